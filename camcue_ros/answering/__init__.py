@@ -1,0 +1,1 @@
+"""A question to an answer, one file per method."""

@@ -1,0 +1,34 @@
+"""Settings for turning words into a pose, and a pose into a goal."""
+
+from dataclasses import dataclass
+
+from camcue_ros.config.fields import setting
+
+
+@dataclass(frozen=True)
+class DetectorSettings:
+    model: str = setting("google/owlvit-base-patch32", "Hub id or folder of an OWL-ViT or OWLv2 detector.")
+
+
+@dataclass(frozen=True)
+class GroundingSettings:
+    method: str = setting(
+        "auto",
+        "auto is learned when grounding.checkpoint is set, else the landmark search.",
+        choices=("auto", "landmarks", "learned"),
+    )
+    checkpoint: str = setting("", "Folder or hub id of a trained CamCue checkpoint.")
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    standing_height: float = setting(1.6, "Eye height above the floor, in metres.", within=(0.05, 5))
+    seated_height: float = setting(1.2, "Eye height when seated, in metres.", within=(0.05, 5))
+    field_of_view: float = setting(
+        0.0, "Horizontal field of view of the imagined camera, in degrees. 0: the robot's.", within=(0, 150)
+    )
+
+
+@dataclass(frozen=True)
+class NavigationSettings:
+    robot_radius: float = setting(0.25, "Clearance around a goal, in metres.", within=(0, 3))

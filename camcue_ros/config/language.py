@@ -1,0 +1,21 @@
+"""Settings for understanding words."""
+
+from dataclasses import dataclass
+
+from camcue_ros.config.fields import setting
+
+
+@dataclass(frozen=True)
+class LanguageSettings:
+    parser: str = setting(
+        "auto",
+        "auto uses the server or the GPU backbone where there is one, else the best parser for a CPU.",
+        choices=("auto", "rules", "tagger", "vlm", "server"),
+    )
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    url: str = setting("", "Base URL of an OpenAI-compatible server, ending in /v1. Empty: none.")
+    model: str = setting("", "The model to ask that server for.")
+    timeout: float = setting(60.0, "Seconds to wait for its reply.", within=(0.01, 3600))

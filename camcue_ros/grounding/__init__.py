@@ -1,0 +1,1 @@
+"""A viewpoint to a camera pose, one file per method."""

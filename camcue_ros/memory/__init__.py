@@ -1,0 +1,1 @@
+"""The keyframes that the robot remembers."""

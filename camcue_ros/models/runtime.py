@@ -1,0 +1,41 @@
+"""What every model shares: its device, and failures that say what to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from camcue_ros.errors import CamCueError, ModelError, OutOfMemoryError
+
+
+def choose_device(name: str) -> torch.device:
+    """The `device` setting as a device that exists."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cpu":
+        return torch.device(name)
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if ("cuda:0" if name == "cuda" else name) not in present:
+        choices = ", ".join(["auto", "cpu", *present])
+        raise ModelError(f"torch has no device {name!r} on this machine. Set device to one of: {choices}.")
+    return torch.device(name)
+
+
+@contextmanager
+def model_errors(doing: str, setting: str) -> Iterator[None]:
+    """Turn any failure inside into a ModelError. `doing` completes "Could not ..."."""
+    try:
+        yield
+    except CamCueError:
+        raise
+    except torch.cuda.OutOfMemoryError as error:
+        torch.cuda.empty_cache()
+        raise OutOfMemoryError(
+            f"Could not {doing}: the GPU is out of memory. Free some, set {setting} to a smaller model, "
+            "or set device to cpu."
+        ) from error
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        raise ModelError(
+            f"Could not {doing}: {cause}. Check {setting}; a hub id needs a network the first time."
+        ) from error

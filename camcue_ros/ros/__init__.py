@@ -1,0 +1,1 @@
+"""The ROS 2 edge. Only this package imports rclpy or generated messages."""

@@ -1,0 +1,1 @@
+"""The room as the keyframes show it: depth, floor plan, landmarks."""

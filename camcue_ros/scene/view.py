@@ -1,0 +1,54 @@
+"""A keyframe with depth, whether measured or estimated."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+
+from camcue_ros.geometry.arrays import Array, Depth, Image, Pose
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import transform
+from camcue_ros.memory.keyframe import Keyframe
+
+_COARSE_WIDTH = 96
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    keyframe: Keyframe
+    depth: Depth  # of the image's size
+    measured: bool = True  # False: estimated, so less exact
+
+    @property
+    def image(self) -> Image:
+        return self.keyframe.image
+
+    @property
+    def intrinsics(self) -> Intrinsics:
+        return self.keyframe.intrinsics
+
+    @property
+    def camera_pose(self) -> Pose:
+        return self.keyframe.camera_pose
+
+    @cached_property
+    def coarse_intrinsics(self) -> Intrinsics:
+        """The camera of the `coarse_` arrays, which serve whatever looks at the whole room."""
+        return self.intrinsics.with_width(_COARSE_WIDTH)
+
+    @cached_property
+    def coarse_depth(self) -> Depth:
+        return self._shrink(self.depth, cv2.INTER_NEAREST_EXACT)
+
+    @cached_property
+    def coarse_image(self) -> Image:
+        return self._shrink(self.image, cv2.INTER_AREA)
+
+    @cached_property
+    def coarse_points(self) -> Array:
+        """(height, width, 3) world points; meaningless where `coarse_depth` is 0."""
+        return transform(self.camera_pose, self.coarse_intrinsics.unproject(self.coarse_depth))
+
+    def _shrink(self, pixels: Array, interpolation: int) -> Array:
+        size = (self.coarse_intrinsics.width, self.coarse_intrinsics.height)
+        return cv2.resize(pixels, size, interpolation=interpolation)

@@ -1,0 +1,1 @@
+"""ROS messages to posed frames, the same code live and from bags."""

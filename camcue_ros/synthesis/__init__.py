@@ -1,0 +1,1 @@
+"""The view from a camera pose, one file per method."""
