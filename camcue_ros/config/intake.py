@@ -8,8 +8,35 @@ from camcue_ros.config.fields import setting
 @dataclass(frozen=True)
 class InputSettings:
     tf_timeout: float = setting(0.5, "Seconds that an image waits for its transform.", within=(0, 30))
+    odom_frame: str = setting(
+        "odom", "The frame whose jumps in the world frame are loop closures. Empty: never move keyframes."
+    )
+    camera_axes: str = setting(
+        "auto",
+        "Axes of the images' TF frame: optical (z forward) or body (x forward).",
+        choices=("auto", "optical", "body"),
+    )
+    rectified: str = setting(
+        "auto",
+        "Whether images are already undistorted. auto: those with `rect` in their topic's name are.",
+        choices=("auto", "always", "never"),
+    )
+    use_depth: bool = setting(True, "False ignores measured depth, as if the camera had none.")
+    depth_scale: float = setting(
+        0.0, "Metres per unit of depth. 0: what the encoding or the data set specifies.", within=(0, 1000)
+    )
+    image_topics: tuple[str, ...] = setting((), "A bag's image topics, one per camera. Empty: find them.")
+    camera_info_topics: tuple[str, ...] = setting((), "A bag's CameraInfo topics, in the same order.")
+    depth_topics: tuple[str, ...] = setting((), "A bag's depth topics, in the same order; none for no depth.")
+    tf_topic: str = setting("", "A bag's TF topic, such as /robot1/tf. Empty: find it.")
 
 
 @dataclass(frozen=True)
 class MemorySettings:
-    max_keyframes: int = setting(300, "Beyond this, the most redundant keyframe goes.", within=(2, 100_000))
+    max_keyframes: int = setting(300, "Beyond this, the most redundant keyframe goes.", within=(2, 10_000))
+    min_distance: float = setting(0.1, "Metres of travel that make a view new.", within=(0.001, 10))
+    min_angle: float = setting(8.0, "Degrees of turn that make a view new.", within=(0.1, 90))
+    max_width: int = setting(848, "Wider images are scaled down to this many pixels.", within=(64, 4096))
+    recheck_seconds: float = setting(
+        2.0, "How often a known view is looked at again, to see whether it has changed.", within=(0, 3600)
+    )

@@ -1,0 +1,210 @@
+"""The bounded set of keyframes, and the rules for what enters and leaves it."""
+
+import itertools
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from enum import Enum
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from camcue_ros.config import MemorySettings
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.memory.change import has_changed
+from camcue_ros.memory.keyframe import Keyframe, PosedFrame
+from camcue_ros.memory.sharpness import sharpness
+
+_BLURRED = 0.65  # of a neighbour's sharpness
+_COVERED = 2.5  # steps within which a sharp keyframe shows most of what a blurred frame does
+_BLUR_PATIENCE = 1.0  # seconds of waiting for a sharp frame, after which the place is taken to look like that
+_MAX_BACKOFF = 8  # a view that keeps changing, such as of a television, is rechecked this much more rarely
+_CAMERAS_APART = 1e4  # steps; one camera's frames never stand in for another's
+
+
+class Verdict(Enum):
+    """What became of a frame."""
+
+    NEW = "new view"
+    BETTER = "better frame of a known view"
+    CHANGED = "scene has changed"
+    KNOWN = "view already known"
+    BLURRED = "blurred"
+
+    @property
+    def kept(self) -> bool:
+        return self not in (Verdict.KNOWN, Verdict.BLURRED)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The memory at one moment. It never changes, so any thread may read it."""
+
+    keyframes: tuple[Keyframe, ...] = ()  # oldest first
+    revision: int = 0  # changes when the keyframes or their poses do
+    camera_pose: Pose | None = None  # of the latest frame offered, kept or not
+    mount: Pose | None = None
+
+
+@dataclass(eq=False)
+class _Slot:
+    keyframe: Keyframe
+    sharpness: float | None
+    checked_ns: int  # when its view was last compared with a newer frame,
+    checked_from: float = 0.0  # and from how many steps away
+    backoff: int = 1
+
+
+class Memory:
+    """Thread-safe. Views are compared in steps: one step is `min_distance` of travel or `min_angle` of turn."""
+
+    def __init__(self, settings: MemorySettings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._ids = itertools.count()
+        self._cameras: dict[str, int] = {}
+        self._blurred_since: dict[str, int] = {}
+        self._snapshot = Snapshot()
+        self._slots: list[_Slot] = []
+        self._places: Array = np.empty((0, 13))  # one row per slot
+        self._spacing = 1.0  # steps from every keyframe at which a view is new
+
+    def __len__(self) -> int:
+        return len(self._snapshot.keyframes)
+
+    def snapshot(self) -> Snapshot:
+        return self._snapshot
+
+    def add(self, frame: PosedFrame) -> bool:
+        """Whether the frame was kept."""
+        wanted = self.wants(frame.stamp_ns, frame.camera_pose, frame.camera, frame.mount)
+        return wanted and self.judge(frame).kept
+
+    def wants(
+        self, stamp_ns: int, camera_pose: Pose, camera: str = "camera", mount: Pose | None = None
+    ) -> bool:
+        """The first half of `add`: note where the camera is, and say whether its pixels are worth decoding."""
+        with self._lock:
+            self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
+            steps = self._steps_to(camera_pose, camera)
+            if steps.min(initial=np.inf) >= self._spacing:
+                return True
+            slot = self._slots[steps.argmin()]
+            waited = abs(stamp_ns - slot.checked_ns) / 1e9  # a looping bag runs backwards
+            much_closer = steps.min() < slot.checked_from / 2 - 0.1
+            return bool(much_closer or waited >= self._settings.recheck_seconds * slot.backoff)
+
+    def judge(self, frame: PosedFrame) -> Verdict:
+        """The second half of `add`: look at the pixels, and keep the frame if it earns its place."""
+        frame = _no_wider_than(frame, self._settings.max_width)
+        sharp = sharpness(frame.image)
+        with self._lock:
+            steps = self._steps_to(frame.camera_pose, frame.camera)
+            if steps.min(initial=np.inf) >= self._spacing:
+                if self._worth_waiting(frame, sharp, steps):
+                    return Verdict.BLURRED
+                self._commit([*self._slots, self._new_slot(frame, sharp)])
+                return Verdict.NEW
+            known = self._slots[steps.argmin()]
+            known.checked_ns, known.checked_from = frame.stamp_ns, steps.min()
+            verdict = _compare(known, frame, sharp)
+            if verdict.kept:
+                newer = self._new_slot(frame, sharp)
+                if verdict is Verdict.CHANGED:
+                    newer.backoff = min(2 * known.backoff, _MAX_BACKOFF)
+                self._commit([*(slot for slot in self._slots if slot is not known), newer])
+            else:
+                known.backoff = 1
+            return verdict
+
+    def move(self, camera_poses: Mapping[int, Pose]) -> None:
+        """Give keyframes, by id, corrected poses. They keep their ids and attachments."""
+        with self._lock:
+            moved = [slot for slot in self._slots if slot.keyframe.id in camera_poses]
+            for slot in moved:
+                slot.keyframe = replace(slot.keyframe, camera_pose=camera_poses[slot.keyframe.id])
+            if moved:
+                self._commit(self._slots)
+
+    def restore(self, frames: Sequence[PosedFrame]) -> None:
+        """Replace the contents with frames that were chosen earlier, as many as fit."""
+        sharp = [sharpness(frame.image) for frame in frames]
+        with self._lock:
+            self._commit(list(map(self._new_slot, frames, sharp)))
+            camera_pose, mount = (frames[-1].camera_pose, frames[-1].mount) if frames else (None, None)
+            self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
+
+    def clear(self) -> None:
+        self.restore(())
+
+    def _place(self, camera_pose: Pose, camera: str) -> Array:
+        """A point whose Euclidean distance from another's is the steps between the two views."""
+        chord = 2 * math.sqrt(2) * math.sin(math.radians(self._settings.min_angle) / 2)
+        index = self._cameras.setdefault(camera, len(self._cameras))
+        position = camera_pose[:3, 3] / self._settings.min_distance
+        return np.concatenate([position, camera_pose[:3, :3].ravel() / chord, [index * _CAMERAS_APART]])
+
+    def _steps_to(self, camera_pose: Pose, camera: str) -> Array:
+        return np.linalg.norm(self._places - self._place(camera_pose, camera), axis=1)
+
+    def _worth_waiting(self, frame: PosedFrame, sharp: float | None, steps: Array) -> bool:
+        """Whether the frame is blurred, and a sharp neighbour can stand in until a better one comes."""
+        neighbours = (self._slots[index] for index in np.flatnonzero(steps < _COVERED))
+        since_ns = self._blurred_since.pop(frame.camera, frame.stamp_ns)
+        patient = abs(frame.stamp_ns - since_ns) / 1e9 < _BLUR_PATIENCE
+        if patient and any(_is_blurred(sharp, beside=slot.sharpness) for slot in neighbours):
+            self._blurred_since[frame.camera] = since_ns
+            return True
+        return False
+
+    def _new_slot(self, frame: PosedFrame, sharp: float | None) -> _Slot:
+        contents = {item.name: getattr(frame, item.name) for item in fields(PosedFrame)}
+        return _Slot(Keyframe(id=next(self._ids), **contents), sharp, frame.stamp_ns)
+
+    def _commit(self, slots: list[_Slot]) -> None:
+        places = np.reshape([self._place(s.keyframe.camera_pose, s.keyframe.camera) for s in slots], (-1, 13))
+        self._spacing = 1.0
+        while len(slots) >= self._settings.max_keyframes:
+            index, gap = _most_redundant(places)
+            if len(slots) == self._settings.max_keyframes:
+                # A frame nearer than this to a keyframe would itself be the next to go.
+                self._spacing = max(1.0, gap) if gap < _CAMERAS_APART else 1.0
+                break
+            slots, places = slots[:index] + slots[index + 1 :], np.delete(places, index, axis=0)
+        self._slots, self._places = slots, places
+        keyframes = tuple(slot.keyframe for slot in slots)
+        self._snapshot = replace(self._snapshot, keyframes=keyframes, revision=self._snapshot.revision + 1)
+
+
+def _most_redundant(places: Array) -> tuple[int, float]:
+    """Of the two closest views, the one that a third covers better; and the steps between the two."""
+    gaps = cKDTree(places).query(places, k=3)[0]
+    index = int(np.lexsort((gaps[:, 2], gaps[:, 1]))[0])
+    return index, float(gaps[index, 1])
+
+
+def _compare(known: _Slot, frame: PosedFrame, sharp: float | None) -> Verdict:
+    if _is_blurred(sharp, beside=known.sharpness):
+        return Verdict.BLURRED
+    gains_depth = known.keyframe.depth is None and frame.depth is not None
+    if gains_depth or _is_blurred(known.sharpness, beside=sharp):
+        return Verdict.BETTER
+    return Verdict.CHANGED if has_changed(known.keyframe, frame) else Verdict.KNOWN
+
+
+def _is_blurred(sharp: float | None, beside: float | None) -> bool:
+    return sharp is not None and beside is not None and sharp < _BLURRED * beside
+
+
+def _no_wider_than(frame: PosedFrame, width: int) -> PosedFrame:
+    if frame.intrinsics.width <= width:
+        return frame
+    intrinsics = frame.intrinsics.with_width(width)
+    size = (intrinsics.width, intrinsics.height)
+    image = cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA)
+    depth = (
+        None if frame.depth is None else cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    )
+    return replace(frame, image=image, depth=depth, intrinsics=intrinsics)

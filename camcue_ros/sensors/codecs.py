@@ -1,0 +1,48 @@
+"""JPEG and PNG files to arrays, with their size checked first."""
+
+import io
+import warnings
+
+import cv2
+import numpy as np
+from PIL import Image as PillowImage
+
+from camcue_ros.errors import SensorError
+from camcue_ros.geometry.arrays import Array, Image
+
+_MAX_SIDE = 8192
+_MIN_SIDE = 16
+
+
+def check_size(width: int, height: int) -> None:
+    if min(width, height) < _MIN_SIDE or max(width, height) > _MAX_SIDE:
+        raise SensorError(
+            f"The image is {width}x{height}. Use a camera mode with {_MIN_SIDE} to {_MAX_SIDE} pixels a side."
+        )
+
+
+def decompress(data: bytes) -> Array:
+    """The file's own channels and bit depth, with colours in RGB order."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", PillowImage.DecompressionBombWarning)
+            picture = PillowImage.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "PPM"))
+        check_size(*picture.size)
+        if picture.mode.startswith("I"):
+            return np.array(picture).astype(np.uint16)
+        return np.array(picture if picture.mode in ("L", "F", "RGB") else picture.convert("RGB"))
+    except PillowImage.DecompressionBombError:
+        raise SensorError(f"The image is huge. Use at most {_MAX_SIDE} pixels a side.") from None
+    except PillowImage.UnidentifiedImageError:
+        raise SensorError("The image is not JPEG or PNG, or is corrupt. Check what produces it.") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise SensorError(f"The image is corrupt ({error}). Check what produces or carries it.") from None
+
+
+def to_rgb(pixels: Array) -> Image:
+    """Grey or RGB pixels, of 8 or 16 bits."""
+    if pixels.dtype != np.uint8:
+        # Sensors of 10 or 12 bits fill only the low bits.
+        bits = next(bits for bits in (8, 10, 12, 14, 16) if bits == 16 or pixels.max() < 1 << bits)
+        pixels = (pixels.astype(np.uint16) >> (bits - 8)).astype(np.uint8)
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
