@@ -1,0 +1,101 @@
+"""One plain noun phrase, such as "tall cupboards", "TV wall" or "its window end"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from camcue_ros.language.schema import ROBOT, WALL, Anchor, Thing
+from camcue_ros.language.vocabulary import (
+    DETERMINERS,
+    FUNCTION_WORDS,
+    MODIFIER_SYNONYMS,
+    MODIFIERS,
+    NOUNS,
+    NUMBERS,
+    PARTS,
+    PRONOUNS,
+    SYNONYMS,
+    singular,
+)
+from camcue_ros.language.words import PUNCTUATION
+
+_ROBOT_WORDS = frozenset({"robot", "you", "your", "yourself", "here", "current"})
+_PLACE_WORDS = frozenset({"position", "place", "spot", "location", "pose", "view", "viewpoint", "camera"})
+_POINTING_WORDS = PRONOUNS | {"their", "this", "that", "there", "which"}
+_FILLERS = DETERMINERS | PUNCTUATION | {"and", "or", "hand", "very", "same", "whole", "first", "last", "s"}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """What the words say by themselves. Without `thing`, they need another phrase to be complete."""
+
+    thing: Thing | None = None
+    modifiers: tuple[str, ...] = ()  # of the part, or of "one"
+    part_word: str = ""
+    label: Thing | None = None  # the window of "window end"
+    refers_back: bool = False
+    plural: bool = False
+    possessive: bool = False
+
+
+def read_phrase(words: Sequence[str]) -> Phrase:
+    if not words:
+        return Phrase()
+    if words[-1] in _ROBOT_WORDS or (words[0] in _ROBOT_WORDS and words[-1] in _PLACE_WORDS):
+        return Phrase(Thing(ROBOT))
+    owner = None
+    if "'s" in words:
+        split = words.index("'s")
+        owner, words = _read_thing(words[:split]), words[split + 1 :]
+    refers_back = bool(_POINTING_WORDS.intersection(words))
+    words = [word for word in words if word not in _POINTING_WORDS and not _is_filler(word)]
+    head = singular(words[-1]) if words else ""
+    if head in PARTS:
+        modifiers, rest = _split_modifiers([word for word in words[:-1] if word not in PARTS])
+        if rest:  # in "red sofa end", it is the sofa that is red
+            placing = tuple(word for word in modifiers if word in ("near", "far", "left", "right"))
+            label = _read_thing([word for word in (*modifiers, *rest) if word not in placing])
+            return Phrase(owner, placing, head, label, refers_back)
+        return Phrase(owner, modifiers, head, None, refers_back, possessive=owner is not None)
+    modifiers, rest = _split_modifiers(words)
+    if not rest and (refers_back or modifiers == ("other",)):
+        return Phrase(owner, modifiers, refers_back=True)
+    return Phrase(_read_thing(words) or owner, plural=bool(words) and head != words[-1])
+
+
+def _is_filler(word: str) -> bool:
+    return word in _FILLERS or word in NUMBERS or word.replace(".", "").isdigit()
+
+
+def _split_modifiers(words: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+    """The leading adjectives, and the rest."""
+    words = [MODIFIER_SYNONYMS.get(word, word) for word in words]
+    # "L shaped" and "wood framed" are adjectives as a whole.
+    count = max((at + 1 for at, word in enumerate(words[:-1]) if _is_participle(word)), default=0)
+    while count < len(words) and words[count] in MODIFIERS:
+        count += 1
+    return tuple(words[:count]), words[count:]
+
+
+def _is_participle(word: str) -> bool:
+    return len(word) > 4 and word.endswith("ed") and not word.endswith(("bed", "eed")) and word not in NOUNS
+
+
+def _read_thing(words: Sequence[str]) -> Thing | None:
+    words = [word for word in words if not _is_filler(word) and word != "'s"]
+    while words and words[-1] in FUNCTION_WORDS - {"stand", "camera", "can"}:
+        words.pop()
+    if not words or words[-1] in MODIFIER_SYNONYMS or words[-1] == "other":
+        return None
+    if "of" in words:  # a chest of drawers
+        modifiers, rest = _split_modifiers(words)
+        return Thing(" ".join(rest), modifiers)
+    if words[-1] == "area" and len(words) > 1 and words[-2] in NOUNS:
+        words.pop()
+    modifiers, rest = _split_modifiers(words[:-1])
+    head = singular(words[-1])
+    if head == WALL:
+        rest = [word for word in rest if word not in PARTS and word not in ("back", "rear")]
+        label = _read_thing(rest)
+        return Thing(WALL, modifiers, (Anchor(label),) if label else ())
+    noun = " ".join([*rest, SYNONYMS.get(head, head)])
+    return Thing(SYNONYMS.get(noun, noun), modifiers)

@@ -1,0 +1,179 @@
+"""Words that the parsers know. A noun need not be listed to be understood, only to have its typos mended."""
+
+from camcue_ros.language.schema import Part
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+NOUNS = word_set("""
+    aisle alcove aquarium armchair armoire backpack bag balcony banister bar barrel basin basket bath bathroom
+    bathtub beanbag bed bedroom bench bicycle bidet bike bin blackboard blanket blind board boiler bookcase
+    bookshelf bottle bowl box bucket buffet bunk bureau cabinet cage calendar canteen carpet cart case ceiling
+    centrifuge chair chalkboard chandelier charger checkout chest clock closet coat column computer console
+    container conveyor cooker cooktop cooler copier corridor cot couch counter countertop crate credenza crib
+    cubicle cupboard curtain cushion desk dishwasher dispenser display dock door doorway drawer dresser drum
+    dryer dumpster dustbin easel elevator entrance entry escalator exit extinguisher fan faucet fence
+    fireplace floor footstool forklift fountain frame freezer fridge futon garage gate glass guitar gurney hall
+    hallway hamper hatch headboard hearth heater hob hood hook houseplant incubator island jacket kettle
+    keyboard kitchen kitchenette ladder lamp landing laptop lathe lectern lift light lobby locker lounge loveseat
+    machine mannequin mantel mantelpiece map mat mattress microscope microwave mirror monitor nightstand
+    noticeboard office ottoman oven painting pallet palm panel pantry partition patio photo photocopier piano
+    picture pillar pillow pipe plant planter plate podium poster pot pouffe printer projector rack radiator
+    rail railing reception recliner refrigerator register robot room rucksack rug safe scale scanner screen
+    sculpture seat settee shelf shelving shower shredder sideboard sign sink sofa speaker stair staircase
+    stairway stall station statue stereo stool stove stretcher suitcase switch table tabletop tank tap
+    telephone television telly terrace till toaster toilet toolbox towel trashcan treadmill tree trolley tub
+    tv umbrella unit urinal vanity vase walkway wall wardrobe washbasin washer wastebasket wheelchair
+    whiteboard window windowsill workbench workstation worktop
+""")
+# First halves of compounds, and what people do things with.
+_OTHER_NOUNS = word_set("""
+    bedside breakfast bulletin cardboard charging coffee conference dining dinner dishes dressing drying
+    filing fire garbage ironing laundry living loading lunch meeting paper pool recycling rocking rubbish shoe
+    sliding storage teeth tennis trash vending washing waste water writing
+""")
+SYNONYMS = {
+    "telly": "television",
+    "tv set": "tv",
+    "loo": "toilet",
+    "lavatory": "toilet",
+    "settee": "sofa",
+    "hob": "stove",
+    "cooker": "stove",
+    "tabletop": "table",
+    "table top": "table",
+    "desktop": "desk",
+    "countertop": "counter",
+    "worktop": "counter",
+    "pc": "computer",
+    "bot": "robot",
+    "stair": "stairs",
+    "drawer unit": "chest of drawers",
+}
+# Things that one stands on or in, so that "its end" seldom means them.
+GROUNDS = word_set("""
+    aisle area carpet corridor floor flooring gap ground hall hallway kitchen mat room rug space tile walkway
+    wall wood
+""")
+WITH_CORNERS = word_set("bed bench carpet couch counter desk island mat rug sideboard sofa table workbench")
+
+MODIFIERS = word_set("""
+    beige black blue bright brown colorful colourful cream dark gold golden gray green grey light maroon navy
+    orange pale pink purple red silver tan teal turquoise violet white yellow
+    brick ceramic chrome concrete fabric glass granite leather marble metal oak pine plastic stainless steel
+    stone velvet wicker wood wooden woollen cardboard
+    big bigger biggest broad circular double flat giant high huge large larger largest little long longer low
+    lower massive narrow oval rectangular round short shorter single slim small smaller smallest square tall
+    taller tallest thin tiny upper wide
+    bare blank closed comfy cosy cozy empty full main modern new old open plain shut soft spare sunlit sunny
+    other nearest near far left right
+""")
+MODIFIER_SYNONYMS = {
+    "another": "other",
+    "second": "other",
+    "closest": "nearest",
+    "closer": "nearest",
+    "nearer": "nearest",
+    "nearby": "nearest",
+    "distant": "far",
+    "farther": "far",
+    "farthest": "far",
+    "further": "far",
+    "furthest": "far",
+    "opposite": "far",
+    "leftmost": "left",
+    "rightmost": "right",
+}
+PARTS = {
+    word: part
+    for part, words in {
+        Part.MIDDLE: "middle centre center midpoint",
+        Part.END: "end head foot arm armrest tip half",
+        Part.CORNER: "corner",
+        Part.EDGE: "edge side border boundary rim",
+        Part.FRONT: "front",
+    }.items()
+    for word in words.split()
+}
+
+_UP_TO_TWELVE = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBERS = {
+    **{word: value for value, word in enumerate(_UP_TO_TWELVE.split())},
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+    "sixty": 60,
+    "seventy": 70,
+    "eighty": 80,
+    "ninety": 90,
+    "couple": 2,
+    "few": 3,
+    "several": 4,
+}
+UNITS = {
+    word: metres
+    for metres, words in {
+        1.0: "m metre metres meter meters",
+        0.01: "cm centimetre centimetres centimeter centimeters",
+        0.001: "mm millimetres millimeters",
+        0.3048: "ft foot feet",
+        0.0254: "inch inches",
+        0.9144: "yard yards",
+        0.7: "step steps pace paces stride strides",
+    }.items()
+    for word in words.split()
+}
+
+DETERMINERS = word_set("a an the my your his her our their this that these those some both each either any")
+PRONOUNS = word_set("it its them they one ones")
+# Words of grammar, place and looking. They carry relations, so they are never nouns and never "unused".
+FUNCTION_WORDS = (
+    DETERMINERS
+    | PRONOUNS
+    | word_set("""
+    's i i'm im i've ive me myself you you're youre you've yourself he she him we us someone somebody person
+    viewer observer photographer camera lens viewpoint view shot image scene sight perspective position
+    am is are was were be been being has have had having do does can could would will should let let's
+    and or but so then while whilst as with without where which who whose what when if there here not no
+    imagine suppose pretend say please now also too very just right left only still almost nearly about around
+    roughly approximately approx maybe exactly directly immediately straight slightly somewhat bit little lot
+    partly mostly well really more less than hand
+    at by in into inside on onto upon of off out outside to toward towards from for near nearest next beside
+    alongside close closest closer adjacent against behind front back ahead forward forwards backwards before
+    between midway halfway across opposite far farthest furthest away along down downward downwards up upward
+    upwards over above under underneath below beneath past beyond through via within level line lined aligned
+    parallel perpendicular square squarely diagonally lengthwise lengthways sideways length way direction
+    stand stands standing stood sit sits sitting sat seated lie lies lying laying crouch crouches crouched
+    crouching kneel kneels kneeling squat squatting perched lean leans leaning leant touching
+    face faces facing faced look looks looking gaze gazes gazing stare stares staring watch watches watching
+    point points pointed pointing aim aims aimed aiming directed oriented angled tilt tilts tilted tilting
+    turn turns turned turning rotate rotated see sees seeing seen visible appears shows showing centred
+    centered place placed put positioned located situated set mounted held keep keeping take taken
+    go goes going move moved moving walk walks walked walking come comes coming came enter enters entered
+    entering stepped stepping leave leaving using height degrees o'clock reach distance
+""")
+)
+
+KNOWN_WORDS = frozenset().union(
+    NOUNS, _OTHER_NOUNS, MODIFIERS, MODIFIER_SYNONYMS, PARTS, NUMBERS, UNITS, SYNONYMS, FUNCTION_WORDS
+)
+
+_IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
+_NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series")
+
+
+def singular(word: str) -> str:
+    for plural, one in _IRREGULAR_PLURALS.items():
+        if word.endswith(plural):
+            return word.removesuffix(plural) + one
+    if len(word) < 3 or not word.endswith("s") or word.endswith(_NOT_PLURAL) or word == "its":
+        return word
+    if word[:-1] in NOUNS:
+        return word[:-1]
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]
