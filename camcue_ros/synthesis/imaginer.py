@@ -1,0 +1,119 @@
+"""The select and imagine stages: from a pose to a view and its trust."""
+
+import ctypes
+import logging
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from camcue_ros.config import Settings
+from camcue_ros.errors import ModelError, NoFramesError
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.scene.selection import select_views
+from camcue_ros.scene.view import View
+from camcue_ros.stages import Imagination, QueryContext
+from camcue_ros.synthesis.reprojection import reproject
+from camcue_ros.synthesis.synthesiser import Synthesiser
+from camcue_ros.synthesis.trust import WithheldTest, trust
+
+_log = logging.getLogger(__name__)
+
+
+class Imaginer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._reprojection = Synthesiser("reprojection", settings.synthesis.reprojection_views, reproject)
+        self._synthesisers: list[Synthesiser] = []  # those that may be used, the preferred one first
+        self._why_not_lvsm = ""
+        self._test = WithheldTest()
+
+    def load(self) -> None:
+        """Load any weights now, not during the first query."""
+        if self._synthesisers:
+            return
+        method = self._settings.synthesis.method
+        if method == "reprojection":
+            self._synthesisers = [self._reprojection]
+        elif method == "lvsm":
+            self._synthesisers = [self._load_lvsm()]
+        else:
+            self._synthesisers = [*self._lvsm_if_possible(), self._reprojection]
+
+    def select(self, context: QueryContext, camera_pose: Pose) -> list[View]:
+        """The context views, most useful first."""
+        self.load()
+        count = max(synthesiser.view_count for synthesiser in self._synthesisers)
+        return select_views(context.scene.views, camera_pose, context.intrinsics, count)
+
+    def imagine(self, context: QueryContext, camera_pose: Pose, context_views: Sequence[View]) -> Imagination:
+        if not context_views:
+            raise NoFramesError(
+                "There are no frames to imagine a view from. Let the camera see the room first."
+            )
+        self.load()
+        if self._why_not_lvsm:
+            context.details["lvsm_skipped"] = self._why_not_lvsm
+        try:
+            return self._best_of(self._synthesisers, context, camera_pose, context_views)
+        except ModelError as error:
+            if self._settings.synthesis.method != "auto":
+                raise
+            _log.warning("Using reprojection for this view. %s", error)
+            context.details["lvsm_skipped"] = str(error)
+            return self._best_of([self._reprojection], context, camera_pose, context_views)
+
+    def _best_of(
+        self, synthesisers: list[Synthesiser], context: QueryContext, camera_pose: Pose, views: Sequence[View]
+    ) -> Imagination:
+        """Use the one that best reproduces a keyframe near the pose, and the next if its view is poor."""
+        scores = {
+            each: self._test.psnr(each, context.scene.views, views, camera_pose) for each in synthesisers
+        }
+        attempts = []
+        for synthesiser in sorted(synthesisers, key=lambda each: -(scores[each] or -math.inf)):
+            used = tuple(views[: synthesiser.view_count])
+            view = synthesiser.render(used, camera_pose, context.intrinsics)
+            attempts.append(
+                Imagination(view, trust(float(view.seen.mean()), scores[synthesiser]), synthesiser.name, used)
+            )
+            if attempts[-1].trust >= self._settings.synthesis.min_trust:
+                break
+        best = max(attempts, key=lambda attempt: attempt.trust)
+        context.details["view_coverage"] = f"{best.view.seen.mean():.2f}"
+        for synthesiser, score in scores.items():
+            context.details[f"withheld_psnr_{synthesiser.name}"] = (
+                "untested" if score is None else f"{score:.1f}"
+            )
+        return best
+
+    def _lvsm_if_possible(self) -> list[Synthesiser]:
+        try:
+            if _runs_on_cuda(self._settings.device):
+                return [self._load_lvsm()]
+            self._why_not_lvsm = "LVSM is too slow without a CUDA GPU."
+            _log.info("Using reprojection. %s", self._why_not_lvsm)
+        except ModelError as error:
+            self._why_not_lvsm = str(error)
+            _log.warning("Using reprojection. %s", error)
+        return []
+
+    def _load_lvsm(self) -> Synthesiser:
+        # Imported here because torch takes seconds to import, and reprojection needs none of it.
+        from camcue_ros.models.lvsm.model import Lvsm
+        from camcue_ros.synthesis.lvsm import render_with_lvsm
+
+        render = partial(render_with_lvsm, Lvsm(self._settings))
+        return Synthesiser("lvsm", self._settings.synthesis.lvsm_views, render)
+
+
+def _runs_on_cuda(device: str) -> bool:
+    """Whether the `device` setting means a GPU. Without NVIDIA's driver, torch need not be asked."""
+    if device == "cpu":
+        return False
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    from camcue_ros.models.runtime import choose_device
+
+    return choose_device(device).type == "cuda"

@@ -1,0 +1,68 @@
+"""How far an imagined view can be trusted."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.scene.selection import pose_gaps, select_views
+from camcue_ros.scene.view import View
+from camcue_ros.synthesis.synthesiser import Synthesiser
+
+_SIZE = 96  # of the square in which a withheld keyframe is compared
+_LEAST_OVERLAP = 0.1  # share of it that the other keyframes must have seen
+_NEAREST_TRIED = 3
+_USELESS_PSNR = 11.0  # dB; about what two unrelated pictures of rooms score
+_FAITHFUL_PSNR = 22.0
+_UNTESTED_FIDELITY = 0.5
+
+
+def trust(coverage: float, withheld_psnr: float | None) -> float:
+    """From 0 to 1: the share of the view that was seen, times the synthesiser's fidelity near there."""
+    if withheld_psnr is None:
+        return coverage * _UNTESTED_FIDELITY
+    return coverage * float(np.interp(withheld_psnr, (_USELESS_PSNR, _FAITHFUL_PSNR), (0, 1)))
+
+
+class WithheldTest:
+    """Has a synthesiser draw a real keyframe from the others. Scores are kept while the views stay the same."""
+
+    def __init__(self) -> None:
+        self._views: tuple[View, ...] = ()
+        self._scores: dict[tuple[Synthesiser, View], float | None] = {}
+
+    def psnr(
+        self, synthesiser: Synthesiser, views: Sequence[View], candidates: Sequence[View], camera_pose: Pose
+    ) -> float | None:
+        """The score on the candidate nearest the pose that other views overlap; None if there is none."""
+        if tuple(views) != self._views:
+            self._views, self._scores = tuple(views), {}
+        for index in np.argsort(pose_gaps(candidates, camera_pose))[:_NEAREST_TRIED]:
+            key = (synthesiser, candidates[index])
+            if key not in self._scores:
+                self._scores[key] = self._score(*key)
+            if self._scores[key] is not None:
+                return self._scores[key]
+        return None
+
+    def _score(self, synthesiser: Synthesiser, withheld: View) -> float | None:
+        # The central square is what every synthesiser can draw, so their scores compare.
+        height, width = withheld.image.shape[:2]
+        side = min(width, height)
+        left, top = (width - side) // 2, (height - side) // 2
+        camera = withheld.intrinsics.cropped(left, top, side, side).with_width(_SIZE)
+        others = [view for view in self._views if view is not withheld]
+        sources = select_views(others, withheld.camera_pose, camera, synthesiser.view_count)
+        if not sources:
+            return None
+        drawn = synthesiser.render(sources, withheld.camera_pose, camera)
+        seen, image, real = (
+            cv2.resize(pixels.astype(np.float32), (_SIZE, _SIZE), interpolation=cv2.INTER_AREA)
+            for pixels in (drawn.seen, drawn.image, withheld.image[top : top + side, left : left + side])
+        )
+        if seen.mean() < _LEAST_OVERLAP:
+            return None
+        image, real = image[seen > 0.5], real[seen > 0.5]
+        image *= np.clip((real.mean(0) + 1) / (image.mean(0) + 1), 0.5, 2)  # another exposure is no error
+        return float(10 * np.log10(255**2 / max(np.square(image - real).mean(), 0.1)))
