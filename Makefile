@@ -1,0 +1,42 @@
+# Every target does its own set-up in .venv. It needs Python 3.10 or newer with its headers, and a C++ compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+# .venv has its own ROS, which must not mix with one that the shell has sourced.
+ifdef ROS_DISTRO
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH RMW_IMPLEMENTATION ROS_DISTRO
+endif
+
+.PHONY: install demo test quick lint format
+
+install: $(INSTALLED)
+
+demo: $(INSTALLED)
+	$(BIN)/camcue demo --out out/demo
+
+test: lint
+	$(BIN)/pytest
+
+quick: $(INSTALLED)
+	$(BIN)/pytest -m "not slow and not gpu"
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	touch .venv/COLCON_IGNORE
+
+# The variable, unlike the option, also pins the isolated build.
+$(INSTALLED): export PIP_CONSTRAINT := requirements/constraints.txt
+$(INSTALLED): pyproject.toml setup.py CMakeLists.txt $(wildcard requirements/* msg/* srv/* action/*) | $(BIN)/pip
+	@echo "Installing into .venv and generating the ROS interfaces; the first time takes a few minutes."
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
