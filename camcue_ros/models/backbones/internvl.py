@@ -1,0 +1,32 @@
+"""InternVL, in the "-hf" checkpoints that need no remote code."""
+
+import math
+
+from torch import Tensor
+
+from camcue_ros.geometry.arrays import Image
+from camcue_ros.models.backbones.base import Backbone, ChatFormat
+
+
+class InternVl(Backbone):
+    chat = ChatFormat(
+        opening="",
+        user="<|im_start|>user\n",
+        before_image="<img>",
+        after_image="</img>\n",
+        end_of_turn="<|im_end|>",
+        assistant="<|im_start|>assistant\n",
+    )
+
+    @property
+    def patch_size(self) -> int:
+        return self.model.config.vision_config.patch_size[0]
+
+    @property
+    def merge_size(self) -> int:
+        return round(1 / self.model.config.downsample_ratio)
+
+    def see(self, image: Image) -> Tensor:
+        pixels = self._pixels(image, crop_to_patches=False)
+        tokens = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
+        return tokens.unflatten(0, (math.isqrt(len(tokens)), -1))

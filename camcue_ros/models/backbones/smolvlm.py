@@ -1,0 +1,39 @@
+"""SmolVLM and SmolVLM2."""
+
+import math
+from typing import Any
+
+from torch import Tensor
+
+from camcue_ros.geometry.arrays import Image
+from camcue_ros.models.backbones.base import Backbone, ChatFormat
+
+
+class SmolVlm(Backbone):
+    chat = ChatFormat(
+        opening="<|im_start|>",
+        user="User:",
+        before_image="<fake_token_around_image><global-img>",
+        after_image="<fake_token_around_image>",
+        end_of_turn="<end_of_utterance>",
+        assistant="Assistant:",
+        space=" ",
+    )
+
+    @property
+    def patch_size(self) -> int:
+        return self.model.config.vision_config.patch_size
+
+    @property
+    def merge_size(self) -> int:
+        return self.model.config.scale_factor
+
+    @property
+    def language_model(self) -> Any:
+        return self.model.model.text_model
+
+    def see(self, image: Image) -> Tensor:
+        # One square tile. `do_resize` is only the enlargement that precedes splitting.
+        pixels = self._pixels(image, do_image_splitting=False, do_resize=False)
+        tokens = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
+        return tokens.unflatten(0, (math.isqrt(len(tokens)), -1))
