@@ -8,8 +8,11 @@ from camcue_ros.config.fields import setting
 @dataclass(frozen=True)
 class InputSettings:
     tf_timeout: float = setting(0.5, "Seconds that an image waits for its transform.", within=(0, 30))
-    odom_frame: str = setting(
-        "odom", "The frame whose jumps in the world frame are loop closures. Empty: never move keyframes."
+    odom_frame: str = setting("odom", "The odometry frame. Its jumps in the world frame are loop closures.")
+    loop_closure: str = setting(
+        "auto",
+        "How keyframes follow such a jump: spread along the path, all rigidly, or not at all.",
+        choices=("auto", "spread", "rigid", "ignore"),
     )
     camera_axes: str = setting(
         "auto",

@@ -27,16 +27,15 @@ class AttachmentCache:
     ) -> Attachment:
         """The keyframe's attachment from `model`. `depends_on` is any input beside the keyframe's image."""
         if model not in keyframe.attachments:
-            keyframe.attachments[model] = self._load_or_compute(keyframe, model, compute, depends_on)
+            inputs = str(keyframe.image.shape).encode() + depends_on + keyframe.image.tobytes()
+            keyframe.attachments[model] = self.stored(model, inputs, compute)
         return keyframe.attachments[model]
 
-    def _load_or_compute(
-        self, keyframe: Keyframe, model: str, compute: Callable[[], Attachment], depends_on: bytes
-    ) -> Attachment:
+    def stored(self, model: str, inputs: bytes, compute: Callable[[], Attachment]) -> Attachment:
+        """What `model` makes of `inputs`, from disk where it is there."""
         if self._folder is None:
             return compute()
-        digest = hashlib.sha256(f"{model}{keyframe.image.shape}".encode() + depends_on)
-        digest.update(keyframe.image.tobytes())
+        digest = hashlib.sha256(model.encode() + inputs)
         path = self._folder / _FORMAT / f"{digest.hexdigest()[:32]}.npz"
         with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
             return dict(stored)

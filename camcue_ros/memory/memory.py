@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum
+from typing import Any
 
 import cv2
 import numpy as np
@@ -160,8 +161,10 @@ class Memory:
         return False
 
     def _new_slot(self, frame: PosedFrame, sharp: float | None) -> _Slot:
-        contents = {item.name: getattr(frame, item.name) for item in fields(PosedFrame)}
-        return _Slot(Keyframe(id=next(self._ids), **contents), sharp, frame.stamp_ns)
+        attachments = dict(frame.attachments) if isinstance(frame, Keyframe) else {}
+        return _Slot(
+            Keyframe(id=next(self._ids), attachments=attachments, **_contents(frame)), sharp, frame.stamp_ns
+        )
 
     def _commit(self, slots: list[_Slot]) -> None:
         places = np.reshape([self._place(s.keyframe.camera_pose, s.keyframe.camera) for s in slots], (-1, 13))
@@ -207,4 +210,8 @@ def _no_wider_than(frame: PosedFrame, width: int) -> PosedFrame:
     depth = (
         None if frame.depth is None else cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
     )
-    return replace(frame, image=image, depth=depth, intrinsics=intrinsics)
+    return PosedFrame(**{**_contents(frame), "image": image, "depth": depth, "intrinsics": intrinsics})
+
+
+def _contents(frame: PosedFrame) -> dict[str, Any]:
+    return {item.name: getattr(frame, item.name) for item in fields(PosedFrame)}

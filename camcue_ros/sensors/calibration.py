@@ -51,20 +51,21 @@ class Calibration:
         return cls(raw, from_p or raw, model, distortion)
 
     @classmethod
-    def from_message(cls, info: Any) -> "Calibration":
+    def from_message(cls, info: Any, rectified: bool = False) -> "Calibration":
         """From a sensor_msgs/CameraInfo of ROS 2, or of ROS 1, whose matrices have capital names."""
         k, p, d = (info.k, info.p, info.d) if hasattr(info, "k") else (info.K, info.P, info.D)
-        full = cls.from_values(info.width, info.height, k, p, info.distortion_model, d)
+        full = cls.from_values(info.width, info.height, k, p, info.distortion_model, () if rectified else d)
+        full = full.already_rectified() if rectified else full
         roi = info.roi
         if not (roi.width and roi.height):
             roi_values = (0, 0, info.width, info.height)
         else:
             roi_values = (roi.x_offset, roi.y_offset, roi.width, roi.height)
-        raw, rectified = full.raw.cropped(*roi_values), full.rectified.cropped(*roi_values)
-        cropped = replace(full, raw=raw, rectified=rectified)
+        raw = full.raw.cropped(*roi_values)
+        cropped = replace(full, raw=raw, rectified=full.rectified.cropped(*roi_values))
         if not (raw.width and raw.height):
             return cropped
-        size = (raw.width // max(info.binning_x, 1), raw.height // max(info.binning_y, 1))
+        size = (raw.width // max(info.binning_x, 1) or 1, raw.height // max(info.binning_y, 1) or 1)
         return cropped._resized(*size)
 
     def already_rectified(self) -> "Calibration":

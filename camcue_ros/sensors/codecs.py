@@ -39,10 +39,16 @@ def decompress(data: bytes) -> Array:
         raise SensorError(f"The image is corrupt ({error}). Check what produces or carries it.") from None
 
 
+def to_8_bits(pixels: Array) -> Array:
+    if pixels.dtype == np.uint8:
+        return pixels
+    # Sensors of 10 or 12 bits fill only the low bits.
+    brightest = pixels.max()
+    bits = next(bits for bits in (8, 10, 12, 14, 16) if bits == 16 or brightest < 1 << bits)
+    return (pixels.astype(np.uint16) >> (bits - 8)).astype(np.uint8)
+
+
 def to_rgb(pixels: Array) -> Image:
-    """Grey or RGB pixels, of 8 or 16 bits."""
-    if pixels.dtype != np.uint8:
-        # Sensors of 10 or 12 bits fill only the low bits.
-        bits = next(bits for bits in (8, 10, 12, 14, 16) if bits == 16 or pixels.max() < 1 << bits)
-        pixels = (pixels.astype(np.uint16) >> (bits - 8)).astype(np.uint8)
-    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
+    """What `decompress` returns, as an image."""
+    pixels = to_8_bits(pixels)
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels

@@ -28,10 +28,8 @@ class Trajectory:
         self.stamps[index:end] = [stamp_ns]
         self._samples[index:end] = [(*values[:3], *(value / norm for value in values[3:]))]
 
-    def forget(self, before_ns: int, keep_at_most: int) -> None:
-        """Drop old samples, but for the one that `before_ns` is interpolated from."""
-        count = max(bisect_left(self.stamps, before_ns) - 1, len(self.stamps) - keep_at_most, 0)
-        del self.stamps[:count], self._samples[:count]
+    def keep_latest(self, count: int) -> None:
+        del self.stamps[:-count], self._samples[:-count]
 
     def around(self, stamp_ns: int) -> tuple[int, int]:
         """The stamps of the samples that `at` uses."""

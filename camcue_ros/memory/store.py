@@ -1,0 +1,180 @@
+"""A memory as one file: a zip archive of a JSON manifest and NumPy arrays. docs/input.md has the format."""
+
+import json
+import os
+import re
+import threading
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from glob import escape
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from camcue_ros.errors import RecordingError
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.memory.memory import Memory
+
+SUFFIX = ".camcue"
+_FORMAT, _VERSION = "camcue-memory", 1
+_MANIFEST = "manifest.json"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    MemoryError,
+)
+_saving = threading.Lock()
+
+
+def named_memory_path(folder: str, name: str) -> Path:
+    """Callers choose a name, never a path, so that they cannot reach outside the folder."""
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise RecordingError(
+            f"{name[:80]!r} is not a name for a memory. Use up to 64 letters, digits, _, - and ., such as kitchen."
+        )
+    return Path(folder).expanduser() / (name.removesuffix(SUFFIX) + SUFFIX)
+
+
+def save_memory(memory: Memory, path: Path, world_frame: str) -> None:
+    """Whatever happens meanwhile, `path` holds either the earlier file or the whole new one."""
+    try:
+        with _saving, _replacing(path) as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                _write(archive, memory.snapshot().keyframes, world_frame)
+    except OSError as error:
+        raise RecordingError(
+            f"Cannot save the memory to {path}: {error.strerror}. Any earlier save is intact. "
+            "Free some space, or choose a writable folder."
+        ) from None
+
+
+def load_memory(memory: Memory, path: Path, world_frame: str) -> None:
+    """Replace the memory's contents. If the file is refused, they stay as they were."""
+    memory.restore(read_keyframes(path, world_frame))
+
+
+def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]:
+    """With a `world_frame`, a memory that was recorded in another is refused."""
+    if not path.is_file():
+        names = ", ".join(sorted(other.stem for other in path.parent.glob(f"*{SUFFIX}"))) or "none"
+        raise RecordingError(f"There is no saved memory {path}. Those in its folder are: {names}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            _check(manifest, path, world_frame)
+            return [_read_keyframe(archive, *entry) for entry in enumerate(manifest["keyframes"])]
+    except PermissionError:
+        raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
+    except (OSError, *_DAMAGE) as error:
+        raise RecordingError(
+            f"{path} is damaged, or is not a saved memory ({error}). Restore it from a copy, or save it again."
+        ) from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in path.parent.glob(f".{escape(path.name)}.{'?' * 32}.partial"):  # by a killed process
+        abandoned.unlink(missing_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)  # so that the new name, too, survives a power cut
+    finally:
+        os.close(folder)
+
+
+def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame: str) -> None:
+    def put(array: Array) -> str:
+        name = f"{len(archive.filelist)}.npy"
+        with archive.open(name, "w") as member:
+            np.save(member, array, allow_pickle=False)
+        return name
+
+    entries = [
+        {
+            "stamp_ns": int(keyframe.stamp_ns),
+            "camera": keyframe.camera,
+            "intrinsics": {name: np.asarray(v).item() for name, v in asdict(keyframe.intrinsics).items()},
+            "camera_pose": keyframe.camera_pose.tolist(),
+            "mount": None if keyframe.mount is None else keyframe.mount.tolist(),
+            "image": put(keyframe.image),
+            "depth": None if keyframe.depth is None else put(np.asarray(keyframe.depth, np.float32)),
+            "attachments": {
+                model: {name: put(array) for name, array in attachment.items()}
+                for model, attachment in keyframe.attachments.copy().items()  # another thread may be adding
+            },
+        }
+        for keyframe in keyframes
+    ]
+    manifest = {"format": _FORMAT, "version": _VERSION, "world_frame": world_frame, "keyframes": entries}
+    archive.writestr(_MANIFEST, json.dumps(manifest))
+
+
+def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
+    if manifest["format"] != _FORMAT:
+        raise ValueError(f"its format is {manifest['format']!r}")
+    if manifest["version"] > _VERSION:
+        raise RecordingError(
+            f"{path} has format version {manifest['version']}, and this camcue_ros reads up to {_VERSION}. "
+            "Upgrade camcue_ros."
+        )
+    recorded = str(manifest["world_frame"]).lstrip("/")
+    if world_frame is not None and recorded != world_frame.lstrip("/"):
+        raise RecordingError(
+            f"{path} was recorded in the frame {recorded!r}, not {world_frame!r}. Set world_frame to {recorded!r}."
+        )
+
+
+def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe:
+    def get(name: str) -> Array:
+        with archive.open(name) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    intrinsics = Intrinsics(**entry["intrinsics"])
+    size = (intrinsics.height, intrinsics.width)
+    image, depth = get(entry["image"]), get(entry["depth"]) if entry["depth"] else None
+    depth_fits = depth is None or (depth.shape, depth.dtype) == (size, np.float32)
+    if (image.shape, image.dtype) != ((*size, 3), np.uint8) or not depth_fits:
+        raise ValueError(f"keyframe {index} does not match its calibration")
+    return Keyframe(
+        id=index,
+        stamp_ns=int(entry["stamp_ns"]),
+        camera=str(entry["camera"]),
+        intrinsics=intrinsics,
+        camera_pose=_pose(entry["camera_pose"]),
+        mount=_pose(entry["mount"]) if entry["mount"] else None,
+        image=image,
+        depth=depth,
+        attachments={
+            model: {name: get(member) for name, member in dict(members).items()}
+            for model, members in dict(entry["attachments"]).items()
+        },
+    )
+
+
+def _pose(rows: Any) -> Pose:
+    pose = np.array(rows, np.float64)
+    if pose.shape != (4, 4) or not np.isfinite(pose).all():
+        raise ValueError("a pose is not a finite 4x4 matrix")
+    return pose
