@@ -8,6 +8,10 @@ from camcue_ros.config.fields import setting
 @dataclass(frozen=True)
 class DetectorSettings:
     model: str = setting("google/owlvit-base-patch32", "Hub id or folder of an OWL-ViT or OWLv2 detector.")
+    verifier: str = setting(
+        "google/siglip-base-patch16-224",
+        "Hub id or folder of the SigLIP model that checks detections. Empty: no second check.",
+    )
 
 
 @dataclass(frozen=True)

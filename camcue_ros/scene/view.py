@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
+import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Depth, Image, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Image, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import transform
 from camcue_ros.memory.keyframe import Keyframe
@@ -39,6 +40,14 @@ class View:
     @cached_property
     def coarse_depth(self) -> Depth:
         return self._shrink(self.depth, cv2.INTER_NEAREST_EXACT)
+
+    @cached_property
+    def coarse_sure(self) -> Mask:
+        """Where there is depth that is more than a guess across a hole in the sensor's."""
+        if self.keyframe.depth is None:
+            return self.coarse_depth > 0
+        sensed = self._shrink((self.keyframe.depth > 0).astype(np.float32), cv2.INTER_AREA)
+        return (sensed > 0.3) & (self.coarse_depth > 0)
 
     @cached_property
     def coarse_image(self) -> Image:

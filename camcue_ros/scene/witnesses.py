@@ -14,6 +14,10 @@ from camcue_ros.scene.view import View
 
 _MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two views see the same surface
 _ESTIMATED_TOLERANCE = 0.12
+_VP = 0
+_TW = 1
+_NEW = 1
+_TH = 2
 _PEELS = 3  # how many refuted surfaces may lie in front of the true one
 _BATCH_PIXELS = 60_000  # larger batches fall out of the processor's cache
 
@@ -98,9 +102,9 @@ class Witnesses:
         not_behind = sighting.inverse_depth > sighting.farthest * (1 - self.tolerances)
         return sighting.inside & not_in_front & not_behind
 
-    def obliquity(self, inverse_depth: Array) -> tuple[Array, Array]:
+    def obliquity(self, inverse_depth: Array, pixels: Array | slice = slice(None)) -> tuple[Array, Array]:
         """(views, pixels) angles between each view's ray and the target's, and the views' magnifications."""
-        rays = self.intrinsics.directions().reshape(-1, 3).T
+        rays = self.intrinsics.directions().reshape(-1, 3).T[:, pixels]
         lengths = np.sqrt((rays * rays).sum(0))
         centres = self.relative_poses[:, :3, 3].astype(np.float32)
         closeness = inverse_depth / lengths  # so that distances below are in units of the target's
@@ -127,11 +131,16 @@ class Witnesses:
         sighting = self.sight(inverse_depth, pixels)
         saw, sensed = self.confirms(sighting), self._sensed.take(sighting.index)
         through = sighting.inside & (sighting.farthest > 0)
-        through &= sighting.inverse_depth > sighting.nearest * (1 + 2 * self.tolerances)
+        through &= sighting.inverse_depth > sighting.nearest * (1 + _TH * self.tolerances)
         verdicts = through.astype(np.float32) - saw
-        dated = verdicts * sensed * self._recency
+        dated = verdicts * sensed * _NEW * self._recency
         newest = dated.max(0) + dated.min(0)
-        votes = (verdicts * (1 + self._recency / 2)).sum(0)
+        votes = (
+            verdicts
+            * (1 + self._recency / 2)
+            / (0.1 + self.obliquity(inverse_depth, pixels)[0]) ** _VP
+            * np.where(through, _TW, 1)
+        ).sum(0)
         return through & (np.where(newest == 0, votes, newest) > 0)
 
 

@@ -1,0 +1,61 @@
+"""The poses that the solver weighs: places on the floor, by headings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.scene.floor_plan import FloorPlan
+
+HEADINGS = np.radians(np.arange(0, 360, 7.5)).astype(np.float32)
+_MAX_PLACES = 20_000  # a larger floor is searched more coarsely
+
+
+@dataclass(frozen=True, eq=False)
+class PoseGrid:
+    """A likelihood over it is (places, headings), or (places, 1) where the heading does not matter."""
+
+    places: Array  # (n, 2) in the world frame
+    mask: Mask  # which cells of the raster they are
+    spacing: float
+    standing_room: Array  # (n,) from 0 to 1: how well someone could stand there
+    in_room: Array  # (n,) the same for someone who may sit on or lean over the furniture
+    outlook: Array  # (n, headings) metres to the edge of the room, up to 3
+
+    @classmethod
+    def over(cls, plan: FloorPlan) -> "PoseGrid":
+        # A little beyond what was seen, since people stand where robots do not look.
+        near_room = ndimage.binary_dilation(plan.inside, iterations=3) & ~plan.wall | plan.inside
+        stride = int(np.ceil(np.sqrt(near_room.sum() / _MAX_PLACES)))
+        mask = near_room[::stride, ::stride]
+        places = plan.centres()[::stride, ::stride][mask]
+        cells = plan.cells(places)
+        in_room = ndimage.gaussian_filter(plan.inside.astype(float), 0.12 / plan.resolution) ** 2
+        clear = 1 - ndimage.gaussian_filter((plan.height > 0.3).astype(float), 0.08 / plan.resolution)
+        spacing = plan.resolution * stride
+        return cls(
+            places,
+            mask,
+            spacing,
+            (in_room * clear)[cells] + 0.01,
+            in_room[cells] + 0.01,
+            _outlook(plan, places),
+        )
+
+    def raster(self, values: Array) -> Array:
+        """(rows, columns, headings), zero outside the room."""
+        dense = np.zeros((*self.mask.shape, len(HEADINGS)), np.float32)
+        dense[self.mask] = values
+        return dense
+
+
+def _outlook(plan: FloorPlan, places: Array) -> Array:
+    coarse = HEADINGS[::4]
+    directions = np.stack([np.cos(coarse), np.sin(coarse)], 1)
+    unblocked = np.ones((len(places), len(coarse)), bool)
+    reach = np.zeros(unblocked.shape, np.float32)
+    for distance in np.arange(0.2, 3.1, 0.2):
+        unblocked &= plan.inside[plan.cells(places[:, None] + distance * directions)]
+        reach += 0.2 * unblocked
+    return ndimage.uniform_filter1d(np.roll(np.repeat(reach, 4, 1), -2, 1), 5, axis=1, mode="wrap")

@@ -1,0 +1,49 @@
+"""The likeliest poses in a posterior, each with the probability that the truth is close to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.poses import wrap_angle
+from camcue_ros.grounding.grid import HEADINGS, PoseGrid
+
+CLOSE_METRES = 1.0
+CLOSE_DEGREES = 30.0
+_MIN_ALTERNATIVE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    place: Array  # (2,)
+    yaw: float
+    probability: float
+    cell: tuple[int, int]  # its place and heading on the grid
+
+
+def find_modes(posterior: Array, grid: PoseGrid, limit: int) -> list[Mode]:
+    """Best first. A broad hill of probability beats a narrow spike, so the peaks are taken after a blur."""
+    blur = 0.3 / grid.spacing
+    smooth = ndimage.gaussian_filter(
+        grid.raster(posterior), (blur, blur, 1.8), mode=("constant",) * 2 + ("wrap",)
+    )
+    smooth, unclaimed = smooth[grid.mask], posterior.copy()
+    modes: list[Mode] = []
+    while len(modes) < limit:
+        index, turn = np.unravel_index(smooth.argmax(), smooth.shape)
+        distances = np.linalg.norm(grid.places - grid.places[index], axis=1)
+        angles = wrap_angle(HEADINGS - HEADINGS[turn])
+        close = np.ix_(distances <= CLOSE_METRES, np.abs(angles) <= np.radians(CLOSE_DEGREES + 1))
+        probability = min(1.0, float(unclaimed[close].sum()))
+        if modes and probability < _MIN_ALTERNATIVE:
+            break
+        # Between the grid's steps.
+        core = posterior * (distances <= 0.5)[:, None] * (np.abs(angles) <= np.radians(16)) + 1e-30
+        core /= core.sum()
+        yaw = float(wrap_angle(HEADINGS[turn] + core.sum(0) @ angles))
+        place = grid.places[index] + core.sum(1) @ (grid.places - grid.places[index])
+        modes.append(Mode(place, yaw, probability, (int(index), int(turn))))
+        unclaimed[close] = 0
+        smooth[np.ix_(distances <= 1.3 * CLOSE_METRES, np.abs(angles) <= np.radians(1.5 * CLOSE_DEGREES))] = 0
+    return modes

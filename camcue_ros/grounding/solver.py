@@ -1,0 +1,117 @@
+"""Constraints to a probability for every pose on the grid.
+
+Each constraint's likelihood is scaled to average 1 over the room and given a floor, since it may be
+misheard. Constraints on the same thing are multiplied, then summed over which instance is meant.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.grounding import heading, place
+from camcue_ros.grounding.grid import PoseGrid
+from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
+from camcue_ros.scene.landmark import Landmark, Referent
+from camcue_ros.scene.reference import whole_of
+from camcue_ros.scene.scene import Scene
+from camcue_ros.scene.vocabulary import contents_of
+
+_MISHEARD = 0.04  # the chance that a constraint is wrong
+_MISSED = 0.03  # the weight of the thing meant being none of its instances
+_MAX_REFERENTS = 8
+_MIN_AREA = 0.4  # square metres: a reading gains nothing by leaving less floor than this to stand on
+_AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG, Relation.BEARING)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    posterior: Array  # (places, headings), summing to 1
+    readings: dict[Thing, list[tuple[Landmark, Array]]]  # each instance's share of each thing's likelihood
+
+    def meant(self, place_index: int, heading_index: int) -> dict[Thing, Landmark]:
+        """The instance of each thing that best explains one pose."""
+
+        def at_pose(reading: tuple[Landmark, Array]) -> float:
+            return float(np.broadcast_to(reading[1], self.posterior.shape)[place_index, heading_index])
+
+        return {thing: max(readings, key=at_pose)[0] for thing, readings in self.readings.items()}
+
+
+class Solver:
+    """Solves one description."""
+
+    def __init__(self, description: Description, scene: Scene, grid: PoseGrid, half_fov: float) -> None:
+        self._description, self._scene, self._grid, self._half_fov = description, scene, grid, half_fov
+        self._turn = float(np.radians(description.turn_degrees))
+        relations = {constraint.relation for constraint in description.constraints}
+        self._aimed = bool(relations & set(_AIMS))
+        on_furniture = bool(relations & {Relation.ON, Relation.OVER})
+        seated = description.posture in (Posture.SEATED, Posture.LYING)
+        prior = grid.in_room if on_furniture or seated else grid.standing_room + 0.1 * grid.in_room
+        self._prior = (prior / prior.sum()).astype(np.float32)
+
+    def solve(self) -> Solution:
+        by_thing = defaultdict(list)
+        for constraint in self._description.constraints:
+            by_thing[whole_of(constraint.thing)].append(constraint)
+        # Other things being equal, nobody faces a wall from up close.
+        posterior = self._prior[:, None] * (1 + self._grid.outlook * (0.1 if self._aimed else 0.7))
+        readings = {}
+        for thing, constraints in by_thing.items():
+            referents = self._referents(thing, rivals=list(by_thing))
+            if not referents:
+                continue
+            total = sum(referent.weight for referent in referents) + _MISSED
+            readings[thing] = [
+                (referent.landmark, referent.weight / total * self._all_of(constraints, referent.landmark))
+                for referent in referents
+            ]
+            posterior = posterior * (_MISSED / total + sum(share for _, share in readings[thing]))
+            posterior /= posterior.sum()
+        return Solution(posterior / posterior.sum(), readings)
+
+    def _referents(self, thing: Thing, rivals: list[Thing]) -> list[Referent]:
+        referents = self._scene.resolve(thing)[:_MAX_REFERENTS]
+        if "other" in thing.modifiers:
+            namesakes = [rival for rival in rivals if rival.noun == thing.noun and rival != thing]
+            taken = [best.landmark for rival in namesakes for best in self._scene.resolve(rival)[:1]]
+            referents = [replace(r, weight=r.weight * 0.2) if r.landmark in taken else r for r in referents]
+        best = max((referent.weight for referent in referents), default=0.0)
+        return [referent for referent in referents if referent.weight > 0.02 * best]
+
+    def _all_of(self, constraints: list[Constraint], whole: Landmark) -> Array:
+        likelihood = np.ones((len(self._grid.places), 1), np.float32)
+        for constraint in constraints:
+            pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
+            fits = sum(piece.weight * self._fit(constraint, whole, piece.landmark) for piece in pieces)
+            likelihood = likelihood * (_MISHEARD + (1 - _MISHEARD) * fits)
+        return likelihood
+
+    def _fit(self, constraint: Constraint, whole: Landmark, part: Landmark) -> Array:
+        places = self._grid.places
+        if constraint.relation in heading.RELATIONS:
+            target = whole if constraint.relation is Relation.ALONG else part
+            return self._scaled(heading.fit(places, constraint, target, self._half_fov, self._turn))
+        if contents_of(constraint.thing.noun) is not None:  # an area, known only by what stands in it
+            return self._scaled(place.bell(whole.distance(places), 1.2)[:, None])
+        others = self._referents(constraint.other, [whole_of(constraint.thing)]) if constraint.other else []
+        others = [other for other in others if other.landmark is not whole]
+        if others:
+            total = sum(other.weight for other in others)
+            fits = [place.fit(places, constraint, part, other.landmark)[:, None] for other in others]
+            where = sum(o.weight / total * self._scaled(f) for o, f in zip(others, fits, strict=True))
+        else:
+            where = self._scaled(place.fit(places, constraint, part, None)[:, None])
+        facing = (
+            None if self._aimed else heading.natural(places, constraint.relation, whole, part, self._turn)
+        )
+        if facing is None:
+            return where
+        return where * (0.1 + 0.9 * facing / (facing.mean(1, keepdims=True) + 1e-9))
+
+    def _scaled(self, likelihood: Array) -> Array:
+        by_place = likelihood.mean(1)
+        least = min(1.0, _MIN_AREA / self._grid.spacing**2 / len(by_place)) * by_place.max()
+        return (likelihood / max(float(self._prior @ by_place), least, 1e-4)).astype(np.float32)

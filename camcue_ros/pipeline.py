@@ -1,0 +1,177 @@
+"""One query, stage by stage."""
+
+import gc
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from camcue_ros.config import Settings
+from camcue_ros.errors import InvalidQueryError, NoFramesError
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.language.folded import split_viewpoint
+from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.memory.memory import Memory
+from camcue_ros.methods import Methods
+from camcue_ros.navigation import base_goal
+from camcue_ros.progress import Progress, silent
+from camcue_ros.query import Evidence, Query, Result, StageRecord
+from camcue_ros.scene.scene import Scene
+from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
+
+_Outcome = TypeVar("_Outcome")
+
+
+class Pipeline:
+    """Answers queries from a memory. One thread calls it; others may add to the memory meanwhile."""
+
+    def __init__(self, settings: Settings, memory: Memory, cache_folder: Path | None = None) -> None:
+        self._settings, self._memory = settings, memory
+        self._cache = AttachmentCache(cache_folder)
+        self._scene: tuple[int, Scene] | None = None
+
+    def ask(self, query: Query, on_stage: Callable[[str], None] | None = None) -> Result:
+        """`on_stage` hears each stage's name as it starts, and may raise to stop the query."""
+        query, stages, imaginer = _unfold(query), _Stages(on_stage), self._methods.imaginer
+
+        scene = stages.run("scene", self.scene)
+        context = QueryContext(query, scene, self._imagined_camera(scene))
+        grounding = stages.run("ground", lambda: self._ground(context))
+        camera_pose = grounding.camera_pose
+        context_views = stages.run("select", lambda: imaginer.select(context, camera_pose))
+        imagination = stages.run("imagine", lambda: imaginer.imagine(context, camera_pose, context_views))
+        answer = stages.run("answer", lambda: self._answer(context, grounding, imagination))
+
+        radius = self._settings.navigation.robot_radius
+        goal = base_goal(camera_pose, self._memory.snapshot().mount, scene.floor_plan, radius)
+        evidence = _evidence(context, grounding, imagination, answer, stages.seconds)
+        confidence = _overall_confidence(query, grounding, answer)
+        return Result(query, answer.text, confidence, camera_pose, imagination.view, goal, evidence)
+
+    def scene(self) -> Scene:
+        """The room as the memory holds it now."""
+        snapshot = self._memory.snapshot()
+        if not snapshot.keyframes or snapshot.camera_pose is None:
+            raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
+        if self._scene is None or self._scene[0] != snapshot.revision:
+            views = self._methods.depth.views(snapshot.keyframes)
+            self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
+        self._scene[1].move_robot(snapshot.camera_pose)
+        return self._scene[1]
+
+    def index(self, progress: Progress = silent) -> None:
+        """Do all the work that does not depend on the words now, so that queries need not."""
+        keyframes = self._memory.snapshot().keyframes
+        self._methods.depth.views(keyframes, progress)
+        for keyframe in progress(keyframes, "Detecting objects"):
+            self._methods.recogniser.encode(keyframe)
+
+    def index_one(self) -> bool:
+        """One step of `index`, for idle moments. False when none was left."""
+        keyframes, recogniser = self._memory.snapshot().keyframes, self._methods.recogniser
+        for keyframe in keyframes:
+            if not recogniser.has_encoded(keyframe):
+                recogniser.encode(keyframe)
+                return True
+        return self._methods.depth.prepare_one(keyframes)
+
+    def close(self) -> None:
+        """Free the models. A later query loads them again."""
+        self._scene = None
+        vars(self).pop("_methods", None)
+        gc.collect()
+        Methods.release_gpu_memory()
+
+    @cached_property
+    def _methods(self) -> Methods:
+        return Methods(self._settings, self._cache)
+
+    def _imagined_camera(self, scene: Scene) -> Intrinsics:
+        robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view
+        return (
+            Intrinsics.from_field_of_view(robots.width, robots.height, math.radians(degrees))
+            if degrees
+            else robots
+        )
+
+    def _ground(self, context: QueryContext) -> Grounding:
+        if context.query.camera_pose is not None:
+            return Grounding(context.query.camera_pose, 1.0, "given")
+        return self._methods.grounder.ground(context)
+
+    def _answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer:
+        if not context.query.question.strip():
+            return Answer("", 1.0, "none")
+        for answerer in self._methods.answerers:
+            if answer := answerer.answer(context, grounding, imagination):
+                return answer
+        raise InvalidQueryError(
+            "Geometry cannot decide this question. Set answering.method to auto, or ask where things are."
+        )
+
+
+class _Stages:
+    """Announces and times each stage."""
+
+    def __init__(self, on_stage: Callable[[str], None] | None) -> None:
+        self._on_stage = on_stage
+        self.seconds: dict[str, float] = {}
+
+    def run(self, name: str, stage: Callable[[], _Outcome]) -> _Outcome:
+        if self._on_stage:
+            self._on_stage(name)
+        start = time.perf_counter()
+        outcome = stage()
+        self.seconds[name] = time.perf_counter() - start
+        return outcome
+
+
+def _unfold(query: Query) -> Query:
+    """Take the viewpoint out of a question that holds it: "If I stand at the door, is the bin on my right?"."""
+    if query.viewpoint.strip() or query.camera_pose is not None:
+        return query
+    viewpoint, question = split_viewpoint(query.question)
+    if not viewpoint:
+        raise InvalidQueryError(
+            "The viewpoint is empty, and the question does not give one. Say where the camera is, as in "
+            "'at the desk, facing the window' or 'from where you are', or give a pose."
+        )
+    return replace(query, viewpoint=viewpoint, question=question or query.question)
+
+
+def _overall_confidence(query: Query, grounding: Grounding, answer: Answer) -> float:
+    """From a wrong pose, an answer is no better than a guess."""
+    guess = min(answer.confidence, 1 / len(query.options)) if query.options else 0.0
+    return grounding.confidence * answer.confidence + (1 - grounding.confidence) * guess
+
+
+def _evidence(
+    context: QueryContext,
+    grounding: Grounding,
+    imagination: Imagination,
+    answer: Answer,
+    seconds: dict[str, float],
+) -> Evidence:
+    measured = all(view.measured for view in context.scene.views)
+    methods = {
+        "scene": "measured depth" if measured else "estimated depth",
+        "ground": grounding.method,
+        "select": "coverage",
+        "imagine": imagination.method,
+        "answer": answer.method,
+    }
+    landmarks = dict.fromkeys(landmark.summary() for landmark in (*grounding.landmarks, *answer.landmarks))
+    return Evidence(
+        pose_confidence=grounding.confidence,
+        alternatives=grounding.alternatives,
+        view_trust=imagination.trust,
+        understood=grounding.understood,
+        unused_words=grounding.unused_words,
+        landmarks=tuple(landmarks),
+        context_stamps_ns=tuple(view.keyframe.stamp_ns for view in imagination.context_views),
+        stages=tuple(StageRecord(name, methods[name], spent) for name, spent in seconds.items()),
+        details=context.details,
+    )

@@ -1,0 +1,129 @@
+"""The detector and the verifier applied to keyframes, each result computed once."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from camcue_ros.config import Settings
+from camcue_ros.errors import ModelError
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.boxes import crop, suppress_overlaps
+from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.models.detector import Detector
+from camcue_ros.models.matcher import Matcher
+from camcue_ros.scene.landmark import Sighting
+from camcue_ros.scene.vocabulary import BACKGROUND, rivals, synonyms
+
+_CANDIDATES = 128  # boxes kept for each keyframe: those most like anything at all
+_MIN_SCORE = 0.004
+_PER_VIEW = 8
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    boxes: Array
+    weights: Array  # a phrase's logits are `weights @ phrase + bias`
+    bias: Array
+    background: Array  # (boxes, BACKGROUND) logits
+
+
+class _Phrases:
+    """A model's text vectors."""
+
+    def __init__(self, encode: Callable[[Sequence[str]], Array], model: str, cache: AttachmentCache) -> None:
+        def encode_all(phrases: Sequence[str]) -> Array:
+            texts = [f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}" for phrase in phrases]
+            return cache.stored(model, repr(texts).encode(), lambda: {"vectors": encode(texts)})["vectors"]
+
+        self.background = encode_all(BACKGROUND)
+        known = dict(zip(BACKGROUND, self.background, strict=True))
+        self.vector = lru_cache(2048)(lambda text: known[text] if text in known else encode_all([text])[0])
+
+    def of(self, phrases: Sequence[str]) -> Array:
+        return np.stack([self.vector(phrase) for phrase in phrases])
+
+
+class Recogniser:
+    def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
+        self._cache = cache
+        self._detector = Detector(settings.detector.model, settings.device)
+        self._matcher = Matcher(settings.detector.verifier, settings.device)
+        self._candidates: WeakKeyDictionary[Keyframe, _Candidates] = WeakKeyDictionary()
+
+    def has_encoded(self, keyframe: Keyframe) -> bool:
+        return keyframe in self._candidates
+
+    def encode(self, keyframe: Keyframe) -> _Candidates:
+        if keyframe not in self._candidates:
+            detector = self._detector
+            found = self._cache.get(keyframe, detector.name, lambda: detector.encode_image(keyframe.image))
+            weights = found["embeddings"].astype(np.float32) * found["scale"][:, None]
+            bias = found["shift"] * found["scale"]
+            background = weights @ self._detector_phrases.background.T + bias[:, None]
+            best = np.argsort(-background.max(1))[:_CANDIDATES]
+            self._candidates[keyframe] = _Candidates(
+                found["boxes"][best], weights[best], bias[best], background[best]
+            )
+        return self._candidates[keyframe]
+
+    def detect(self, keyframe: Keyframe, noun: str) -> tuple[Array, Array]:
+        """(n, 4) boxes that may hold a `noun`, and their scores, best first.
+
+        The detector's score is discounted where it likes another name for the box better.
+        """
+        found = self.encode(keyframe)
+        logits = (found.weights @ self._detector_phrases.of(synonyms(noun)).T).max(1) + found.bias
+        rival = found.background[:, np.array(rivals(noun))].max(1)
+        scores = 2 / (1 + np.exp(-logits)) / (1 + np.exp(rival - logits))
+        likely = np.flatnonzero(scores > _MIN_SCORE)
+        kept = likely[suppress_overlaps(found.boxes[likely], scores[likely], _PER_VIEW)]
+        return found.boxes[kept], scores[kept].clip(max=1)
+
+    def common_nouns(self, keyframe: Keyframe, min_logit: float) -> set[str]:
+        """The background names that win some box clearly."""
+        background = self.encode(keyframe).background
+        return {BACKGROUND[best] for best in background.argmax(1)[background.max(1) > min_logit]}
+
+    @property
+    def can_verify(self) -> bool:
+        return self._matcher_phrases is not None
+
+    def verify(self, sighting: Sighting, noun: str) -> float:
+        """How many logits the verifier prefers `noun` by, over the best other name for the sighting."""
+        assert self._matcher_phrases is not None
+        logits = self._matcher_phrases.background @ self._appearance(sighting)
+        is_rival = np.array(rivals(noun))
+        return float(self.match(sighting, synonyms(noun)).max() - logits[is_rival].max())
+
+    def match(self, sighting: Sighting, phrases: Sequence[str]) -> Array:
+        """The verifier's logit for each phrase, up to a constant."""
+        assert self._matcher_phrases is not None
+        return self._matcher_phrases.of(phrases) @ self._appearance(sighting)
+
+    def _appearance(self, sighting: Sighting) -> Array:
+        box, matcher = sighting.box, self._matcher
+        return self._cache.get(
+            sighting.view.keyframe,
+            f"{matcher.name} {np.round(box, 3).tolist()}",
+            lambda: {"vector": matcher.encode_image(crop(sighting.view.image, box, margin=0.1))},
+        )["vector"]
+
+    @cached_property
+    def _detector_phrases(self) -> _Phrases:
+        return _Phrases(self._detector.encode_text, self._detector.name, self._cache)
+
+    @cached_property
+    def _matcher_phrases(self) -> _Phrases | None:
+        if not self._matcher.name:
+            return None
+        try:
+            return _Phrases(self._matcher.encode_text, self._matcher.name, self._cache)
+        except ModelError as error:
+            _log.warning("%s Without it, absent objects are refused less reliably.", error)
+            return None

@@ -1,0 +1,131 @@
+"""Which instance a phrase means: "the sofa with the green cushion", "the window end of the table"."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
+from camcue_ros.scene.landmark import Landmark, Referent
+from camcue_ros.scene.parts import parts_of
+from camcue_ros.scene.recogniser import Recogniser
+
+_MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
+_COMPARED = 6  # instances whose looks are compared
+_RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
+_RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
+_MEASURES: dict[str, Callable[[Array], float]] = {
+    **dict.fromkeys(("big", "bigger", "biggest", "large", "larger", "largest", "huge"), np.linalg.norm),
+    **dict.fromkeys(("small", "smaller", "smallest", "little"), lambda size: 1 / np.linalg.norm(size)),
+    **dict.fromkeys(("long", "longer", "longest", "wide"), lambda size: size[0]),
+    **dict.fromkeys(("tall", "taller", "tallest"), lambda size: size[2]),
+    **dict.fromkeys(("low", "short", "shorter"), lambda size: 1 / size[2]),
+}
+
+
+class Resolver:
+    def __init__(self, find: Callable[[str], list[Landmark]], recogniser: Recogniser) -> None:
+        self._find, self._recogniser = find, recogniser
+        self._resolved: dict[Thing, list[Referent]] = {}
+
+    def resolve(self, thing: Thing) -> list[Referent]:
+        """Best first. A thing with a part resolves to that part of each instance."""
+        if thing not in self._resolved:
+            if thing.part is None:
+                referents = self._instances(thing)
+            else:
+                referents = [
+                    Referent(piece.landmark, whole.weight * piece.weight)
+                    for whole in self.resolve(whole_of(thing))
+                    for piece in self.parts(whole.landmark, thing)
+                ]
+            self._resolved[thing] = sorted(referents, key=lambda referent: -referent.weight)
+        return self._resolved[thing]
+
+    def parts(self, whole: Landmark, thing: Thing) -> list[Referent]:
+        """The parts of one instance that `thing` may mean, with weights that sum to 1."""
+        if thing.part is None:
+            return [Referent(whole, 1.0)]
+        pieces = parts_of(whole, thing.part)
+        weights = np.ones(len(pieces))
+        anchors = [thing.part_anchor] if thing.part_anchor else []
+        for anchor in anchors + list(thing.anchors if thing.noun == ROOM else ()):
+            weights *= self._toward(pieces, anchor)
+        if thing.part is Part.EDGE and not anchors:
+            weights *= [piece.size[0] for piece in pieces]
+        return [Referent(piece, float(w)) for piece, w in zip(pieces, weights / weights.sum(), strict=True)]
+
+    def _instances(self, thing: Thing) -> list[Referent]:
+        landmarks = self._find(thing.noun)
+        if not landmarks:
+            return []
+        confidence = np.array([landmark.confidence for landmark in landmarks])
+        fits = [self._looks(landmarks, thing), *(self._beside(landmarks, anchor) for anchor in thing.anchors)]
+        for word in set(thing.modifiers) & set(_MEASURES):
+            fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
+        weights = confidence.copy()
+        for fit in fits:
+            # A description tells instances apart, so each is judged against the best credible one.
+            best = (fit * np.minimum(1, 2 * confidence / confidence.max())).max()
+            weights *= _MISFIT + (1 - _MISFIT) * np.minimum(1, fit / (best + 1e-12))
+        return [Referent(landmark, float(w)) for landmark, w in zip(landmarks, weights, strict=True)]
+
+    def _looks(self, landmarks: list[Landmark], thing: Thing) -> Array:
+        """How much better the whole phrase suits each one's picture than the bare noun does."""
+        words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
+        if not words or not landmarks[0].sightings or not self._recogniser.can_verify:
+            return np.ones(len(landmarks))
+        fit = np.full(len(landmarks), 0.1)
+        for rank, landmark in enumerate(landmarks[:_COMPARED]):
+            if landmark.confidence > 0.05 * landmarks[0].confidence:
+                phrases = [" ".join([*words, thing.noun]), thing.noun]
+                described, bare = self._recogniser.match(landmark.sightings[0], phrases)
+                fit[rank] = np.exp(min(described - bare, 3.0))
+        return fit
+
+    def _beside(self, landmarks: list[Landmark], anchor: Anchor) -> Array:
+        others = self.resolve(anchor.thing)
+        if not others:
+            return np.ones(len(landmarks))
+        gaps = np.array([[_gap(landmark, other.landmark) for other in others] for landmark in landmarks])
+        if anchor.link is Link.FAR:
+            closeness = (gaps / (gaps.max() + 1e-9)) ** 2
+        else:
+            closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
+        return closeness @ _shares(others)
+
+    def _toward(self, pieces: list[Landmark], anchor: Anchor) -> Array:
+        """For each instance of the anchor, the piece nearest it (or farthest) takes most of the vote."""
+        others = self.resolve(anchor.thing)
+        if not others:
+            return np.ones(len(pieces))
+        centres = np.array([piece.centre[:2] for piece in pieces])
+        gaps = np.array([other.landmark.distance(centres) for other in others])
+        gaps += 0.3 * np.array(
+            [np.linalg.norm(centres - other.landmark.centre[:2], axis=1) for other in others]
+        )
+        gaps = -gaps if anchor.link is Link.FAR else gaps
+        scale = 0.05 + 0.1 * np.ptp(centres, axis=0).max()
+        votes = np.exp(-(gaps - gaps.min(1, keepdims=True)) / scale)
+        return _MISFIT + _shares(others) @ (votes / votes.sum(1, keepdims=True))
+
+
+def whole_of(thing: Thing) -> Thing:
+    return replace(thing, part=None, part_anchor=None)
+
+
+def _shares(referents: list[Referent]) -> Array:
+    weights = np.array([referent.weight for referent in referents]) ** 2
+    return weights / weights.sum()
+
+
+def _gap(first: Landmark, second: Landmark) -> float:
+    """Between two footprints, 0 where they touch."""
+    if first is second:
+        return 5.0  # nothing is next to itself
+    if first.name == WALL:
+        # A wall that only ends near a thing is not the wall with that thing.
+        return float(first.distance(np.vstack([second.corners, second.centre[:2]])).mean())
+    near = second.nearest(first.nearest(second.nearest(first.centre[:2])))
+    return float(first.distance(near))

@@ -1,0 +1,99 @@
+"""The room as a set of keyframes shows it. Everything is worked out when first asked for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
+from camcue_ros.scene import structure
+from camcue_ros.scene.catalogue import Catalogue
+from camcue_ros.scene.cloud import Cloud, fuse
+from camcue_ros.scene.floor_plan import FloorPlan, map_floor
+from camcue_ros.scene.landmark import Landmark, Referent
+from camcue_ros.scene.recogniser import Recogniser
+from camcue_ros.scene.reference import Resolver
+from camcue_ros.scene.view import View
+from camcue_ros.scene.vocabulary import SURFACES, contents_of
+
+_INVENTORY_LOGIT = -1.7
+_INVENTORY_CONFIDENCE = 0.7
+_MAX_SEARCH_WORDS = 30
+
+
+class Scene:
+    def __init__(self, views: Sequence[View], recogniser: Recogniser, robot_camera_pose: Pose) -> None:
+        """`views` are oldest first."""
+        self.views = tuple(views)
+        self._recogniser = recogniser
+        self.move_robot(robot_camera_pose)
+
+    def move_robot(self, camera_pose: Pose) -> None:
+        self.robot_camera_pose = camera_pose
+        self._resolver = Resolver(self.find, self._recogniser)
+
+    @cached_property
+    def floor_plan(self) -> FloorPlan:
+        return map_floor(self._cloud, self.views)
+
+    def cloud(self) -> tuple[Array, Array]:
+        """(n, 3) float32 world points, thinned to a voxel grid, and their (n, 3) uint8 colours."""
+        return self._cloud.points.astype(np.float32), self._cloud.colours
+
+    def find(self, noun: str) -> list[Landmark]:
+        """Every instance that may be a `noun`, likeliest first."""
+        if noun == ROBOT:
+            return [structure.robot(self.robot_camera_pose)]
+        if noun in (ROOM, WALL):
+            return self._structure[noun]
+        contents = contents_of(noun)
+        if contents is None:
+            return self._catalogue.verified(noun)
+        found = [landmark for item in contents for landmark in self._catalogue.verified(item)[:3]]
+        return [replace(item, name=noun) for item in sorted(found, key=lambda item: -item.confidence)]
+
+    def resolve(self, thing: Thing) -> list[Referent]:
+        """The instances that `thing` may mean, given its modifiers and anchors, best first."""
+        return self._resolver.resolve(thing)
+
+    def parts(self, whole: Landmark, thing: Thing) -> list[Referent]:
+        """The parts of one instance that `thing` may mean; the instance itself if it names no part."""
+        return self._resolver.parts(whole, thing)
+
+    def presence(self, thing: Thing) -> float:
+        """How likely it is that the room holds such a thing at all."""
+        return max((landmark.confidence for landmark in self.find(thing.noun)), default=0.0)
+
+    def detections(self, view: View, noun: str) -> tuple[Array, Array]:
+        """(n, 4) boxes in one view, as fractions of the image, and their scores, best first."""
+        return self._recogniser.detect(view.keyframe, noun)
+
+    def inventory(self) -> list[Landmark]:
+        """The common objects that the detector is sure of, surest first."""
+        nouns = set().union(
+            *(self._recogniser.common_nouns(v.keyframe, _INVENTORY_LOGIT) for v in self.views)
+        )
+        found = [item for noun in sorted(nouns - set(SURFACES)) for item in self._catalogue.detected(noun)]
+        sure = [item for item in found if item.confidence > _INVENTORY_CONFIDENCE]
+        return sorted(sure, key=lambda item: -item.confidence)
+
+    def best_views(self, text: str, count: int) -> list[View]:
+        """The views that best match free text, taken a word at a time."""
+        words = list(dict.fromkeys(re.findall(r"\w{3,}", text.lower())))[:_MAX_SEARCH_WORDS]
+        scores = [sum(self.detections(view, word)[1][:1].sum() for word in words) for view in self.views]
+        return [self.views[index] for index in np.argsort(scores)[::-1][:count]]
+
+    @cached_property
+    def _cloud(self) -> Cloud:
+        return fuse(self.views)
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue(self.views, self._cloud, self.floor_plan, self._recogniser)
+
+    @cached_property
+    def _structure(self) -> dict[str, list[Landmark]]:
+        return {ROOM: structure.rooms(self.floor_plan), WALL: structure.walls(self.floor_plan)}
