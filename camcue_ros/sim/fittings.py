@@ -85,9 +85,12 @@ def refrigerator(colour: str) -> Item:
     enamel = finish(colour)
     solids = [box((0.58, 0.7, 1.76), (-0.04, 0, 0.02), enamel, 0.015)]
     solids.append(box((0.5, 0.66, 1.75), (0.02, 0, 0), finish("black")))
-    for z, height, grip in ((0.08, 1.12, 0.7), (1.22, 0.56, 1.27)):
+    for z, height, grip in ((0.09, 1.1, 0.7), (1.22, 0.56, 1.27)):
         solids.append(box((0.06, 0.7, height), (0.295, 0, z), enamel, 0.025))
         solids.append(box((0.035, 0.028, 0.2 + height / 5), (0.345, -0.28, grip), finish((84, 86, 90)), 0.01))
+    solids.append(box((0.01, 0.2, 0.28), (0.325, 0.02, 0.82), finish("black")))  # a water dispenser
+    for magnet, y, z in (("red", 0.2, 1.6), ("blue", 0.0, 1.5), ("yellow", 0.17, 1.38)):
+        solids.append(box((0.01, 0.07, 0.08), (0.325, y, z), finish(magnet)))
     return Item("refrigerator", colour, solids)
 
 

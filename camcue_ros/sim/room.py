@@ -63,6 +63,11 @@ class Room:
         local = (places - self.pose[:2, 3]) @ self.pose[:2, :2]
         return ((local >= area.low) & (local <= area.high)).all(-1)
 
+    def area_at(self, position: Array) -> Area:
+        """The area that holds a world position; its walls count as part of it."""
+        x = (position[:2] - self.pose[:2, 3]) @ self.pose[:2, 0]
+        return self.areas[np.digitize(x, [area.low[0] - _WALL for area in self.areas[1:]])]
+
     def drivable(self) -> Mask:
         """The largest connected part of `grid()` where a robot fits, with a little to spare."""
         regions, _ = ndimage.label(self.clearance(self.grid()) > ROBOT_RADIUS + 0.05)
