@@ -1,0 +1,149 @@
+"""Ask a running node from Python.
+
+with Client() as client:
+    reply = client.query("sitting on the sofa, facing the TV", "Is the door on my left?")
+"""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import Image as ImageMessage
+
+from camcue_ros import errors
+from camcue_ros.errors import CamCueError, ErrorCode
+from camcue_ros.geometry.arrays import Image, Pose
+from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
+from camcue_ros.query import Evidence, Query
+from camcue_ros.ros.connection import Connection, NodeUnreachableError
+from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped
+from camcue_ros.ros.qos import latched
+from camcue_ros.ros.replies import from_evidence
+from camcue_ros.sensors.codecs import decompress
+from camcue_ros.srv import Query as QueryService
+
+__all__ = ["Client", "NodeUnreachableError", "Reply"]
+
+_ERRORS = {kind.code: kind for kind in errors.CamCueError.__subclasses__() if kind.code != ErrorCode.UNKNOWN}
+_IMAGES_KEPT = 8  # other clients' results come on the same topics
+_IMAGE_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Reply:
+    answer: str
+    confidence: float  # in the answer, or in the pose when nothing was asked
+    frame_id: str  # the node's world frame, which every pose here is in
+    camera_pose: Pose  # optical axes
+    nav_goal: Pose | None  # of the base; None when no free floor is known
+    evidence: Evidence
+    view: Image | None  # the imagined view
+    picture: Image | None  # the floor plan, context frames, view and answer in one
+
+    @property
+    def target_pose(self) -> Pose:
+        """The camera's place with x forward."""
+        return to_target_pose(self.camera_pose)
+
+
+class Client:
+    """Calls the node's `~/query`. It needs no `rclpy.init`. Use one per thread."""
+
+    def __init__(
+        self,
+        node: str = "/camcue",
+        *,
+        images: bool = True,
+        connect_timeout: float = 30.0,
+        domain_id: int | None = None,
+    ) -> None:
+        """`images=False` leaves each reply's `view` and `picture` out, for slow networks."""
+        self._connection = Connection("camcue_client", node, domain_id)
+        self._connect_timeout = connect_timeout
+        self._service = self._connection.node.create_client(QueryService, f"{self._connection.peer}/query")
+        self._views = self._collect(ImageMessage, "imagined/image") if images else None
+        self._pictures = self._collect(CompressedImage, "picture/compressed") if images else None
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def query(
+        self,
+        viewpoint: str = "",
+        question: str = "",
+        options: Sequence[str] = (),
+        pose: Pose | None = None,
+        timeout: float = 600.0,
+        *,
+        frame_id: str = "map",
+    ) -> Reply:
+        """A `pose` (4x4, x forward, in `frame_id`) replaces grounding.
+
+        Raises the CamCueError whose `code` is the reply's `error_code`, or NodeUnreachableError.
+        """
+        Query(viewpoint, question, tuple(options), pose)  # refuses here what the node would
+        request = QueryService.Request(viewpoint=viewpoint, question=question, options=list(options))
+        if pose is not None:
+            request.pose = to_pose_stamped(to_header(frame_id, 0), pose)
+        response = self._call(request, timeout)
+        if response.error_code != ErrorCode.NONE:
+            raise _ERRORS.get(response.error_code, CamCueError)(response.error_msg)
+        header = response.target_pose.header
+        view, picture = self._stamped(self._views, header), self._stamped(self._pictures, header)
+        return Reply(
+            answer=response.answer,
+            confidence=response.confidence,
+            frame_id=header.frame_id,
+            camera_pose=to_camera_pose(from_pose(response.target_pose.pose)),
+            nav_goal=from_pose(response.nav_goal.pose) if response.nav_goal.header.frame_id else None,
+            evidence=from_evidence(response.evidence),
+            view=view and np.array(view.data, np.uint8).reshape(view.height, view.width, 3),
+            picture=picture and decompress(bytes(picture.data)),
+        )
+
+    def _call(self, request: Any, timeout: float) -> Any:
+        connection, service = self._connection, self._service
+        deadline = time.monotonic() + timeout
+        if not connection.wait_until(service.service_is_ready, min(timeout, self._connect_timeout)):
+            raise connection.unreachable(f"Nothing offers {service.srv_name}")
+        future = service.call_async(request)
+        connection.wait_until(
+            lambda: future.done() or not service.service_is_ready(), deadline - time.monotonic()
+        )
+        if not service.service_is_ready() and not connection.wait_until(future.done, 1.0):
+            service.remove_pending_request(future)
+            raise connection.unreachable("The node went away before it replied")
+        if not future.done():
+            service.remove_pending_request(future)
+            raise NodeUnreachableError(
+                f"{connection.peer} did not reply within {timeout:g} s. Allow longer: the first query loads "
+                "the models."
+            )
+        return future.result()
+
+    def _collect(self, kind: type, topic: str) -> "deque[Any]":
+        messages: deque[Any] = deque(maxlen=_IMAGES_KEPT)
+        name = f"{self._connection.peer}/{topic}"
+        self._connection.node.create_subscription(kind, name, messages.append, latched(_IMAGES_KEPT))
+        return messages
+
+    def _stamped(self, messages: "deque[Any] | None", header: Any) -> Any:
+        """The message that belongs to a reply: each result has a stamp of its own. None if it never comes."""
+        if messages is None:
+            return None
+
+        def find() -> Any:
+            return next((message for message in messages if message.header.stamp == header.stamp), None)
+
+        self._connection.wait_until(find, _IMAGE_TIMEOUT)
+        return find()
