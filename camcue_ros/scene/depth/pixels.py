@@ -35,3 +35,10 @@ def spread(values: Array, known: Mask) -> tuple[Array, Array]:
         (~known).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return values[known][nearest - 1], distance
+
+
+def enlarge(nearness: Array, camera: Intrinsics) -> Array:
+    """To the camera's size: smoothly along a surface, and without mixing across its edge."""
+    smooth = cv2.resize(nearness, (camera.width, camera.height), interpolation=cv2.INTER_LINEAR)
+    blocky = resample(nearness, camera)
+    return np.where(np.abs(smooth - blocky) < 0.03 * blocky, smooth, blocky)

@@ -1,39 +1,190 @@
-"""Depth for each keyframe, kept up to date as keyframes come and go."""
+"""Depth for each keyframe, kept up to date as keyframes come, move and go."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from camcue_ros.config import Settings
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.cache import AttachmentCache
-from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.progress import Progress, silent
-from camcue_ros.scene.depth.measured import mend
+from camcue_ros.scene.depth.consistency import NearnessMap, confirm
+from camcue_ros.scene.depth.fusion import fuse
+from camcue_ros.scene.depth.measured import mend, within_range
+from camcue_ros.scene.depth.neighbours import Neighbours
+from camcue_ros.scene.depth.pixels import enlarge, reciprocal, resample
+from camcue_ros.scene.depth.shell import Shell, fit_shell
+from camcue_ros.scene.depth.sweep import sweep, sweep_camera
 from camcue_ros.scene.view import View
+
+_SWEEP = "plane-sweep/1"
+_STEREO_NEIGHBOURS = 5
+_WITNESSES = 8
+_MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as none
+_WORTH_MATCHING_AGAIN = 0.15  # gain in the neighbours' support, which runs from 0 to 1
+_SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is fitted again
+
+
+@dataclass(eq=False)
+class _Entry:
+    keyframe: Keyframe
+    measured: bool
+    guessed: Array  # nearness from the sweep, or from the sensor
+    confirmed: Array
+    support: float = -1.0  # of the neighbours that `guessed` came from
+    witnesses: set[int] = field(default_factory=set)
+    shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
+    view: View | None = None
+
+    def posed(self, nearness: Array) -> NearnessMap:
+        return NearnessMap(nearness, sweep_camera(self.keyframe), self.keyframe.camera_pose)
 
 
 class DepthSource:
+    """Each keyframe is matched, confirmed and finished, and again when better neighbours arrive."""
+
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._max_range = settings.depth.max_range
-        self._views: dict[int, View] = {}
+        self._cache = cache
+        self._entries: dict[int, _Entry] = {}
+        self._neighbours = Neighbours([])
+        self._shell = Shell()
+        self._changes = 0  # since the shell was fitted
+        self._to_match: set[int] = set()
+        self._to_confirm: set[int] = set()
+        self._to_finish: set[int] = set()
+        self._steps = (
+            ("Matching views", self._to_match, self._match),
+            ("Checking depth", self._to_confirm, self._confirm),
+            ("Filling depth", self._to_finish, self._finish),
+        )
 
     def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
-        """One view for each keyframe, in order."""
-        self._views = {keyframe.id: self._view(keyframe) for keyframe in progress(keyframes, "Depth")}
-        return list(self._views.values())
+        """One view for each keyframe, in order. A view is the same object until its depth or pose changes."""
+        self._follow(keyframes)
+        for label, pending, step in self._steps:
+            self._refit_shell()
+            for number in progress(sorted(pending), label, len(pending)) if pending else ():
+                step(self._entries[number])
+                pending.remove(number)
+        return [view for keyframe in keyframes if (view := self._entries[keyframe.id].view)]
 
     def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
-        """Do one keyframe's pending work. False when none is left."""
-        for keyframe in keyframes:
-            if keyframe.id not in self._views:
-                self._views[keyframe.id] = self._view(keyframe)
+        """Do one step of one keyframe's pending work. False when there was none."""
+        self._follow(keyframes)
+        for _, pending, step in self._steps:
+            self._refit_shell()
+            if pending:
+                number = min(pending)
+                step(self._entries[number])
+                pending.remove(number)
                 return True
         return False
 
-    def _view(self, keyframe: Keyframe) -> View:
-        view = self._views.get(keyframe.id)
-        if view is not None and view.image is keyframe.image:
-            return view if view.keyframe is keyframe else View(keyframe, view.depth, view.measured)
-        if keyframe.depth is None:
-            return View(keyframe, np.full(keyframe.image.shape[:2], 2.5, np.float32), measured=False)
-        return View(keyframe, mend(keyframe.depth, keyframe.image, keyframe.intrinsics, self._max_range))
+    def _follow(self, keyframes: Sequence[Keyframe]) -> None:
+        """Note what has changed since the last call, and queue the work that it causes."""
+        if list(keyframes) == [entry.keyframe for entry in self._entries.values()]:
+            return
+        entries, arrivals = {}, []
+        for keyframe in keyframes:
+            entry = self._entries.pop(keyframe.id, None)
+            if entry is None or entry.keyframe.image is not keyframe.image:
+                entry = self._new_entry(keyframe)
+                arrivals.append(entry)
+            elif entry.keyframe is not keyframe:
+                self._changes += _has_moved(entry.keyframe.camera_pose, keyframe.camera_pose)
+                entry.keyframe = keyframe
+                entry.view = entry.view and View(keyframe, entry.view.depth, entry.measured)
+            entries[keyframe.id] = entry
+        self._entries, self._neighbours = entries, Neighbours(keyframes)
+        self._changes += len(arrivals)
+        self._to_finish.update(entry.keyframe.id for entry in arrivals)
+
+        estimated = {number for number, entry in entries.items() if not entry.measured}
+        self._to_match.update(entry.keyframe.id for entry in arrivals)
+        for entry in arrivals:
+            if not estimated <= self._to_match:
+                self._to_match.update(other.id for other in self._neighbours.overlapping(entry.keyframe))
+        self._to_match.intersection_update(estimated)
+        self._to_confirm.intersection_update(estimated)
+        self._to_finish.intersection_update(entries)
+
+    def _new_entry(self, keyframe: Keyframe) -> _Entry:
+        camera = sweep_camera(keyframe)
+        if keyframe.depth is not None:
+            nearness = reciprocal(within_range(resample(keyframe.depth, camera), np.inf))
+            if (nearness > 0).mean() >= _MIN_MEASURED:
+                return _Entry(keyframe, True, nearness, nearness)
+        unknown = np.zeros((camera.height, camera.width), np.float32)
+        return _Entry(keyframe, False, unknown, unknown)
+
+    def _match(self, entry: _Entry) -> None:
+        keyframe = entry.keyframe
+        neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
+        if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
+
+            def compute() -> Attachment:
+                return {"nearness": sweep(keyframe, neighbours).astype(np.float16)}
+
+            keyframe.attachments.pop(_SWEEP, None)
+            attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
+            entry.guessed, entry.support = attachment["nearness"].astype(np.float32), support
+            self._to_confirm.add(keyframe.id)
+        witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
+        if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
+            self._to_confirm.add(keyframe.id)
+
+    def _confirm(self, entry: _Entry) -> None:
+        witnesses = self._witnesses(entry)
+        guesses = [other.posed(other.guessed) for other in witnesses]
+        entry.confirmed = confirm(entry.posed(entry.guessed), guesses).nearness
+        entry.witnesses = {other.keyframe.id for other in witnesses}
+        self._to_finish.add(entry.keyframe.id)
+
+    def _refit_shell(self) -> None:
+        if self._to_match or self._to_confirm or self._changes <= _SHELL_TURNOVER * len(self._entries):
+            return
+        estimated = [entry for entry in self._entries.values() if not entry.measured]
+        if not estimated:
+            return
+        self._shell = fit_shell([entry.posed(entry.confirmed) for entry in self._entries.values()])
+        self._changes = 0
+        for entry in estimated:
+            now = self._glimpse_shell(entry.keyframe)
+            if entry.shell_glimpse is None or (np.abs(now - entry.shell_glimpse) > 0.15 * now).mean() > 0.2:
+                self._to_finish.add(entry.keyframe.id)
+
+    def _finish(self, entry: _Entry) -> None:
+        keyframe = entry.keyframe
+        if entry.measured and keyframe.depth is not None:
+            depth = mend(keyframe.depth, keyframe.image, keyframe.intrinsics, self._max_range)
+        else:
+            others = [other.posed(other.confirmed) for other in self._witnesses(entry)]
+            own = entry.posed(entry.guessed), entry.posed(entry.confirmed)
+            nearness = fuse(keyframe.image, *own, others, self._shell)
+            depth = within_range(reciprocal(enlarge(nearness, keyframe.intrinsics)), self._max_range)
+            entry.shell_glimpse = self._glimpse_shell(keyframe)
+        if entry.view is None or not np.array_equal(depth, entry.view.depth):
+            entry.view = View(keyframe, depth, entry.measured)
+
+    def _witnesses(self, entry: _Entry) -> list[_Entry]:
+        return [self._entries[other.id] for other in self._neighbours.witnesses(entry.keyframe, _WITNESSES)]
+
+    def _glimpse_shell(self, keyframe: Keyframe) -> Array:
+        return self._shell.nearness(keyframe.intrinsics.resized(16, 12), keyframe.camera_pose)
+
+
+def _has_moved(before: Pose, after: Pose) -> bool:
+    return bool(np.abs(after - before).max() > 0.01)
+
+
+def _fingerprint(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> bytes:
+    """All that a sweep reads beside the keyframe's own image."""
+    parts = [repr(keyframe.intrinsics).encode()]
+    for other in neighbours:
+        relative = np.round(invert(keyframe.camera_pose) @ other.camera_pose * 1e4).astype(np.int64)
+        parts += [repr(other.intrinsics).encode(), relative.tobytes(), other.image.tobytes()]
+    return b"".join(parts)

@@ -1,0 +1,80 @@
+"""Plane-sweep stereo: at which depth does each pixel look the same from the neighbouring keyframes?"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import invert
+from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.scene.depth.pixels import shrink_image, with_area
+from camcue_ros.scene.depth.smoothing import aggregate
+
+_PIXELS = 184 * 138
+_LEVELS = np.linspace(0.28, 1.7, 72) ** 2  # nearness, from 13 m to 0.35 m; sparser close by, where 1/m is mm
+_WINDOW = (5, 5)
+_NOISE = 0.5  # variance of grey levels that is no texture
+_MISMATCH = 0.8  # the most that one neighbour can object: the point may be hidden from it
+_UNSEEN = 0.65  # the cost of a point outside a neighbour's image
+_JUMP, _STEP = 6.0, 0.3
+
+
+def sweep_camera(keyframe: Keyframe) -> Intrinsics:
+    return with_area(keyframe.intrinsics, _PIXELS)
+
+
+def sweep(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> Array:
+    """Nearness for every pixel of `sweep_camera`. Where the image is bare, it is a guess."""
+    matcher = Matcher(keyframe, neighbours)
+    costs = np.stack([matcher.cost(np.array([0, 0, level])) for level in _LEVELS]).transpose(1, 2, 0)
+    costs = aggregate(costs, shrink_image(keyframe.image, matcher.camera), _JUMP, _STEP)
+    best = costs.argmin(-1)
+    inner = best.clip(1, len(_LEVELS) - 2)
+    below, at, above = (np.take_along_axis(costs, inner[..., None] + i, -1)[..., 0] for i in (-1, 0, 1))
+    offset = np.clip((below - above) / np.maximum(2 * (below + above - 2 * at), 1e-6), -0.5, 0.5)
+    nearness = np.interp(inner + offset, np.arange(len(_LEVELS)), _LEVELS)
+    return (nearness * (best == inner)).astype(np.float32)
+
+
+class Matcher:
+    """Compares a keyframe with its neighbours by correlation in small windows, which exposure leaves alone."""
+
+    def __init__(self, keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> None:
+        self.camera = sweep_camera(keyframe)
+        self._grey = _grey(keyframe)
+        self._mean, self._variance = _moments(self._grey)
+        self._others = [
+            (_grey(other), sweep_camera(other).matrix, invert(other.camera_pose) @ keyframe.camera_pose)
+            for other in neighbours
+        ]
+        self._to_ray = np.linalg.inv(self.camera.matrix)
+
+    def cost(self, plane: Array) -> Array:
+        """How badly each pixel matches if it lies on the plane. The best neighbour has half the say."""
+        costs = np.stack([self._cost(plane, *other) for other in self._others])
+        return (costs.mean(0) + costs.min(0)) / 2
+
+    def _cost(self, plane: Array, grey: Array, matrix: Array, to_other: Pose) -> Array:
+        homography = matrix @ (to_other[:3, :3] + np.outer(to_other[:3, 3], plane)) @ self._to_ray
+        size, flags = (self.camera.width, self.camera.height), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        warped = cv2.warpPerspective(grey, homography, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        seen = cv2.warpPerspective(
+            np.ones(grey.shape, np.uint8), homography, size, flags=cv2.WARP_INVERSE_MAP
+        )
+        mean, variance = _moments(warped)
+        covariance = cv2.blur(warped * self._grey, _WINDOW) - mean * self._mean + _NOISE
+        cost = np.minimum(1 - covariance / np.sqrt(variance * self._variance), _MISMATCH)
+        cost[seen == 0] = _UNSEEN
+        return cost
+
+
+def _grey(keyframe: Keyframe) -> Array:
+    small = shrink_image(keyframe.image.astype(np.float32), sweep_camera(keyframe))
+    return small @ np.full(3, 1 / 3, np.float32) - 128
+
+
+def _moments(grey: Array) -> tuple[Array, Array]:
+    mean = cv2.blur(grey, _WINDOW)
+    return mean, cv2.blur(grey * grey, _WINDOW) - mean * mean + _NOISE
