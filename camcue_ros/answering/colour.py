@@ -1,0 +1,88 @@
+"""The colours of a landmark, by name, from its own pixels in the real frames."""
+
+import re
+
+import cv2
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.poses import invert, transform
+from camcue_ros.scene.landmark import Landmark, Sighting
+
+# The hues, in degrees, that each name covers, and how much lightness (CIELAB, from 0 to 100) it allows.
+_HUES = {
+    "red": (-20, 14, 0, 70),
+    "orange": (16, 38, 50, 100),
+    "yellow": (42, 64, 55, 100),
+    "green": (58, 170, 0, 100),
+    "blue": (180, 255, 0, 100),
+    "purple": (262, 315, 0, 70),
+    "pink": (-45, 8, 58, 100),
+    "brown": (14, 45, 0, 52),
+}
+NAMES = (*_HUES, "black", "grey", "white", "beige")
+_OTHER_NAMES = {
+    "red": "maroon burgundy crimson scarlet wine",
+    "yellow": "gold golden mustard",
+    "green": "olive lime khaki mint",
+    "blue": "navy teal turquoise cyan azure",
+    "purple": "violet lilac lavender mauve",
+    "pink": "magenta rose",
+    "brown": "chocolate chestnut walnut",
+    "black": "charcoal",
+    "grey": "gray silver",
+    "beige": "cream tan ivory sand taupe",
+}
+_SIGHTINGS = 5
+
+
+def named_colours(text: str) -> list[int]:
+    """Indices into NAMES of the colours that the text names."""
+    words = set(re.findall(r"[a-z]+", text.lower()))
+    return [index for index, name in enumerate(NAMES) if words & {name, *_OTHER_NAMES.get(name, "").split()}]
+
+
+def colour_shares(landmark: Landmark) -> Array:
+    """How much of the landmark each of NAMES fits, from 0 to 1. Several may fit the same pixel."""
+    shares = [_name_pixels(_pixels(sighting)).mean(0) for sighting in landmark.sightings[:_SIGHTINGS]]
+    weights = [sighting.score for sighting in landmark.sightings[:_SIGHTINGS]]
+    return np.average(shares, 0, weights)
+
+
+def _pixels(sighting: Sighting) -> Array:
+    """(n, 3) RGB from 0 to 1, from the middle of the box and with the lamps' tint taken out."""
+    view = sighting.view
+    size = np.array([view.intrinsics.width, view.intrinsics.height])
+    at = view.intrinsics.project(transform(invert(view.camera_pose), sighting.points)).clip(0, size - 1)
+    off_centre = np.linalg.norm(
+        (at / size - sighting.box[:2]) / (sighting.box[2:] - sighting.box[:2]) - 0.5, axis=1
+    )
+    column, row = np.rint(at[off_centre <= np.quantile(off_centre, 0.7)]).astype(int).T
+    frame = view.coarse_image.reshape(-1, 3) / 255
+    brightness = frame.sum(1)
+    white = frame[brightness >= np.quantile(brightness, 0.7)].mean(0) + 1e-3
+    return (view.image[row, column] / 255 * (white.mean() / white) ** 0.7).clip(0, 1)
+
+
+def _name_pixels(pixels: Array) -> Array:
+    """(n, NAMES) how well each name fits each pixel."""
+    image = pixels.astype(np.float32)[None]
+    hue = cv2.cvtColor(image, cv2.COLOR_RGB2HSV)[0, :, 0]
+    lightness, *opponents = cv2.cvtColor(image, cv2.COLOR_RGB2Lab)[0].T
+    # Shade lowers chroma with lightness, so a dark colour needs less of it.
+    vividness = np.hypot(*opponents) / (0.25 * lightness + 5)
+    coloured, plain = _between(vividness, 1.0, np.inf, 0.6), _between(vividness, 0, 0.6, 0.6)
+
+    def tinted(low: float, high: float) -> Array:
+        middle = (low + high) / 2
+        return _between((hue - middle + 180) % 360 - 180 + middle, low, high, 10)
+
+    fits = [coloured * tinted(*name[:2]) * _between(lightness, *name[2:], 12) for name in _HUES.values()]
+    fits += [plain * _between(lightness, *span, 14) for span in ((0, 18), (32, 60), (62, 100))]
+    fits.append(tinted(22, 58) * _between(vividness, 0.45, 1.2, 0.4) * _between(lightness, 50, 100, 14))
+    return np.stack(fits, 1)
+
+
+def _between(values: Array, low: float, high: float, fade: float) -> Array:
+    """1 from `low` to `high`, fading to 0 over `fade` on either side."""
+    return (1 - np.maximum(low - values, values - high) / fade).clip(0, 1)

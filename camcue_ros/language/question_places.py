@@ -1,0 +1,226 @@
+"""The objects and places in a question, from its plain words."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from camcue_ros.language.question_numbers import NUMBER, UNIT, read_metres
+from camcue_ros.language.question_schema import (
+    All,
+    Away,
+    Beside,
+    Between,
+    InPicture,
+    Mention,
+    Not,
+    Order,
+    Outranks,
+    Place,
+    Side,
+    Span,
+    Toward,
+    Visible,
+)
+from camcue_ros.language.question_words import tidy
+from camcue_ros.language.things import parse_thing
+
+AHEAD, LEFT, RIGHT, BEHIND = Toward(0, 55), Toward(90, 82), Toward(-90, 82), Toward(180, 70)
+_NARROW = 25.0  # degrees either side of "straight ahead" or a clock bearing
+_DIAGONAL = 42.0
+_REACH = 0.9
+
+_ORDERS = {
+    Order.NEAR: r"nearer|nearest|least far",
+    Order.FAR: r"farther|farthest",
+    Order.LEFT: r"leftmost|(?:farther|farthest|more|most|far) (?:to |on )?(?:the |my )?left",
+    Order.RIGHT: r"rightmost|(?:farther|farthest|more|most|far) (?:to |on )?(?:the |my )?right",
+    Order.HIGH: r"(?:higher|highest)(?: up)?|topmost|uppermost",
+    Order.LOW: r"(?:lower|lowest)(?: down)?|bottommost",
+    Order.TALL: r"taller|tallest",
+    Order.SHORT: r"shorter|shortest",
+    Order.BIG: r"bigger|biggest|larger|largest",
+    Order.SMALL: r"smaller|smallest",
+}
+ORDER = "(?:" + "|".join(sorted(_ORDERS.values(), key=len, reverse=True)) + ")"
+
+_AT = r"(?:(?:off |over )?(?:on|to|at|towards?|in) )"
+_SIDE = rf"{_AT}?(?:the |my )?(?:immediate |far )?(?:left|right)(?: side)?(?: of me| from me)?"
+_LENGTHWAYS = r"(?:in front(?: of me)?|ahead|front|forward|behind(?: me)?|back|rear)"
+_DIAGONALLY = rf"(?:diagonally )?(?:{_AT}?(?:the |my )?{_LENGTHWAYS}(?: and| ,)? {_SIDE}|{_SIDE}(?: and| ,)? {_LENGTHWAYS})"
+_REGION = r"(?:left|right|centre|center|middle|top|bottom|upper|lower)"
+_FROM_VIEWER = re.compile(
+    rf"\b(?:(?P<sight>(?:not |fully |completely |entirely |wholly |partly |partially |only part\w+ )?"
+    rf"(?:visible|seen|in view|in frame))"
+    rf"|(?P<picture>{_AT}?(?:the )?{_REGION}(?: {_REGION})?(?: side| half| part| edge| corner)? of frame)"
+    rf"|(?P<clock>{_AT}?(?:my |about )?{NUMBER} oclock(?: position| direction)?)"
+    rf"|(?P<bearing>{_DIAGONALLY}(?! of| the)|{_AT}(?:the|my) (?:immediate |far )?(?:left|right)(?: side)?(?: of me)?"
+    r"(?! side| of| relative| end| corner| wall)|(?:left|right)(?: side)? of me"
+    r"|(?:directly |up )?(?:ahead|in front of me|in front(?! of)|behind me))"
+    r"|(?P<faced>(?:that )?me (?:am|are|is) (?:facing|looking (?:at|towards?)|pointing at))"
+    r"|(?P<reach>(?:with)?in (?:my |arm's |arms )?reach|reachable)"
+    r"|(?P<close>near me|(?:that )?me (?:am|are|is) (?:\w+ing )?(?:on|in|at|near)$|near$)"
+    r"|(?P<upright>(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead)"
+    r"|(?P<anywhere>in (?:the|this) (?:whole |entire )?(?:room|house|flat|apartment|area|space)(?! with)|around me))\b"
+)
+_SIDES = {
+    Side.LEFT: rf"{_AT}?(?:the )?left(?: side)? (?:of|from|relative to)",
+    Side.RIGHT: rf"{_AT}?(?:the )?right(?: side)? (?:of|from|relative to)",
+    Side.FRONT: r"in front of",
+    Side.BEHIND: r"behind|beyond|past",
+    Side.ABOVE: r"above|over",
+    Side.BELOW: r"below",
+    Side.ON: r"on|in|inside",
+    Side.NEAR: r"near|by|at|a?round|against|along|surrounding",
+}
+_LEVEL_SIDES = (Side.LEFT, Side.RIGHT, Side.FRONT, Side.BEHIND)  # the rest are anchors to `parse_thing`
+_DISTANCE = re.compile(
+    rf"((?:within|(?:less|more|nearer|farther) than|over|under|at least|at most|about) (?:{NUMBER}|half an?|an?) ?{UNIT})"
+    r"(?: away)?(?: (?:of|from|to) (.+))?"
+)
+_RANKED = re.compile(
+    rf"\b(?:(?:that|which) is )?(?:(?P<rank>{ORDER})(?: (?:to|from) me)?(?! to | from | the | of the | left| right| end)"
+    r"|(?<=^the )(?P<side>left|right)(?: side)?(?! side| of| end| arm)|in the (?P<depth>foreground|background|distance))\b"
+)
+# Words that end a question about a state, so that "is the lamp on the table lit" is not taken for a place.
+STATES = (
+    r"\b(?:made (?:of|from|out of) .*|(?:switched|turned) \w+|facing\b.*|on|off|open|closed|shut|lit|empty|full|clean"
+    r"|dirty|tidy|occupied|round|square|rectangular|wooden|metal|big|small|large|tall|red|orange|yellow|green"
+    r"|blue|purple|pink|brown|beige|black|white|gr[ae]y|dark|striped|plain|locked|broken|the same\b.*)$"
+)
+
+
+def read_order(words: str) -> Order | None:
+    return next((order for order, pattern in _ORDERS.items() if re.fullmatch(pattern, words)), None)
+
+
+def read_bearing(words: str) -> Toward | None:
+    """The direction from the viewer that the words hold, however they are put together."""
+    if clock := re.search(rf"({NUMBER}) oclock", words):
+        hour = read_metres(clock[1])
+        return None if hour is None else Toward((180 - 30 * hour.low) % 360 - 180, _NARROW)
+    left = bool(re.search(r"\b(?:left|anti ?clockwise|counter ?clockwise)\b", words))
+    right = bool(re.search(r"\bright\b|(?<!anti )(?<!counter )\bclockwise", words))
+    ahead = bool(re.search(r"\b(?:ahead|front|forwards?|straight|no need|not turn)\b", words))
+    behind = bool(re.search(r"\b(?:behind|back|backwards?|rear|around|round)\b", words))
+    if left != right and ahead != behind:
+        return Toward((45 if ahead else 135) * (1 if left else -1), _DIAGONAL)
+    found = [way for way, said in ((LEFT, left), (RIGHT, right), (AHEAD, ahead), (BEHIND, behind)) if said]
+    if len(found) != 1:
+        return None
+    return replace(found[0], spread=_NARROW) if "directly" in words else found[0]
+
+
+def read_region(words: str) -> InPicture | None:
+    def pick(*choices: tuple[str, float]) -> float | None:
+        return next((value for pattern, value in choices if re.search(rf"\b(?:{pattern})\b", words)), None)
+
+    across = pick(("left", -2 / 3), ("right", 2 / 3), ("centre|center|middle|ahead", 0.0))
+    down = pick(("top|upper", -2 / 3), ("bottom|lower", 2 / 3))
+    return None if across is None and down is None else InPicture(across, down)
+
+
+@lru_cache(maxsize=1024)
+def read_place(words: str, topic: str = "") -> Place | None:
+    """The place that these words are, from first to last."""
+    if words.startswith("not "):
+        place = read_place(words[4:], topic)
+        return None if place is None else Not(place)
+    if match := _FROM_VIEWER.match(words):
+        rest = re.sub(r"^(?:and|but) ", "", tidy(words[match.end() :]))
+        more = read_place(rest, topic) if rest else All()
+        return None if more is None else together(_from_viewer(match), more)
+    if re.search(STATES, words):
+        return None
+    if match := _DISTANCE.fullmatch(words):
+        metres = read_metres(match[1])
+        return None if metres is None else Away(metres, read_other(match[2] or "me", topic))
+    if match := re.fullmatch(rf"({ORDER})(?: (?:to|from) (.+?))? than (.+?)(?: is| are| am)?", words):
+        order, origin = read_order(match[1]), read_other(match[2] or "me", topic)
+        return None if order is None else Outranks(order, read_other(match[3], topic), origin)
+    if match := re.fullmatch(r"(?:in )?between (.+?) and (.+)", words):
+        return Between(read_other(match[1], topic), read_other(match[2], topic))
+    for side, pattern in _SIDES.items():
+        if match := re.fullmatch(rf"(?:directly )?(?:{pattern}) (.+)", words):
+            other = read_mention(match[1], topic)
+            return None if other is None else Beside(side, other)
+    return None
+
+
+def together(*places: Place) -> Place:
+    parts = [part for place in places for part in (place.places if isinstance(place, All) else (place,))]
+    parts = list(dict.fromkeys(parts))
+    return parts[0] if len(parts) == 1 else All(tuple(parts))
+
+
+class UnreadableError(ValueError):
+    """Words that had to name an object do not."""
+
+
+def read_other(words: str, topic: str = "") -> Mention | None:
+    """An object, or None for the viewer."""
+    return None if words == "me" else need_mention(words, topic)
+
+
+def need_mention(words: str, topic: str = "", every_place: bool = False) -> Mention:
+    mention = read_mention(words, topic, every_place)
+    if mention is None:
+        raise UnreadableError(words)
+    return mention
+
+
+@lru_cache(maxsize=1024)
+def read_mention(words: str, topic: str = "", every_place: bool = False) -> Mention | None:
+    """A noun phrase. `topic` stands in for "one". `every_place` reads "on the table" as a place too."""
+    words = re.sub(r"^(?:that|this|these|those|its|my)\b", "the", tidy(words))
+    words = re.sub(r"^(the .+)'s (\w+)$", r"the \2 of \1", words)
+    if topic:
+        words = re.sub(r"\bones?\b", topic, words, count=1)
+    head, places = _split_off_sides(words, topic, tuple(_SIDES) if every_place else _LEVEL_SIDES)
+    most = None
+    if ranked := _RANKED.search(head):
+        depth = {"foreground": Order.NEAR, "background": Order.FAR, "distance": Order.FAR}
+        most = read_order(ranked["rank"] or "") or depth.get(ranked["depth"]) or Order(ranked["side"])
+        head = tidy(head.replace(ranked[0], " ", 1))
+    places += [_from_viewer(match) for match in _FROM_VIEWER.finditer(head)]
+    head = re.sub(r"(?: (?:that|which|is|are|and))+$", "", tidy(_FROM_VIEWER.sub(" ", head)))
+    head = re.sub(r"\b(?:on the )?(?:near|far) side of\b", "near", head) if "side of" in head else head
+    if re.fullmatch(r"(?:the )?(?:me|it|they|them|ones?|there|\w*thing|\w*body|)", head):
+        return None
+    thing = parse_thing(re.sub(r"^(?:any|some|no)\b", "a", head))
+    if thing is None:
+        return None
+    definite = most is not None or not re.match(r"(?:an?|any|some|no|another)\b", head)
+    return Mention(thing, tuple(place for place in dict.fromkeys(places) if place != All()), most, definite)
+
+
+def _split_off_sides(words: str, topic: str, sides: tuple[Side, ...]) -> tuple[str, list[Place]]:
+    """The words before the first place that refers to another object, and that place."""
+    about_viewer = [match.span() for match in _FROM_VIEWER.finditer(words)]
+    for gap in re.finditer(" ", words):
+        if any(start <= gap.end() < end for start, end in about_viewer):
+            continue
+        named = parse_thing(words[: gap.start()]) if " one" in words[gap.end() :] else None
+        place = read_place(words[gap.end() :], named.noun if named else topic)
+        if isinstance(place, Away | Between | Outranks) or (
+            isinstance(place, Beside) and place.side in sides
+        ):
+            return words[: gap.start()], [place]
+    return words, []
+
+
+def _from_viewer(match: re.Match[str]) -> Place:
+    words = match[0]
+    if match["sight"]:
+        whole = re.match("fully|completely|entirely|wholly", words)
+        sight = Visible(Span(0.8) if whole else Span(0.0, 0.8) if words.startswith("only") else Span(0.0))
+        return Not(sight) if words.startswith("not") else sight
+    fixed: dict[str | None, Place | None] = {
+        "picture": read_region(words),
+        "clock": read_bearing(words),
+        "bearing": read_bearing(words),
+        "faced": Toward(0, _NARROW),
+        "reach": Away(Span(0.0, _REACH)),
+        "close": Beside(Side.NEAR, None),
+        "upright": Beside(Side.BELOW if "below" in words else Side.ABOVE, None),
+    }
+    return fixed.get(match.lastgroup) or All()
