@@ -6,13 +6,13 @@ import numpy as np
 
 from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Image
-from camcue_ros.models.backbones.choices import BE_BRIEF
+from camcue_ros.models.backbones.choices import ANSWER_TOKENS, BE_BRIEF
+from camcue_ros.models.camcue.first_pass import FirstPass
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import ImaginedView
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _GPU_IMAGES = 4
-_ANSWER_TOKENS = 32
 
 
 class VlmAnswerer:
@@ -23,6 +23,8 @@ class VlmAnswerer:
         self._vlm = vlm
 
     def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer:
+        if isinstance(context.first_pass, FirstPass) and not context.focus:
+            return self._camcue_answer(context, context.first_pass, imagination)
         question, options = context.query.question.strip(), context.query.options
         count = _GPU_IMAGES if self._vlm.on_gpu else 1
         images: Sequence[Image]
@@ -37,9 +39,19 @@ class VlmAnswerer:
                 question = f"Answer from this viewpoint: {context.query.viewpoint.strip()}\n{question}"
         context.details["answered_from"] = source
         if not options:
-            return Answer(*self._vlm.reply(question + BE_BRIEF, images, _ANSWER_TOKENS), "vlm")
+            return Answer(*self._vlm.reply(question + BE_BRIEF, images, ANSWER_TOKENS), "vlm")
         probabilities = self._vlm.choose(question, options, images)
         return Answer(options[int(probabilities.argmax())], float(probabilities.max()), "vlm")
+
+    def _camcue_answer(
+        self, context: QueryContext, first_pass: FirstPass, imagination: Imagination
+    ) -> Answer:
+        first = Answer(*first_pass.answer(), "vlm first pass")
+        if not self._is_trusted(imagination):
+            context.details["answered_from"] = "real frames"
+            return first
+        context.details.update(answered_from="imagined view", first_answer=first.text)
+        return Answer(*first_pass.answer(_without_filler(imagination.view)), "vlm second pass")
 
     def _is_trusted(self, imagination: Imagination) -> bool:
         return imagination.trust >= self._min_trust and bool(imagination.view.seen.any())

@@ -16,4 +16,7 @@ class AnsweringSettings:
 
 @dataclass(frozen=True)
 class VlmSettings:
-    model: str = setting("auto", "Hub id or folder of the vision-language model. auto: the best that fits.")
+    model: str = setting(
+        "auto",
+        "Hub id or folder of the vision-language model. auto: the checkpoint's, else the best that fits.",
+    )

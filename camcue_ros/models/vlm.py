@@ -1,31 +1,44 @@
 """The vision-language model that the stages share."""
 
 import hashlib
+import logging
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from camcue_ros.config import Settings
+from camcue_ros.errors import CheckpointError
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.choices import weigh_options
 from camcue_ros.models.backbones.conversation import Conversation
 from camcue_ros.models.backbones.loading import best_that_fits, load_backbone
+from camcue_ros.models.camcue.first_pass import FirstPass
+from camcue_ros.models.camcue.sample import Sample
 from camcue_ros.models.runtime import choose_device, model_errors
 
+if TYPE_CHECKING:  # it brings in peft, which takes seconds and which only a checkpoint needs
+    from camcue_ros.models.camcue.network import CamCue
+
 _REMEMBERED_IMAGES = 16
+_log = logging.getLogger(__name__)
 
 
 class Vlm:
-    """Loads on first use. Every method raises ModelError."""
+    """Loads on first use. Every method raises ModelError.
+
+    With `grounding.checkpoint` set, it is that checkpoint's backbone, and only `first_pass` uses the adapter.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._device = choose_device(settings.device)
         self._backbone: Backbone | None = None
+        self._camcue: CamCue | None = None
         self._recent: OrderedDict[bytes, Tensor] = OrderedDict()
 
     @property
@@ -34,10 +47,11 @@ class Vlm:
 
     def load(self) -> Backbone:
         if self._backbone is None:
-            name = self._settings.vlm.model
-            name = best_that_fits(self._device) if name == "auto" else name
-            with model_errors(f"load {name}", "vlm.model"):
-                self._backbone = load_backbone(name, self._device)
+            if self._settings.grounding.checkpoint:
+                self._camcue = self._load_camcue()
+                self._backbone = self._camcue.backbone
+            else:
+                self._backbone = self._load_backbone(lambda: best_that_fits(self._device))
         return self._backbone
 
     def complete(self, prompt: str, images: Sequence[Image] = (), max_tokens: int = 64) -> str:
@@ -55,10 +69,40 @@ class Vlm:
         with self._asked(prompt, images) as conversation:
             return weigh_options(conversation, options).double().numpy()
 
+    def first_pass(self, sample: Sample) -> FirstPass:
+        """CamCue's pose for the sample, from which its answers follow."""
+        self.load()
+        if self._camcue is None:
+            raise CheckpointError("CamCue needs trained weights. Set grounding.checkpoint.")
+        with model_errors("run CamCue", "grounding.checkpoint"):
+            return self._camcue.first_pass(sample)
+
+    def _load_backbone(self, automatic: Callable[[], str]) -> Backbone:
+        name = automatic() if self._settings.vlm.model == "auto" else self._settings.vlm.model
+        with model_errors(f"load {name}", "vlm.model"):
+            return load_backbone(name, self._device)
+
+    def _load_camcue(self) -> "CamCue":
+        from camcue_ros.models.camcue.checkpoint import read_checkpoint
+
+        checkpoint = read_checkpoint(self._settings.grounding.checkpoint)
+        backbone = self._load_backbone(lambda: checkpoint.backbone)
+        with model_errors(f"load the checkpoint {checkpoint.name}", "grounding.checkpoint"):
+            network = checkpoint.attach(backbone)
+        _log.info("The VLM is %s, because the checkpoint %s is made for it.", backbone.name, checkpoint.name)
+        return network
+
+    def _adapter_off(self) -> AbstractContextManager[None]:
+        if self._camcue is None:
+            return nullcontext()
+        from camcue_ros.models.camcue.lora import lora_off
+
+        return lora_off(self._camcue.backbone.language_model)
+
     @contextmanager
     def _asked(self, prompt: str, images: Sequence[Image]) -> Iterator[Conversation]:
         backbone = self.load()
-        with model_errors(f"run {backbone.name}", "vlm.model"), torch.no_grad():
+        with model_errors(f"run {backbone.name}", "vlm.model"), torch.no_grad(), self._adapter_off():
             conversation = Conversation(backbone)
             conversation.read(backbone.user_turn([self._see(image) for image in images], prompt))
             yield conversation

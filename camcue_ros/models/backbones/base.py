@@ -72,6 +72,12 @@ class Backbone(nn.Module, ABC):
     def device(self) -> torch.device:
         return self.model.device
 
+    def train(self, mode: bool = True) -> "Backbone":
+        """The vision tower is frozen, so its dropout stays off."""
+        super().train(False)
+        self.language_model.train(mode)
+        return self
+
     def tokenize(self, text: str) -> list[int]:
         """Ids of ordinary tokens only."""
         return self._plain.encode(text).ids

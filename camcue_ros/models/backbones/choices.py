@@ -10,6 +10,7 @@ from torch import Tensor
 from camcue_ros.models.backbones.conversation import Conversation
 
 BE_BRIEF = "\nGive a very brief answer."
+ANSWER_TOKENS = 32  # enough for a brief answer
 _MOST_ROTATIONS = 6
 _MIN_SHARE = 0.5  # of the model's unprompted replies that must be options, for those replies to decide
 

@@ -1,0 +1,87 @@
+"""Grounding as in the paper: CamCue reads the pose out of the words and four context views."""
+
+import math
+from dataclasses import replace
+
+from camcue_ros.config import Settings
+from camcue_ros.errors import CheckpointError, NotFoundError, NotUnderstoodError
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import angle_between, distance_between
+from camcue_ros.models.camcue.sample import Camera, Sample
+from camcue_ros.models.vlm import Vlm
+from camcue_ros.query import Alternative
+from camcue_ros.scene.selection import select_views
+from camcue_ros.stages import Grounder, Grounding, QueryContext
+
+_CONTEXT_VIEWS = 4
+# Poses this far apart half agree.
+_SAME_PLACE, _SAME_HEADING = 1.0, math.radians(30)
+_UNCONFIRMED = 0.5  # the most confidence in a pose when nothing shows that the views hold the place at all
+
+
+class LearnedGrounder:
+    """The paper picks context views with the true pose. Here `search` supplies a rough one."""
+
+    def __init__(self, settings: Settings, vlm: Vlm, search: Grounder) -> None:
+        if not settings.grounding.checkpoint:
+            raise CheckpointError(
+                "grounding.method is learned, but there is no checkpoint. Set grounding.checkpoint to the folder "
+                "or hub id of a trained one, or set grounding.method to landmarks, which needs none."
+            )
+        self._vlm, self._search = vlm, search
+
+    def ground(self, context: QueryContext) -> Grounding:
+        query, scene = context.query, context.scene
+        rough = self._rough(context)
+        if rough is None:
+            views = scene.best_views(query.viewpoint, _CONTEXT_VIEWS)
+        else:
+            views = select_views(scene.views, rough.camera_pose, context.intrinsics, _CONTEXT_VIEWS)
+        context.details["grounding_stamps_ns"] = " ".join(str(view.keyframe.stamp_ns) for view in views)
+
+        images = tuple(view.image for view in views)
+        cameras = tuple(Camera(view.intrinsics, view.camera_pose) for view in views)
+        first_pass = self._vlm.first_pass(
+            Sample(images, cameras, query.viewpoint, query.question, query.options)
+        )
+        context.first_pass = first_pass
+        if rough is None:
+            return Grounding(first_pass.camera_pose, _UNCONFIRMED * first_pass.certainty, "learned")
+        return _weigh(first_pass.camera_pose, first_pass.certainty, rough)
+
+    def _rough(self, context: QueryContext) -> Grounding | None:
+        try:
+            return self._search.ground(context)
+        except (NotFoundError, NotUnderstoodError) as error:
+            context.details["search_failed"] = str(error)
+            return None
+
+
+def _weigh(camera_pose: Pose, certainty: float, rough: Grounding) -> Grounding:
+    """The network and the search as two witnesses. Where they differ, the search's pose is an alternative."""
+    agreement = _agreement(camera_pose, rough.camera_pose)
+    either_is_right = 1 - (1 - certainty) * (1 - rough.confidence)
+    only_ours_is_right = _alone(certainty, rough.confidence)
+    confidence = agreement * either_is_right + (1 - agreement) * only_ours_is_right
+    others = (Alternative(rough.camera_pose, rough.confidence), *rough.alternatives)
+    alternatives = tuple(
+        Alternative(other.camera_pose, min(_alone(other.confidence, certainty), 1 - confidence))
+        for other in others
+        if _agreement(camera_pose, other.camera_pose) < 0.5
+    )
+    return replace(
+        rough, camera_pose=camera_pose, confidence=confidence, method="learned", alternatives=alternatives
+    )
+
+
+def _agreement(first: Pose, second: Pose) -> float:
+    gap = math.hypot(
+        distance_between(first, second) / _SAME_PLACE, angle_between(first, second) / _SAME_HEADING
+    )
+    return 0.5**gap**2
+
+
+def _alone(chance: float, rivals_chance: float) -> float:
+    """That a witness is right, given that it and its rival cannot both be."""
+    both = chance * rivals_chance
+    return (chance - both) / (1 - both) if both < 1 else 0.5
