@@ -1,4 +1,4 @@
-"""Questions of the five types in the CamCue paper, with answers that a small error of pose would not change."""
+"""Questions of the CamCue paper's five types, with answers that a small error of pose would not change."""
 
 from dataclasses import dataclass
 from itertools import combinations

@@ -1,0 +1,54 @@
+"""Answer questions about a recording, without ROS."""
+
+import argparse
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from camcue_ros.cli.options import add_setting_arguments, settings_from
+from camcue_ros.errors import InvalidQueryError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, metavar="SOURCE", help="a bag, a TUM RGB-D or ScanNet folder, or a saved memory")
+    add("--viewpoint", default="", metavar="TEXT", help="such as 'sitting on the sofa, facing the TV'")
+    add("--question", default="", metavar="TEXT", help="without one, the result is the pose and the view")
+    add("--option", action="append", default=[], metavar="TEXT", help="a possible answer; repeat for each")
+    add("--batch", type=Path, metavar="FILE", help="JSON Lines of queries; each reply is a line of JSON")
+    add("--json", action="store_true", help="print the reply as a line of JSON")
+    add("--out", type=Path, metavar="DIR", help="write each imagined view and result picture here")
+    add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
+    add_setting_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from camcue_ros.cli.batch import Request, query_from, read_batch, to_json
+    from camcue_ros.cli.output import OutputFolder
+    from camcue_ros.cli.session import describe, replies
+
+    settings = settings_from(args)
+    if not args.batch:
+        fields = {"viewpoint": args.viewpoint, "question": args.question, "options": args.option}
+        requests = [Request(args.viewpoint or args.question, query_from(fields))]
+    elif args.viewpoint or args.question or args.option:
+        raise InvalidQueryError("--batch holds its own queries. Drop --viewpoint, --question and --option.")
+    else:
+        requests = read_batch(args.batch)
+    folder = OutputFolder(args.out) if args.out else None
+
+    stdout = sys.stdout
+    with redirect_stdout(sys.stderr):  # whatever a library prints stays out of the replies
+        for reply in replies(requests, args.source, settings, args.camera_info, folder):
+            refused = reply["error_code"] and not args.batch
+            if args.batch or args.json:
+                tqdm.write(to_json(reply), stdout)
+            elif not refused:
+                tqdm.write(describe(reply), stdout)
+            stdout.flush()
+            if refused:
+                tqdm.write(f"camcue ask: {reply['error_msg']}", sys.stderr)
+                return 1
+    return 0

@@ -1,0 +1,130 @@
+"""Queries from JSON Lines, and replies to it."""
+
+import difflib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from camcue_ros.errors import CamCueError, ErrorCode, InvalidQueryError
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import pose_from_values, pose_to_values
+from camcue_ros.query import Evidence, Query, Result
+
+Reply = dict[str, Any]
+_FIELDS = ("id", "viewpoint", "camera_pose", "question", "options")
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str | int
+    query: Query | InvalidQueryError  # the error stands for a line that cannot be asked
+
+
+def read_batch(path: Path) -> list[Request]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except OSError as error:
+        raise InvalidQueryError(f"Cannot read {path}: {error.strerror}. Check the --batch path.") from None
+    except UnicodeError:
+        raise InvalidQueryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return [_request(line, number) for number, line in enumerate(lines, start=1) if line.strip()]
+
+
+def _request(line: str, number: int) -> Request:
+    identity: str | int = number
+    try:
+        fields = _fields(line)
+        if type(fields.get("id", number)) not in (str, int):
+            raise InvalidQueryError("The id is neither text nor a whole number. Put it in quotes.")
+        identity = fields.get("id", number)
+        return Request(identity, query_from(fields))
+    except InvalidQueryError as error:
+        return Request(identity, InvalidQueryError(f"Line {number}: {error}"))
+
+
+def _fields(line: str) -> dict[str, Any]:
+    remedy = 'Write one object a line, such as {"id": "a", "viewpoint": "at the desk"}.'
+    try:
+        fields = json.loads(line.strip())
+    except (ValueError, RecursionError) as error:
+        raise InvalidQueryError(f"It is not JSON ({getattr(error, 'msg', error)}). {remedy}") from None
+    if not isinstance(fields, dict):
+        raise InvalidQueryError(f"It is not a JSON object. {remedy}")
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def query_from(fields: dict[str, Any]) -> Query:
+    """Other fields are the caller's own and are ignored, unless they look like a slip for one of ours."""
+    for name in fields.keys() - _FIELDS:
+        for meant in difflib.get_close_matches(name.lower(), _FIELDS, n=1, cutoff=0.8):
+            raise InvalidQueryError(f"There is no field {name!r}. Did you mean {meant!r}?")
+    options = fields.get("options", [])
+    if not isinstance(options, list):
+        raise InvalidQueryError('The options are not a list. Write them as ["Yes", "No"].')
+    return Query(
+        _text(fields.get("viewpoint", ""), "The viewpoint"),
+        _text(fields.get("question", ""), "The question"),
+        tuple(_text(option, "An option") for option in options),
+        _pose(fields["camera_pose"]) if "camera_pose" in fields else None,
+    )
+
+
+def _text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise InvalidQueryError(f"{what} is not text. Put it in quotes.")
+    try:
+        value.encode()
+    except UnicodeError:
+        raise InvalidQueryError(f"{what} is not valid Unicode. Give it as UTF-8.") from None
+    return value
+
+
+def _pose(values: Any) -> Pose:
+    try:
+        return pose_from_values(values)
+    except (ValueError, TypeError, OverflowError):
+        raise InvalidQueryError(
+            "camera_pose is not a pose. Give [x, y, z, qx, qy, qz, qw]: finite, with a non-zero quaternion."
+        ) from None
+
+
+def refusal(identity: str | int, error: Exception) -> Reply:
+    if isinstance(error, CamCueError):
+        return _blank(identity) | {"error_code": int(error.code), "error_msg": str(error)}
+    return _blank(identity) | {"error_code": int(ErrorCode.UNKNOWN), "error_msg": repr(error)}
+
+
+def success(identity: str | int, result: Result) -> Reply:
+    return _blank(identity) | {
+        "answer": result.answer,
+        "confidence": float(result.confidence),
+        "camera_pose": pose_to_values(result.camera_pose),
+        "nav_goal": None if result.nav_goal is None else pose_to_values(result.nav_goal),
+        "evidence": _evidence(result.evidence),
+    }
+
+
+def to_json(reply: Reply) -> str:
+    return json.dumps(reply, default=lambda number: number.item())  # NumPy's scalars
+
+
+def _blank(identity: str | int) -> Reply:
+    """Every reply has every field."""
+    fields = {
+        "id": identity,
+        "error_code": 0,
+        "error_msg": "",
+        "answer": "",
+        "confidence": 0.0,
+        "seconds": 0.0,
+    }
+    return fields | dict.fromkeys(("camera_pose", "nav_goal", "image", "picture", "evidence"))
+
+
+def _evidence(evidence: Evidence) -> dict[str, Any]:
+    alternatives = [
+        {"camera_pose": pose_to_values(other.camera_pose), "confidence": other.confidence}
+        for other in evidence.alternatives
+    ]
+    return asdict(evidence) | {"alternatives": alternatives}

@@ -1,0 +1,88 @@
+"""Queries against one recording."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from camcue_ros.cli.bars import progress_bar
+from camcue_ros.cli.batch import Reply, Request, refusal, success
+from camcue_ros.cli.output import OutputFolder
+from camcue_ros.config import Settings
+from camcue_ros.errors import CamCueError, NoFramesError
+from camcue_ros.geometry.poses import pose_from_values, yaw_of
+from camcue_ros.memory.memory import Memory
+from camcue_ros.progress import silent
+from camcue_ros.query import Query
+from camcue_ros.recordings.sources import remember
+from camcue_ros.report.picture import draw_result, encode
+
+if TYPE_CHECKING:
+    from camcue_ros.pipeline import Pipeline
+
+
+def replies(
+    requests: list[Request],
+    source: Path,
+    settings: Settings,
+    camera_info: Path | None,
+    folder: OutputFolder | None,
+) -> Iterator[Reply]:
+    """One for each request, in order. Only a fault that no query could get past is raised."""
+    queries = [request.query for request in requests if isinstance(request.query, Query)]
+    pipeline = _prepare(remember(source, settings, progress_bar, camera_info), settings, queries)
+    for request in (progress_bar if len(requests) > 1 else silent)(requests, "Answering"):
+        if isinstance(request.query, Query):
+            yield _ask(pipeline, request.id, request.query, folder)
+        else:
+            yield refusal(request.id, request.query)
+
+
+def _prepare(memory: Memory, settings: Settings, queries: list[Query]) -> "Pipeline":
+    """Do the work that the queries share, so that its time counts against none of them."""
+    from camcue_ros.pipeline import Pipeline  # slow, so only once the recording has been read
+
+    cache = Path(settings.cache_folder).expanduser() if settings.cache_folder else None
+    pipeline = Pipeline(settings, memory, cache_folder=cache)
+    if any(query.camera_pose is None or query.question.strip() for query in queries):
+        pipeline.index(progress_bar)
+    if queries:
+        with suppress(NoFramesError):  # each query will say so
+            _ = pipeline.scene().floor_plan
+    return pipeline
+
+
+def _ask(pipeline: "Pipeline", identity: str | int, query: Query, folder: OutputFolder | None) -> Reply:
+    start = time.perf_counter()
+    try:
+        result = pipeline.ask(query)
+    except Exception as error:
+        if os.environ.get("CAMCUE_DEBUG") and not isinstance(error, CamCueError):
+            raise
+        return refusal(identity, error) | {"seconds": time.perf_counter() - start}
+    reply = success(identity, result) | {"seconds": time.perf_counter() - start}
+    if folder:
+        picture = draw_result(result, pipeline.scene())
+        files = {".view.png": encode(result.view.image, "PNG"), ".result.jpg": encode(picture, "JPEG")}
+        reply["image"], reply["picture"] = map(str, folder.write(str(identity), files))
+    return reply
+
+
+def describe(reply: Reply) -> str:
+    """A successful reply, for people."""
+    evidence, (x, y, z) = reply["evidence"], reply["camera_pose"][:3]
+    heading = math.degrees(yaw_of(pose_from_values(reply["camera_pose"])))
+    place = f"x {x:.2f}, y {y:.2f}, z {z:.2f} m, heading {heading:.0f} degrees"
+    rows = {
+        "answer": reply["answer"] and f"{reply['answer']}  (confidence {reply['confidence']:.2f})",
+        "pose": f"{place}  (confidence {evidence['pose_confidence']:.2f})",
+        "understood": evidence["understood"],
+        "not used": ", ".join(evidence["unused_words"]),
+        "view trust": f"{evidence['view_trust']:.2f}",
+        "view": reply["image"],
+        "picture": reply["picture"],
+    }
+    return "\n".join(f"{name:<11} {value}" for name, value in rows.items() if value)
