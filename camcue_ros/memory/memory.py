@@ -59,7 +59,7 @@ class _Slot:
 
 
 class Memory:
-    """Thread-safe. Views are compared in steps: one step is `min_distance` of travel or `min_angle` of turn."""
+    """Thread-safe. Views are compared in steps, each `min_distance` of travel or `min_angle` of turn."""
 
     def __init__(self, settings: MemorySettings) -> None:
         self._settings = settings
@@ -86,7 +86,7 @@ class Memory:
     def wants(
         self, stamp_ns: int, camera_pose: Pose, camera: str = "camera", mount: Pose | None = None
     ) -> bool:
-        """The first half of `add`: note where the camera is, and say whether its pixels are worth decoding."""
+        """The first half of `add`: note the camera's pose, and say whether its pixels are worth decoding."""
         with self._lock:
             self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
             steps = self._steps_to(camera_pose, camera)

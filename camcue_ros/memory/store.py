@@ -42,17 +42,28 @@ def named_memory_path(folder: str, name: str) -> Path:
     """Callers choose a name, never a path, so that they cannot reach outside the folder."""
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise RecordingError(
-            f"{name[:80]!r} is not a name for a memory. Use up to 64 letters, digits, _, - and ., such as kitchen."
+            f"{name[:80]!r} is not a plain name. Use up to 64 letters, digits, _, - and ., as in kitchen-2."
         )
     return Path(folder).expanduser() / (name.removesuffix(SUFFIX) + SUFFIX)
+
+
+def is_saved_memory(path: Path) -> bool:
+    """By its name, or else by how it begins."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix == SUFFIX or file.read(2) == b"PK"
 
 
 def save_memory(memory: Memory, path: Path, world_frame: str) -> None:
     """Whatever happens meanwhile, `path` holds either the earlier file or the whole new one."""
     try:
-        with _saving, _replacing(path) as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                _write(archive, memory.snapshot().keyframes, world_frame)
+        with (
+            _saving,
+            _replacing(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            _write(archive, memory.snapshot().keyframes, world_frame)
     except OSError as error:
         raise RecordingError(
             f"Cannot save the memory to {path}: {error.strerror}. Any earlier save is intact. "
@@ -79,7 +90,7 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
         raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
     except (OSError, *_DAMAGE) as error:
         raise RecordingError(
-            f"{path} is damaged, or is not a saved memory ({error}). Restore it from a copy, or save it again."
+            f"{path} is damaged, or is not a saved memory ({error}). Restore it, or save it again."
         ) from None
 
 
@@ -142,7 +153,7 @@ def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
     recorded = str(manifest["world_frame"]).lstrip("/")
     if world_frame is not None and recorded != world_frame.lstrip("/"):
         raise RecordingError(
-            f"{path} was recorded in the frame {recorded!r}, not {world_frame!r}. Set world_frame to {recorded!r}."
+            f"{path} was recorded in {recorded!r}, not {world_frame!r}. Set world_frame to {recorded!r}."
         )
 
 

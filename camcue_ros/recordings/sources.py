@@ -1,13 +1,21 @@
 """Any recording, recognised by its contents."""
 
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from camcue_ros.config import Settings
-from camcue_ros.memory.keyframe import PosedFrame
-from camcue_ros.memory.memory import Memory
+from camcue_ros.errors import RecordingError
+from camcue_ros.memory.keyframe import Keyframe, PosedFrame
+from camcue_ros.memory.memory import Memory, Verdict
+from camcue_ros.memory.store import SUFFIX, is_saved_memory, read_keyframes
 from camcue_ros.progress import Progress, silent
-from camcue_ros.recordings.tum import open_tum
+from camcue_ros.recordings.bag import play_bag
+from camcue_ros.recordings.bag_file import is_bag
+from camcue_ros.recordings.folder import Folder
+from camcue_ros.recordings.scannet import is_scannet, open_scannet
+from camcue_ros.recordings.tum import is_tum, open_tum
 
 
 def remember(
@@ -15,11 +23,61 @@ def remember(
 ) -> Memory:
     """The memory that a robot would have after living through the recording."""
     memory = Memory(settings.memory)
-    for frame in open_tum(source, settings.input, camera_info).frames(memory.wants, progress):
-        memory.judge(frame)
+    if folder := _open_folder(source, settings, camera_info):
+        for frame in folder.frames(memory.wants, progress):
+            memory.judge(frame)
+    elif is_saved_memory(source):
+        memory.restore(_saved_frames(source, settings))
+    else:
+        deque(play_bag(source, settings, memory, progress, camera_info), maxlen=0)
     return memory
 
 
 def read_frames(source: Path, settings: Settings, camera_info: Path | None = None) -> Iterator[PosedFrame]:
-    """Every frame of the recording that has a pose, in order."""
-    return open_tum(source, settings.input, camera_info).frames()
+    """Every frame of the recording that has a pose, in order, and as it was posed at the time."""
+    if folder := _open_folder(source, settings, camera_info):
+        yield from folder.frames()
+    elif is_saved_memory(source):
+        yield from _saved_frames(source, settings)
+    else:
+        passing = _PassThrough(settings)
+        for _ in play_bag(source, settings, passing, camera_info=camera_info):
+            while passing.frames:
+                yield passing.frames.popleft()
+
+
+def _open_folder(source: Path, settings: Settings, camera_info: Path | None) -> Folder | None:
+    """None for a bag or a saved memory. Raises RecordingError for what is no recording at all."""
+    try:
+        source.stat()
+        if source.is_dir() and is_tum(source):
+            return open_tum(source, settings.input, camera_info)
+        if source.is_dir() and is_scannet(source):
+            return open_scannet(source, settings.input, camera_info)
+        if is_bag(source) or is_saved_memory(source):
+            return None
+    except OSError as error:
+        raise RecordingError(f"Cannot open {source}: {error.strerror}. Check the path.") from None
+    raise RecordingError(
+        f"{source} is not a recording. Give a bag (its folder, or a .mcap, .db3 or .bag file), a TUM folder "
+        f"(with rgb.txt), a ScanNet folder (with color/ and pose/) or a saved memory ({SUFFIX})."
+    )
+
+
+def _saved_frames(source: Path, settings: Settings) -> list[Keyframe]:
+    keyframes = read_keyframes(source)
+    return (
+        keyframes if settings.input.use_depth else [replace(k, depth=None, attachments={}) for k in keyframes]
+    )
+
+
+class _PassThrough(Memory):
+    """Takes every frame and keeps none."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings.memory)
+        self.frames: deque[PosedFrame] = deque()
+
+    def judge(self, frame: PosedFrame) -> Verdict:
+        self.frames.append(frame)
+        return Verdict.NEW

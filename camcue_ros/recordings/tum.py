@@ -1,4 +1,4 @@
-"""Folders in the TUM RGB-D layout: rgb.txt, groundtruth.txt, and optionally depth.txt and camera_info.yaml."""
+"""TUM RGB-D folders: rgb.txt, groundtruth.txt, and optionally depth.txt and camera_info.yaml."""
 
 import logging
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Whether a camera's TF frame has optical axes (z forward) or a body's (x forward), as simulators' often do."""
+"""Whether a camera's TF frame is optical (z forward) or, as is common in simulators, a body's (x forward)."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from camcue_ros.geometry.poses import OPTICAL_TO_BODY
 
 
 def looks_like_body(frame_pose: Pose) -> bool:
-    """In a world with z up, a camera's body frame has y level and z upward; an optical frame has y downward."""
+    """A camera's body frame has y level and z upward; its optical frame has y downward."""
     _, y_up, z_up = frame_pose[2, :3]
     return bool(abs(y_up) < 0.25 and z_up > 0.3)
 

@@ -111,7 +111,7 @@ def _intrinsics(width: int, height: int, values: Any, columns: int) -> Intrinsic
 
 @lru_cache(maxsize=8)
 def _undistortion(calibration: Calibration) -> tuple[Intrinsics, Array]:
-    """The pinhole camera, zoomed in until no border shows, and where each of its pixels is in the raw image."""
+    """The pinhole camera, zoomed in until no border shows, and where its pixels are in the raw image."""
     raw = calibration.raw
     model = cv2.fisheye if calibration.model == "equidistant" else cv2
     zoom = 1.0

@@ -50,6 +50,7 @@ class Camera:
         self.kept_without_depth: deque[Shot] = deque(maxlen=_MIN_QUEUED)
         self.newest_ns: int | None = None
         self.ever_posed = False
+        self.held_up_by = ""  # why an image last had to wait
         self.images_since_depth: int | None = None
         self._depths: deque[Shot] = deque(maxlen=_MAX_QUEUED)
         self._parsed: tuple[Any, Calibration] | None = None
@@ -74,7 +75,7 @@ class Camera:
         return (self.newest_ns or 0) - shot.stamp_ns > self._settings.tf_timeout * 1e9
 
     def is_overdue(self) -> bool:
-        """Whether the first waiting image has waited long enough. Stamps measure it, so bags behave as live."""
+        """Whether the first image has waited long enough. Stamps measure it, so bags behave as live."""
         count = len(self.waiting)
         return count > _MAX_QUEUED or (count > _MIN_QUEUED and self.is_late(self.waiting[0]))
 
@@ -137,4 +138,6 @@ class Camera:
     def _parse(self, info: Any, topic: str) -> Calibration:
         named_so = "rect" in topic.replace("/", "_").split("_") or "rectified" in topic.replace("unrect", "")
         rectified = named_so if self._settings.rectified == "auto" else self._settings.rectified == "always"
+        if isinstance(info, Calibration):
+            return info.already_rectified() if rectified else info
         return Calibration.from_message(info, rectified)

@@ -48,6 +48,10 @@ def is_depth(msg: Any) -> bool:
     return (encoding in _DEPTH and encoding != "mono16") or "compressedDepth" in getattr(msg, "format", "")
 
 
+def is_mono(msg: Any) -> bool:
+    return _encoding(msg) in ("mono8", "mono16", "8uc1")
+
+
 def decode_image(msg: Any) -> Image:
     encoding = _encoding(msg)
     if is_depth(msg):

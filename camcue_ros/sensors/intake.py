@@ -39,6 +39,10 @@ class Intake:
         """Optional. Problems then name the topics, and an already rectified one is known by its name."""
         self._camera(camera).topics = topics
 
+    def set_calibration(self, calibration: Calibration, camera: str = "camera") -> None:
+        """In place of CameraInfo messages."""
+        self._camera(camera).info = calibration
+
     def on_image(self, msg: Any, camera: str = "camera") -> None:
         """An Image or a CompressedImage."""
         stream, shot = self._camera(camera), self._shot(msg)
@@ -89,7 +93,7 @@ class Intake:
             self._advance(stream)
 
     def flush(self) -> None:
-        """Stop waiting: use or drop every image that is held. Call it when the input ends or falls silent."""
+        """Stop waiting: use or drop every image that is held. For when the input ends or falls silent."""
         for stream in self._cameras.values():
             self._advance(stream, give_up=True)
 
@@ -99,13 +103,12 @@ class Intake:
 
     def status(self) -> IntakeStatus:
         problems = [
-            f"No image has arrived{stream.on(stream.topics.image)}. Check the topic's name and that it is published."
+            f"No image has arrived{stream.on(stream.topics.image)}. Check that the topic is published."
             for stream in list(self._cameras.values()) or [Camera("camera", self._settings)]
             if stream.newest_ns is None
         ]
-        return IntakeStatus(
-            dict(self._ledger.counts), list(dict.fromkeys(problems + self._ledger.problems()))
-        )
+        problems += [s.held_up_by for s in self._cameras.values() if s.held_up_by and not s.ever_posed]
+        return self._ledger.status(problems)
 
     def _camera(self, name: str) -> Camera:
         if name not in self._cameras:
@@ -136,8 +139,9 @@ class Intake:
                 if isinstance(error, TransformError)
                 else ("no calibration", False)
             )
-            if overdue or stream.is_late(shot) or not stream.ever_posed:
+            if overdue or stream.is_late(shot):
                 self._ledger.report((stream.name, "pose"), str(error))
+            stream.held_up_by = str(error)
             if overdue or final:
                 self._ledger.counts[f"dropped: {reason}"] += 1
             return overdue or final
@@ -163,7 +167,7 @@ class Intake:
         return True
 
     def _add_late_depth(self, stream: Camera) -> None:
-        """Nothing waits for a camera's first depth image, since there may be none; so it is added afterwards."""
+        """Nothing waits for a camera's first depth, since there may be none; it is added afterwards."""
         early = stream.kept_without_depth
         while early and stream.has_depth and not stream.awaits_depth(early[0]):
             try:

@@ -103,7 +103,7 @@ def _motion(first: Pose, second: Pose) -> float:
 
 
 def _spread(poses: Sequence[Pose], shares: Array, jump: Pose, base_pose: Pose) -> list[Pose]:
-    """Bend the path so that each pose turns by its share of the jump and the end lands where the base now is."""
+    """Bend the path, so that each pose turns by its share of the jump and the end meets the base."""
     turn = Rotation.from_matrix(jump[:3, :3]).as_rotvec()
     positions = np.array([pose[:3, 3] for pose in (*poses, base_pose)])
     midway = (shares + np.append(shares[1:], 1.0)) / 2

@@ -42,7 +42,7 @@ def frame_of(msg: Any) -> str:
 
 
 class TransformBuffer:
-    """As tf2's, but that the link to `odom_frame` holds until it is next published, since localisers are slow."""
+    """As tf2's, except that the link to `odom_frame` holds until it is next published."""
 
     def __init__(self, odom_frame: str = "odom") -> None:
         self._odom_frame = odom_frame.lstrip("/")
@@ -147,8 +147,9 @@ def _check_time(link: _Link, stamp_ns: int) -> None:
     name, gap_ns = f"TF from {link.parent!r} to {link.child!r}", max(first - stamp_ns, stamp_ns - last)
     if gap_ns > _OTHER_CLOCK_NS:
         raise TransformError(
-            f"{name} is stamped {last / 1e9:.1f} s and the image {stamp_ns / 1e9:.1f} s, so they are on different "
-            "clocks. Give every node the same use_sim_time: true with a simulator or `ros2 bag play --clock`.",
+            f"{name} is stamped {last / 1e9:.1f} s and the image {stamp_ns / 1e9:.1f} s, so they are on "
+            "different clocks. Give every node the same use_sim_time: true with a simulator or with "
+            "`ros2 bag play --clock`.",
             "clocks differ",
         )
     if stamp_ns > last:

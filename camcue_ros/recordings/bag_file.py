@@ -1,0 +1,115 @@
+"""The messages in a ROS 1 or ROS 2 bag."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from camcue_ros.errors import RecordingError
+
+_SUFFIXES = (".bag", ".mcap", ".db3")
+_ROS1_TF = ("tf/msg/tfMessage", "tf2_msgs/msg/TFMessage")
+
+
+def is_bag(path: Path) -> bool:
+    return bool(_parts(path))
+
+
+class BagFile:
+    """Standard types are decoded by their standard definitions, so those of other topics cannot matter."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stack = ExitStack()
+        self._readers: list[Any] = []
+        self.types: dict[str, str] = {}  # of the topics with any message, such as "/tf": "TFMessage"
+        self.counts: dict[str, int] = {}
+
+    def __enter__(self) -> "BagFile":
+        with self._reading(), ExitStack() as stack:
+            for part in _parts(self.path):
+                is_ros1 = part.is_file() and part.suffix == ".bag"
+                reader: Any = rosbag1.Reader(part) if is_ros1 else rosbag2.Reader(part)
+                self._readers.append(stack.enter_context(reader))
+            self._stack = stack.pop_all()
+        for connection in (c for reader in self._readers for c in reader.connections if c.msgcount):
+            topic = absolute(connection.topic)
+            package, _, name = connection.msgtype.partition("/msg/")
+            is_tf = connection.msgtype in _ROS1_TF
+            self.types[topic] = (
+                "TFMessage" if is_tf else name if package == "sensor_msgs" else connection.msgtype
+            )
+            self.counts[topic] = self.counts.get(topic, 0) + connection.msgcount
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
+        """Each topic and message, as they were received. A message that cannot be decoded is None."""
+        with self._reading():
+            for reader in self._readers:
+                connections = [c for c in reader.connections if absolute(c.topic) in topics]
+                for connection, _, data in reader.messages(connections) if connections else ():
+                    is_ros1 = isinstance(reader, rosbag1.Reader)
+                    yield absolute(connection.topic), _decode(data, connection.msgtype, is_ros1)
+
+    def first(self, topic: str) -> Any:
+        with closing(self.messages([topic])) as messages:  # type: ignore[type-var]
+            return next((msg for _, msg in messages if msg is not None), None)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # damage surfaces as anything that SQLite, zstd, lz4 or struct raise
+            raise RecordingError(
+                f"The bag {self.path} cannot be read: {str(error).rstrip('.') or type(error).__name__}. If its "
+                "recording was cut short, repair it with `mcap recover`, `ros2 bag reindex` or `rosbag reindex`."
+            ) from error
+
+
+def absolute(topic: str) -> str:
+    return "/" + topic.lstrip("/")
+
+
+def _parts(path: Path) -> list[Path]:
+    """A folder without metadata.yaml is one bag if it holds one file, or the numbered parts of one."""
+    if not path.is_dir():
+        return [path] if path.suffix in _SUFFIXES else []
+    if (path / "metadata.yaml").is_file():
+        return [path]
+    files = sorted(file for file in path.iterdir() if file.suffix in _SUFFIXES and file.is_file())
+    if len(files) < 2:
+        return files
+    numbered = [match for file in files if (match := re.fullmatch(r"(.*)_(\d+)\.\w+", file.name))]
+    # ROS 1 puts each part's own date before its number.
+    stems = {re.sub(r"\d{4}(-\d\d){5}$", "", match[1]) for match in numbered}
+    if len(numbered) < len(files) or len(stems) > 1:
+        raise RecordingError(
+            f"{path} holds several bags: {', '.join(file.name for file in files)}. Name one."
+        )
+    return [path / match[0] for match in sorted(numbered, key=lambda match: int(match[2]))]
+
+
+def _decode(data: bytes, kind: str, is_ros1: bool) -> Any:
+    types = _typestore(is_ros1)
+    try:
+        return types.deserialize_ros1(data, kind) if is_ros1 else types.deserialize_cdr(data, kind)
+    except Exception:  # the generated decoders let whatever the bytes provoke escape
+        return None
+
+
+@cache
+def _typestore(is_ros1: bool) -> Typestore:
+    types = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+    for name in _ROS1_TF:
+        if name not in types.fielddefs:
+            types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
+    return types
