@@ -133,8 +133,9 @@ class Client:
 
     def _collect(self, kind: type, topic: str) -> "deque[Any]":
         messages: deque[Any] = deque(maxlen=_IMAGES_KEPT)
-        name = f"{self._connection.peer}/{topic}"
-        self._connection.node.create_subscription(kind, name, messages.append, latched(_IMAGES_KEPT))
+        self._connection.node.create_subscription(
+            kind, f"{self._connection.peer}/{topic}", lambda new: messages.append(new), latched(_IMAGES_KEPT)
+        )
         return messages
 
     def _stamped(self, messages: "deque[Any] | None", header: Any) -> Any:

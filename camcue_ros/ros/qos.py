@@ -4,15 +4,19 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.validate_topic_name import validate_topic_name
+
+from camcue_ros.errors import SettingError
 
 
 def latched(depth: int = 1) -> QoSProfile:
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def type_name(kind: type) -> str:
+def _type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
@@ -26,8 +30,13 @@ class MatchedTopic:
     def __init__(
         self, node: Node, name: str, kinds: Sequence[type], callback: Callable[[Any], None], depth: int
     ) -> None:
+        """`kinds` are the message types to accept, the preferred one first. Raises SettingError."""
+        try:
+            validate_topic_name(name)
+        except InvalidTopicNameException:
+            raise SettingError(f"{name!r} is not a topic's name. Give one like /camera/image_raw.") from None
         self.name: str = node.resolve_topic_name(name)
-        self.kinds = {type_name(kind): kind for kind in kinds}
+        self.kinds = {_type_name(kind): kind for kind in kinds}
         self.published_types: set[str] = set()
         self.heard_at: float | None = None  # time.monotonic()
         self._node, self._unresolved, self._callback, self._depth = node, name, callback, depth

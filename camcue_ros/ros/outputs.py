@@ -1,0 +1,81 @@
+"""What the node publishes about a result and the room."""
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from camcue_ros.config import Settings
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.poses import to_target_pose
+from camcue_ros.query import Result
+from camcue_ros.report.picture import draw_result
+from camcue_ros.ros import messages
+from camcue_ros.ros.markers import no_markers, to_markers
+from camcue_ros.ros.qos import latched
+from camcue_ros.scene.scene import Scene
+
+_SAME_INSTANT_NS = 1_000_000
+
+
+def imagined_frame(node: Node) -> str:
+    """The imagined camera's TF frame: camcue_imagined_optical_frame, under the node's namespace."""
+    return f"{node.get_fully_qualified_name().lstrip('/')}_imagined_optical_frame"
+
+
+class Outputs:
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self._node, self._world_frame = node, settings.world_frame.lstrip("/")
+        self._stamp_ns = 0
+        publisher = node.create_publisher
+        self._target_pose = publisher(PoseStamped, "~/target_pose", latched())
+        self._image = publisher(Image, "~/imagined/image", latched())
+        self._camera_info = publisher(CameraInfo, "~/imagined/camera_info", latched())
+        self._picture = publisher(CompressedImage, "~/picture/compressed", latched())
+        self._markers = publisher(MarkerArray, "~/markers", latched())
+        self._cloud = publisher(PointCloud2, "~/cloud", latched())
+        self._tf = publisher(TFMessage, f"{settings.input.tf_topic or '/tf'}_static", latched())
+        # Not latched: a planner that starts later must not drive to an old goal.
+        self._nav_goal = publisher(PoseStamped, "~/nav_goal", 1)
+
+    @property
+    def cloud_is_watched(self) -> bool:
+        return self._cloud.get_subscription_count() > 0
+
+    def publish_result(self, result: Result, scene: Scene) -> Header:
+        """Returns the header of the poses. The messages about a result share a stamp of their own."""
+        picture, view = draw_result(result, scene), result.view
+        now_ns = self._node.get_clock().now().nanoseconds
+        paused = 0 <= self._stamp_ns - now_ns < _SAME_INSTANT_NS  # a simulator's clock can stand still
+        self._stamp_ns = self._stamp_ns + 1 if paused else now_ns
+        world = messages.to_header(self._world_frame, self._stamp_ns)
+        camera = messages.to_header(imagined_frame(self._node), self._stamp_ns)
+
+        self._tf.publish(
+            TFMessage(transforms=[messages.to_transform(world, camera.frame_id, view.camera_pose)])
+        )
+        self._camera_info.publish(messages.to_camera_info(camera, view.intrinsics))
+        self._image.publish(messages.to_image(camera, view.image))
+        self._picture.publish(messages.to_jpeg(world, picture))
+        self._markers.publish(to_markers(world, result, scene.views))
+        self._target_pose.publish(messages.to_pose_stamped(world, to_target_pose(result.camera_pose)))
+        if result.nav_goal is not None:
+            self._nav_goal.publish(messages.to_pose_stamped(world, result.nav_goal))
+        return world
+
+    def publish_cloud(self, points: Array, colours: Array) -> None:
+        header = messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)
+        self._cloud.publish(messages.to_cloud(header, points, colours))
+
+    def erase(self) -> None:
+        """Take a forgotten room off the screen."""
+        self._markers.publish(no_markers())
+        self.publish_cloud(np.empty((0, 3)), np.empty((0, 3), np.uint8))
+
+    def close(self) -> None:
+        poses, images = (self._target_pose, self._nav_goal, self._tf), (self._image, self._picture)
+        for publisher in (*poses, *images, self._camera_info, self._markers, self._cloud):
+            self._node.destroy_publisher(publisher)

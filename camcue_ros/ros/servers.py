@@ -1,0 +1,183 @@
+"""Everything that a caller can ask of the node. Each callback awaits the worker, so none blocks."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseStamped
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import QoSProfile
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+
+from camcue_ros import action, srv
+from camcue_ros.errors import CancelledError, ErrorCode, InvalidQueryError, NoFramesError, SensorError
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import make_pose, to_camera_pose
+from camcue_ros.query import Query, Result
+from camcue_ros.ros.messages import from_pose, to_camera_info, to_jpeg
+from camcue_ros.ros.outputs import imagined_frame
+from camcue_ros.ros.replies import result_fields
+from camcue_ros.ros.session import Session
+from camcue_ros.ros.worker import Job
+
+if TYPE_CHECKING:
+    from camcue_ros.ros.node import CamCueNode
+
+_BURST = QoSProfile(depth=256)  # requests that may arrive at once and all get a reply
+_RESULT_SECONDS = 60  # for which an action's result, with its image, is kept
+_MAX_FRAME_NAME = 256
+_WITHDRAWN = "The caller cancelled the query."
+
+
+class QueryServer:
+    """`~/query`, `~/ask` and `~/viewpoint_pose`."""
+
+    def __init__(self, node: "CamCueNode") -> None:
+        self._node = node
+        self._goal_jobs: dict[bytes, Job] = {}
+        self.reply_counts: Counter[ErrorCode] = Counter()
+        group = ReentrantCallbackGroup()
+        node.create_service(srv.Query, "~/query", self._on_query, qos_profile=_BURST, callback_group=group)
+        node.create_subscription(PoseStamped, "~/viewpoint_pose", self._on_click, 1, callback_group=group)
+        self._action = ActionServer(
+            node,
+            action.Ask,
+            "~/ask",
+            self._on_goal,
+            cancel_callback=self._on_cancel,
+            callback_group=group,
+            goal_service_qos_profile=_BURST,
+            result_service_qos_profile=_BURST,
+            result_timeout=_RESULT_SECONDS,
+        )
+
+    def close(self) -> None:
+        self._action.destroy()
+
+    async def _on_query(self, request: Any, _: Any) -> Any:
+        try:
+            header, result = await self._outcome(self._submit(request))
+            return srv.Query.Response(**result_fields(header, result))
+        except Exception as error:
+            return srv.Query.Response(**self._refusal(error))
+
+    async def _on_click(self, pose: PoseStamped) -> None:
+        try:
+            await self._outcome(self._submit(srv.Query.Request(pose=pose), at_eye_level=True))
+        except Exception as error:
+            self._refusal(error)
+
+    async def _on_goal(self, goal: ServerGoalHandle) -> Any:
+        def on_stage(name: str) -> None:
+            goal.publish_feedback(action.Ask.Feedback(stage=name))
+
+        key = bytes(goal.goal_id.uuid)
+        try:
+            if goal.is_cancel_requested:
+                raise CancelledError(_WITHDRAWN)
+            on_stage("queued")
+            self._goal_jobs[key] = self._submit(goal.request, on_stage)
+            header, result = await self._outcome(self._goal_jobs[key])
+            camera = Header(stamp=header.stamp, frame_id=imagined_frame(self._node))
+            view, info = to_jpeg(camera, result.view.image), to_camera_info(camera, result.view.intrinsics)
+            reply = action.Ask.Result(view=view, camera_info=info, **result_fields(header, result))
+            goal.succeed()
+        except Exception as error:
+            reply = action.Ask.Result(**self._refusal(error))
+            (goal.canceled if goal.is_cancel_requested else goal.abort)()
+        self._goal_jobs.pop(key, None)
+        return reply
+
+    def _on_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
+        if job := self._goal_jobs.get(bytes(goal.goal_id.uuid)):
+            job.cancel(_WITHDRAWN)
+        return CancelResponse.ACCEPT
+
+    def _submit(
+        self, request: Any, on_stage: Callable[[str], None] = lambda _: None, at_eye_level: bool = False
+    ) -> Job:
+        """Queue the request. Whatever can be refused at once is."""
+        session = self._node.session(active=True)
+        camera_pose = _camera_pose(request.pose, session)
+        query = Query(request.viewpoint, request.question, tuple(request.options), camera_pose)
+        if session.archive.restored and not len(session.memory):
+            raise NoFramesError("No frames are remembered yet.")
+
+        def work(job: Job) -> tuple[Header, Result]:
+            if at_eye_level and camera_pose is not None:
+                raised = make_pose(camera_pose[:3, :3], [*camera_pose[:2, 3], session.eye_level()])
+                return session.answer(replace(query, camera_pose=raised), job, on_stage)
+            return session.answer(query, job, on_stage)
+
+        return self._node.submit(work)
+
+    async def _outcome(self, job: Job) -> tuple[Header, Result]:
+        outcome = await job.outcome(self._node.executor)
+        self.reply_counts[ErrorCode.NONE] += 1
+        return outcome
+
+    def _refusal(self, error: Exception) -> dict[str, Any]:
+        if isinstance(error, NoFramesError):
+            error = NoFramesError(" ".join([str(error), *self._node.problems()]))
+        code, message = self._node.log_failure(error)
+        self.reply_counts[code] += 1
+        return {"error_code": int(code), "error_msg": message}
+
+
+def _camera_pose(message: PoseStamped, session: Session) -> Pose | None:
+    """A request's pose in the world frame, by the latest TF. None if it gives none."""
+    frame = message.header.frame_id.strip()
+    if not frame and message.pose == PoseMessage():
+        return None
+    if not 0 < len(frame) <= _MAX_FRAME_NAME:
+        raise InvalidQueryError(
+            f"The pose's header.frame_id names no frame. Give one, such as {session.settings.world_frame!r}."
+        )
+    try:
+        target_pose = from_pose(message.pose)
+        return to_camera_pose(session.intake.lookup(session.settings.world_frame, frame) @ target_pose)
+    except ValueError:
+        raise InvalidQueryError(
+            "The pose is not usable. Give finite numbers and a unit quaternion."
+        ) from None
+    except SensorError as error:
+        raise InvalidQueryError(f"The pose cannot be placed. {error}") from None
+
+
+class MemoryServer:
+    """`~/save_memory`, `~/load_memory` and `~/clear_memory`. They take their turn with the queries."""
+
+    def __init__(self, node: "CamCueNode") -> None:
+        self._node = node
+        options = {"qos_profile": _BURST, "callback_group": ReentrantCallbackGroup()}
+        node.create_service(srv.NamedMemory, "~/save_memory", self._on_save, **options)
+        node.create_service(srv.NamedMemory, "~/load_memory", self._on_load, **options)
+        node.create_service(Trigger, "~/clear_memory", self._on_clear, **options)
+
+    async def _on_save(self, request: Any, response: Any) -> Any:
+        response.keyframes = await self._do(lambda session: session.archive.save(request.name), response)
+        return response
+
+    async def _on_load(self, request: Any, response: Any) -> Any:
+        response.keyframes = await self._do(lambda session: session.load(request.name), response)
+        return response
+
+    async def _on_clear(self, _: Any, response: Any) -> Any:
+        await self._do(Session.clear, response)
+        return response
+
+    async def _do(self, work: Callable[[Session], str], response: Any) -> int:
+        """Fill in `success` and `message`. Returns how many keyframes there are afterwards."""
+        session = None
+        try:
+            session = self._node.session()
+            job = self._node.submit(lambda _: work(session))
+            response.message, response.success = await job.outcome(self._node.executor), True
+        except Exception as error:
+            response.message = self._node.log_failure(error)[1]
+        return len(session.memory) if session else 0

@@ -1,0 +1,120 @@
+"""What the node holds between configuration and clean-up."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from camcue_ros.config import Settings
+from camcue_ros.errors import ModelError
+from camcue_ros.memory.memory import Memory
+from camcue_ros.query import Query, Result
+from camcue_ros.ros.archive import Archive
+from camcue_ros.ros.inputs import Inputs
+from camcue_ros.ros.outputs import Outputs, imagined_frame
+from camcue_ros.ros.replies import explain
+from camcue_ros.ros.worker import Job
+from camcue_ros.sensors.intake import Intake
+
+if TYPE_CHECKING:
+    from camcue_ros.pipeline import Pipeline
+
+_CLOUD_PERIOD = 3.0  # seconds
+_RETRY_SECONDS = 60.0
+
+
+class Session:
+    """`intake` and `inputs` belong to the executor's thread, and the pipeline to the worker's."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self.settings = settings
+        self.memory = Memory(settings.memory)
+        self.archive = Archive(settings, self.memory)
+        self.intake = Intake(settings, self.memory)
+        self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
+        self.outputs = Outputs(node, settings)
+        self._pipeline: Pipeline | None = None
+        self._index_problem, self._retry_at = "", 0.0
+        self._cloud_revision, self._cloud_due_at = -1, 0.0
+
+    def problems(self) -> list[str]:
+        """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
+        slow_work = filter(None, [self._index_problem, self.archive.problem])
+        return [*self.intake.status().problems, *self.inputs.problems(), *slow_work]
+
+    # The rest runs on the worker's thread.
+
+    def answer(self, query: Query, job: Job, on_stage: Callable[[str], None]) -> tuple[Header, Result]:
+        """Run the query and publish its result."""
+
+        def begin_stage(name: str) -> None:
+            job.stop_if_cancelled()
+            on_stage(name)
+
+        pipeline = self._loaded_pipeline()
+        result = pipeline.ask(query, begin_stage)
+        job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
+        header = self.outputs.publish_result(result, pipeline.scene())
+        self._show_room()
+        return header, result
+
+    def eye_level(self) -> float:
+        """The world's z at a standing person's eyes."""
+        return self._loaded_pipeline().scene().floor_plan.floor_z + self.settings.camera.standing_height
+
+    def load(self, name: str) -> str:
+        outcome = self.archive.load(name)
+        self._forget_room()
+        return outcome
+
+    def clear(self) -> str:
+        self.memory.clear()
+        self._forget_room()
+        return "The memory is empty."
+
+    def idle(self) -> bool:
+        """One step of the work that makes later queries quick. False when none is left."""
+        if time.monotonic() < self._retry_at:
+            return False
+        try:
+            more = self._loaded_pipeline().index_one()
+            if not more:
+                self._show_room()
+        except Exception as error:
+            self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            raise
+        self._index_problem = ""
+        return more
+
+    def close(self) -> None:
+        """Save, and free the models."""
+        self.archive.autosave()
+        if self._pipeline is not None:
+            self._pipeline.close()
+
+    def _loaded_pipeline(self) -> "Pipeline":
+        if self._pipeline is None:
+            try:
+                from camcue_ros.pipeline import Pipeline  # torch takes seconds, and frames arrive meanwhile
+            except ImportError as error:
+                raise ModelError(
+                    f"{sys.executable} cannot load the models: {error}. Activate the environment that holds "
+                    "requirements/core.txt before starting the node."
+                ) from error
+            self._pipeline = Pipeline(self.settings, self.memory)
+        return self._pipeline
+
+    def _show_room(self) -> None:
+        snapshot = self.memory.snapshot()
+        stale = snapshot.keyframes and snapshot.revision != self._cloud_revision
+        if stale and self.outputs.cloud_is_watched and time.monotonic() >= self._cloud_due_at:
+            self.outputs.publish_cloud(*self._loaded_pipeline().scene().cloud())
+            self._cloud_revision, self._cloud_due_at = snapshot.revision, time.monotonic() + _CLOUD_PERIOD
+
+    def _forget_room(self) -> None:
+        self.outputs.erase()
+        self._cloud_due_at = 0.0

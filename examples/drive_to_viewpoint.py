@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Ask camcue where a viewpoint is, and have Nav2 drive there.
+
+python3 drive_to_viewpoint.py "at the desk, facing the window"          # only prints the goal
+python3 drive_to_viewpoint.py "at the desk, facing the window" --drive  # moves the robot
+"""
+
+import argparse
+import math
+import sys
+
+import rclpy
+from action_msgs.msg import GoalStatus
+from camcue_ros.srv import Query
+from geometry_msgs.msg import PoseStamped
+from nav2_msgs.action import NavigateToPose
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+CONNECT_SECONDS = 15.0
+
+
+def find_goal(node: Node, viewpoint: str, min_confidence: float) -> PoseStamped:
+    client = node.create_client(Query, "camcue/query")
+    if not client.wait_for_service(CONNECT_SECONDS):
+        sys.exit("The camcue node is not running.")
+    reply = wait(node, client.call_async(Query.Request(viewpoint=viewpoint)))
+    if reply.error_code != Query.Response.NONE:
+        sys.exit(reply.error_msg)
+    if reply.confidence < min_confidence:
+        sys.exit(f"Too unsure ({reply.confidence:.2f}) of {reply.evidence.understood!r}. Say more about it.")
+    if not reply.nav_goal.header.frame_id:
+        sys.exit("No free floor is known near that viewpoint.")
+    return reply.nav_goal
+
+
+def drive(node: Node, goal: PoseStamped) -> None:
+    navigator = ActionClient(node, NavigateToPose, "navigate_to_pose")
+    if not navigator.wait_for_server(CONNECT_SECONDS):
+        sys.exit("Nav2 is not running.")
+    trip = wait(node, navigator.send_goal_async(NavigateToPose.Goal(pose=goal)))
+    if not trip.accepted:
+        sys.exit("Nav2 refused the goal.")
+    try:
+        status = wait(node, trip.get_result_async()).status
+    except KeyboardInterrupt:
+        wait(node, trip.cancel_goal_async())  # or the robot would drive on
+        sys.exit("Stopped.")
+    if status != GoalStatus.STATUS_SUCCEEDED:
+        sys.exit("Nav2 did not reach the goal.")
+    print("Arrived.")
+
+
+def wait(node: Node, future: rclpy.Future):
+    while not future.done():
+        rclpy.spin_once(node, timeout_sec=0.1)  # in short waits, so that Ctrl-C is heard
+    return future.result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("viewpoint")
+    parser.add_argument("--drive", action="store_true", help="send the goal to Nav2")
+    parser.add_argument("--min-confidence", type=float, default=0.5)
+    args = parser.parse_args(rclpy.utilities.remove_ros_args()[1:])
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # Ctrl-C must leave ROS up, to cancel
+    node = rclpy.create_node("drive_to_viewpoint")
+    try:
+        goal = find_goal(node, args.viewpoint, args.min_confidence)
+        place, turn = goal.pose.position, goal.pose.orientation
+        yaw = math.degrees(2 * math.atan2(turn.z, turn.w))
+        print(f"Goal in {goal.header.frame_id}: x {place.x:.2f}, y {place.y:.2f}, yaw {yaw:.0f} degrees.")
+        if args.drive:
+            drive(node, goal)
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()
