@@ -7,8 +7,8 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.scene.depth.alignment import relative_poses
 from camcue_ros.scene.depth.pixels import shrink_image, with_area
 from camcue_ros.scene.depth.smoothing import aggregate
 
@@ -46,8 +46,8 @@ class Matcher:
         self._grey = _grey(keyframe)
         self._mean, self._variance = _moments(self._grey)
         self._others = [
-            (_grey(other), sweep_camera(other).matrix, invert(other.camera_pose) @ keyframe.camera_pose)
-            for other in neighbours
+            (_grey(other), sweep_camera(other).matrix, pose)
+            for other, pose in zip(neighbours, relative_poses(keyframe, neighbours), strict=True)
         ]
         self._to_ray = np.linalg.inv(self.camera.matrix)
 
