@@ -33,6 +33,12 @@ _OTHER_NAMES = {
     "grey": "gray silver",
     "beige": "cream tan ivory sand taupe",
 }
+# Light and shade turn each of these into the other.
+_CONFUSED = (
+    "white-grey white-beige grey-beige grey-black beige-brown beige-yellow brown-orange red-pink red-purple"
+)
+_KIN = np.array([[f"{a}-{b}" in _CONFUSED or f"{b}-{a}" in _CONFUSED for a in NAMES] for b in NAMES])
+_KINSHIP = 0.25
 _SIGHTINGS = 5
 
 
@@ -46,11 +52,12 @@ def colour_shares(landmark: Landmark) -> Array:
     """How much of the landmark each of NAMES fits, from 0 to 1. Several may fit the same pixel."""
     shares = [_name_pixels(_pixels(sighting)).mean(0) for sighting in landmark.sightings[:_SIGHTINGS]]
     weights = [sighting.score for sighting in landmark.sightings[:_SIGHTINGS]]
-    return np.average(shares, 0, weights)
+    measured = np.average(shares, 0, weights)
+    return np.maximum(measured, _KINSHIP * (measured * _KIN).max(1))
 
 
 def _pixels(sighting: Sighting) -> Array:
-    """(n, 3) RGB from 0 to 1, from the middle of the box and with the lamps' tint taken out."""
+    """(n, 3) RGB from 0 to 1, from the middle of the box and as if well lit by white lamps."""
     view = sighting.view
     size = np.array([view.intrinsics.width, view.intrinsics.height])
     at = view.intrinsics.project(transform(invert(view.camera_pose), sighting.points)).clip(0, size - 1)
@@ -61,7 +68,8 @@ def _pixels(sighting: Sighting) -> Array:
     frame = view.coarse_image.reshape(-1, 3) / 255
     brightness = frame.sum(1)
     white = frame[brightness >= np.quantile(brightness, 0.7)].mean(0) + 1e-3
-    return (view.image[row, column] / 255 * (white.mean() / white) ** 0.7).clip(0, 1)
+    gain = np.clip(0.7 / white.mean(), 1, 1.5)
+    return (view.image[row, column] / 255 * gain * (white.mean() / white) ** 0.7).clip(0, 1)
 
 
 def _name_pixels(pixels: Array) -> Array:

@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from camcue_ros.answering import margins
+from camcue_ros.answering.appearance import crops_of, judge_colour
 from camcue_ros.answering.guesses import GUESSES, Guesses
-from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
+from camcue_ros.answering.objects import NoReferentError, Objects
 from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.geometry.boxes import crop
 from camcue_ros.language import question_schema as asked
 from camcue_ros.language.question import parse_question, turn_in_question
-from camcue_ros.language.question_schema import All, Mention, Place, Span
+from camcue_ros.language.question_schema import All, Aspect, Mention, Place, Span
+from camcue_ros.scene.reference import whole_of
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _METHOD = "geometry"
 _BLUNDER = 0.12  # how often the words or the objects are misread in a way that no guess covers
-_CROPS = 4
+_PRESENT = 0.3  # below this, nothing that the words could mean was seen
+_CLEAR_COLOUR = 0.6
 _LISTED = 4
 
 
@@ -34,7 +37,9 @@ class GeometricAnswerer:
         if question is None:
             return None
         turn = math.radians(turn_in_question(context.query.question))
-        objects = Objects(context.scene, Guesses(context, grounding, imagination.view, turn))
+        objects = Objects(
+            context.scene, Guesses(context, grounding, imagination.view, turn), _preference_for_view(question)
+        )
         try:
             return self._answer(question, objects, context, imagination)
         except NoReferentError as error:
@@ -70,6 +75,18 @@ class GeometricAnswerer:
         return _vote(list(question.replies), np.stack(scores, 1), objects)
 
 
+def _preference_for_view(question: asked.Question) -> float:
+    """Some questions are nearly always asked of things in view, and others of things anywhere."""
+    match question:
+        case asked.About():
+            return 20.0
+        case asked.Where(_, replies):
+            return 1.0 if all(isinstance(place, asked.Toward) for place in replies.values()) else 8.0
+        case asked.Which():
+            return 1.0
+    return 2.5
+
+
 def _vote(replies: Sequence[str], scores: Array, objects: Objects, counts: Array | float = 1.0) -> Answer:
     """Each guess votes for the reply that it scores highest, with a weight of `counts`."""
     winners = scores >= scores.max(1, keepdims=True)
@@ -88,12 +105,11 @@ def _holds(mention: Mention, place: Place, objects: Objects) -> Array:
         return np.full(GUESSES, -1.0)
     margin = objects.margin(objects.meant(mention), place)[:, 0]
     # "The" lamp suggests that there is one, so less evidence is needed than for "a" lamp.
-    exists = objects.guesses.uniform(0.4, 1.6)[:, 0] * PRESENT < objects.presence(mention)
+    exists = objects.guesses.uniform(0.4, 1.6)[:, 0] * _PRESENT < objects.presence(mention)
     return np.where(exists, margin, np.minimum(margin, -0.5))
 
 
 def _whether(question: asked.Whether, objects: Objects) -> list[Array]:
-    objects.preference_for_view = 2.0
     if question.count is None:
         each = [_holds(subject, question.place, objects) for subject in question.subjects]
         margin = np.max(each, 0) if question.either else np.min(each, 0)
@@ -103,14 +119,11 @@ def _whether(question: asked.Whether, objects: Objects) -> list[Array]:
 
 
 def _where(question: asked.Where, objects: Objects) -> list[Array]:
-    if all(isinstance(place, asked.Toward) for place in question.replies.values()):
-        objects.preference_for_view = 1.0
     looks = objects.meant(question.subject)
     return [objects.margin(looks, place)[:, 0] for place in question.replies.values()]
 
 
 def _which(question: asked.Which, objects: Objects) -> list[Array]:
-    objects.preference_for_view = 1.0
     candidates = dict.fromkeys(mention for named in question.replies.values() for mention in named)
     held = {mention: _holds(mention, question.place, objects) for mention in candidates}
     # A reply says that its own objects are there and that the others are not.
@@ -121,7 +134,6 @@ def _which(question: asked.Which, objects: Objects) -> list[Array]:
 
 
 def _ranking(question: asked.Ranking, objects: Objects) -> list[Array]:
-    objects.preference_for_view = 2.5
     origin = objects.meant(question.origin)
     scores = []
     for named in question.replies.values():
@@ -172,9 +184,12 @@ def _what(question: asked.What, objects: Objects, context: QueryContext) -> Answ
 def _about(
     question: asked.About, objects: Objects, context: QueryContext, last_resort: bool
 ) -> Answer | None:
-    if objects.presence(question.subject) < PRESENT:
+    subject = replace(question.subject, thing=whole_of(question.subject.thing))
+    if objects.presence(subject) < _PRESENT:
         return None
-    looks = objects.meant(question.subject)
-    landmark = objects.likeliest(looks)
-    context.focus = tuple(crop(s.view.image, s.box, margin=0.25) for s in landmark.sightings[:_CROPS])
+    chances = objects.chances(subject)
+    colour = judge_colour(chances, context.query.options) if question.aspect is Aspect.COLOUR else None
+    if colour is not None and (colour[1] >= _CLEAR_COLOUR or last_resort):
+        return Answer(colour[0], (1 - _BLUNDER) * colour[1], "pixels", objects.used())
+    context.focus = crops_of(chances, question.aspect is Aspect.SURROUNDINGS)
     return None

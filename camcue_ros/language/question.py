@@ -21,6 +21,7 @@ from camcue_ros.language.question_places import UnreadableError, need_mention, r
 from camcue_ros.language.question_schema import (
     About,
     All,
+    Aspect,
     Beside,
     HowFar,
     HowMany,
@@ -136,7 +137,9 @@ def _attribute(words: str, options: Options) -> Question | None:
     match = next(filter(None, (re.fullmatch(pattern, clause) for pattern in patterns)), None)
     if match is None or re.match(rf"{_VERB} |wh", match[match.lastindex or 1]):
         return None
-    return About(need_mention(match[match.lastindex or 1]), colour="colour" in clause)
+    return About(
+        need_mention(match[match.lastindex or 1]), Aspect.COLOUR if "colour" in clause else Aspect.OTHER
+    )
 
 
 def _whether(words: str, options: Options) -> Question | None:
@@ -211,4 +214,5 @@ def _about(words: str, options: Options) -> Question | None:
         return None
     ending = rf" (?:{_VERB}|shows?|says?|depicts?|contains?|holds?|ha(?:ve|s)|looks?|displays?|or|an?)\b.*"
     named = re.sub(places.STATES, "", re.sub(rf"(?<! me){ending}", "", match[0]))
-    return About(need_mention(named))
+    around = re.search(r"^wh.* (?:on|above|over|below|near|behind|of) $", match.string[: match.start()])
+    return About(need_mention(named), Aspect.SURROUNDINGS if around else Aspect.OTHER)

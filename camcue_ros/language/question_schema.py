@@ -36,6 +36,12 @@ class Side(str, Enum):
     NEAR = "near"
 
 
+class Aspect(str, Enum):
+    COLOUR = "colour"
+    SURROUNDINGS = "surroundings"  # what is on it, under it or beside it
+    OTHER = "other"
+
+
 @dataclass(frozen=True)
 class Span:
     """A closed range of counts, metres or shares."""
@@ -176,7 +182,7 @@ class About:
     """Any other question about one object."""
 
     subject: Mention
-    colour: bool = False
+    aspect: Aspect = Aspect.OTHER
 
 
 Question: TypeAlias = Whether | Where | Which | Ranking | What | HowMany | HowFar | About

@@ -59,8 +59,8 @@ def _brief_question(question):
             return f"count {brief(subject)}" + (f": {brief(replies)}" if len(replies) < 10 else "")
         case q.HowFar(subject, origin, replies):
             return f"far {brief(subject)}{_origin(origin)}" + (f": {brief(replies)}" if replies else "")
-        case q.About(subject, colour):
-            return f"{'colour' if colour else 'about'} {brief(subject)}"
+        case q.About(subject, aspect):
+            return f"{aspect.value} {brief(subject)}"
     raise TypeError(question)
 
 

@@ -1,0 +1,38 @@
+"""Questions about how one object looks: its colour from its pixels, or pictures of it for a model to judge."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from camcue_ros.answering.colour import NAMES, colour_shares, named_colours
+from camcue_ros.geometry.arrays import Image
+from camcue_ros.geometry.boxes import crop
+from camcue_ros.scene.landmark import Landmark
+
+_CROPS = 4
+_LIKELY = 0.4  # a less likely referent would mislead more often than help
+_ENOUGH_PIXELS = 0.15
+
+
+def crops_of(chances: dict[Landmark, float], surroundings: bool) -> tuple[Image, ...]:
+    """The likeliest landmark in its best real frames; none when it is unclear which is meant."""
+    landmark, chance = next(iter(chances.items()))
+    sightings = landmark.sightings[:_CROPS] if chance >= _LIKELY else ()
+    return tuple(crop(seen.view.image, seen.box, margin=0.7 if surroundings else 0.2) for seen in sightings)
+
+
+def judge_colour(chances: dict[Landmark, float], options: Sequence[str]) -> tuple[str, float] | None:
+    """The reply and its probability. None where the options are not colours that pixels tell apart."""
+    replies = options or [name.capitalize() for name in NAMES]
+    meanings = [named_colours(reply) for reply in replies]
+    seen = {landmark: chance for landmark, chance in chances.items() if landmark.sightings}
+    if not seen or not all(meanings) or len(set(map(tuple, meanings))) < len(meanings):
+        return None
+    shares = np.array([colour_shares(landmark) for landmark in seen])
+    # A reply of several colours needs them all. A false landmark fits no reply, and so has little say.
+    fits = np.stack([np.sqrt(shares[:, names].min(1) * shares[:, names].sum(1)) for names in meanings], 1)
+    weights = np.array(list(seen.values()))
+    if (weights @ fits).max() < _ENOUGH_PIXELS:
+        return None
+    support = weights @ fits**2 + 0.003
+    return replies[support.argmax()], float(support.max() / support.sum())

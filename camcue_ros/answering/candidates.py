@@ -1,0 +1,67 @@
+"""The landmarks that a noun phrase may mean, sorted into real objects, duplicates and false detections."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from camcue_ros.answering.colour import colour_shares, named_colours
+from camcue_ros.answering.guesses import GUESSES, Guesses, Looks
+from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.language.schema import Thing
+from camcue_ros.scene.landmark import Landmark
+from camcue_ros.scene.scene import Scene
+
+_MAX_CANDIDATES = 24
+_BAR, _BAR_RISE, _BAR_DOUBT = -0.4, 0.55, 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    looks: Looks
+    weights: Array  # (objects,) that each is what the phrase says
+    credibility: Array  # (objects,) that each is the one meant, wherever it is; the best has 1
+    real: Mask  # (guesses, objects) taken to be a separate object that fits the phrase
+
+
+def find_candidates(thing: Thing, scene: Scene, guesses: Guesses) -> Candidates:
+    # Detectors are weak at colour words, and pixels are not.
+    colourless = replace(thing, modifiers=tuple(word for word in thing.modifiers if not named_colours(word)))
+    referents = scene.resolve(colourless)[:_MAX_CANDIDATES]
+    landmarks = [referent.landmark for referent in referents]
+    confidence = np.array([landmark.confidence for landmark in landmarks]).clip(1e-6, 0.999)
+    described = np.array([referent.weight for referent in referents]) / confidence
+    coloured = np.array([_colour_fit(landmark, thing) for landmark in landmarks])
+
+    # Beside a sure detection, a faint one is seldom real. Each guess sets its own bar.
+    odds = logit(confidence) + np.log(np.sqrt(described) * coloured + 1e-9) * 1.5
+    odds -= _duplication(landmarks, odds)
+    lead = odds - max(_BAR, _BAR_RISE * odds.max(initial=0))
+    noise = guesses.random.standard_normal((GUESSES, len(landmarks) + 1))
+    real = lead > _BAR_DOUBT * (noise[:, :1] + 0.7 * noise[:, 1:])
+
+    credibility = expit(1.5 * (logit(confidence) - _BAR_RISE * logit(confidence).max(initial=0)))
+    credibility = credibility * (described * coloured) ** 2 + 1e-12
+    weights = confidence * np.sqrt(described) * coloured
+    return Candidates(guesses.look_at(landmarks), weights, credibility / credibility.max(initial=0), real)
+
+
+def _colour_fit(landmark: Landmark, thing: Thing) -> float:
+    colours = named_colours(" ".join(thing.modifiers))
+    if not colours or not landmark.sightings:
+        return 1.0
+    return 0.04 + 0.96 * min(1.0, colour_shares(landmark)[colours].sum() / 0.35) ** 2
+
+
+def _duplication(landmarks: list[Landmark], odds: Array) -> Array:
+    """What to take off each one's log odds for lying inside a likelier one: it is a part, or the same again."""
+    inside = np.zeros(len(landmarks))
+    for index, landmark in enumerate(landmarks):
+        likelier = [other for other, theirs in zip(landmarks, odds, strict=True) if theirs > odds[index]]
+        inside[index] = max((_contains(other, landmark.points).mean() for other in likelier), default=0)
+    return 6 * ((inside - 0.3) / 0.4).clip(0, 1)
+
+
+def _contains(landmark: Landmark, points: Array) -> Mask:
+    level = np.abs(points[:, 2] - landmark.centre[2]) < landmark.size[2] / 2 + 0.06
+    return level & (landmark.distance(points[:, :2]) < 0.06)
