@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
 
     from camcue_ros.cli.batch import Request, query_from, read_batch, to_json
     from camcue_ros.cli.output import OutputFolder
@@ -40,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     folder = OutputFolder(args.out) if args.out else None
 
     stdout = sys.stdout
-    with redirect_stdout(sys.stderr):  # whatever a library prints stays out of the replies
+    # Whatever a library prints stays out of the replies, and off the bars.
+    with redirect_stdout(sys.stderr), logging_redirect_tqdm():
         for reply in replies(requests, args.source, settings, args.camera_info, folder):
             refused = reply["error_code"] and not args.batch
             if args.batch or args.json:

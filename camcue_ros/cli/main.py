@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 from camcue_ros import __version__
 from camcue_ros.errors import CamCueError
@@ -41,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="camcue", description=__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in (name for name in _COMMANDS if find_spec(f"camcue_ros.cli.{name}")):
+    for name in _COMMANDS:
         module = import_module(f"camcue_ros.cli.{name}")
         text = module.__doc__ or ""
         module.add_arguments(

@@ -44,10 +44,12 @@ def settings_from(args: argparse.Namespace) -> Settings:
 
 
 def _read_parameters(path: Path) -> dict[str, object]:
-    """What the file gives a node called camcue in any namespace, or else its only named node."""
+    """What the file gives a node called camcue in any namespace, or else its only node."""
     nodes = list(_nodes(_load(path)))
     named = {name for name, _ in nodes if not name.endswith("*")}
-    ours = {name for name in named if name.rpartition("/")[2] == _NODE_NAME} or named
+    ours = {name for name in named if name.rpartition("/")[2] == _NODE_NAME}
+    if not ours and len(named) == len(nodes):
+        ours = named
     if not nodes:
         raise SettingError(
             f"There is no {_SECTION} section. Put the settings under `/**:` and `{_SECTION}:`."

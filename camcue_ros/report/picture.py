@@ -34,7 +34,7 @@ _PLAN_WIDTH, _VIEW_WIDTH, _VIEW_HEIGHT, _FRAME_HEIGHT = 704, 640, 480, 116
 _RIGHT = 2 * _MARGIN + _PLAN_WIDTH
 _WIDTH = _RIGHT + _VIEW_WIDTH + _MARGIN
 _PANELS_HEIGHT = _VIEW_HEIGHT + _GAP + _TITLE + _FRAME_HEIGHT
-_MAX_FRAMES = 6
+_MAX_FRAMES = 4
 
 
 @dataclass(frozen=True)
@@ -167,9 +167,9 @@ def _marked_view(view: ImaginedView) -> Image:
 
 def _context_frames(canvas: PillowImage.Image, context: list[View], top: int) -> None:
     draw = ImageDraw.Draw(canvas)
-    _title(draw, _RIGHT, top, "The robot's frames behind it")
+    _title(draw, _RIGHT, top, "Context frames")
     draw.text((_RIGHT + _VIEW_WIDTH, top - 14), "hatched above: never seen", MUTED, font(14), "rm")
-    pitch = (_VIEW_WIDTH + _GAP) // max(4, len(context))
+    pitch = (_VIEW_WIDTH + _GAP) // _MAX_FRAMES
     for index, view in enumerate(context):
         left = _RIGHT + index * pitch
         _paste(canvas, _letterboxed(view.image, pitch - _GAP, _FRAME_HEIGHT, PANEL), left, top)
@@ -182,7 +182,7 @@ def _footer(draw: ImageDraw.ImageDraw, result: Result, y: int) -> None:
         ("viewpoint", POSE, POSE, True),
         ("alternative", POSE, PAPER, result.evidence.alternatives),
         ("landmark", LANDMARK, PAPER, result.evidence.landmarks),
-        ("robot's frame", INK, INK, result.evidence.context_stamps_ns),
+        ("context frame", INK, INK, result.evidence.context_stamps_ns),
         ("navigation goal", GOAL, GOAL, result.nav_goal is not None),
     ]
     x = float(_MARGIN)

@@ -103,7 +103,8 @@ def _room(scene: Scene, page: _Map) -> Image:
         for mask in (plan.inside | plan.wall, plan.wall)
     )
     image = np.vstack([PANEL, 0.72 * colours[order] + 0.28 * np.array(PAPER)]).astype(np.uint8)[top]
-    image[(top == 0) & (inside > 0.5)] = (228, 230, 234)
+    image[top == 0] = (228, 230, 234)
+    image[inside < 0.3] = PANEL
     image = cv2.resize(cv2.medianBlur(image, 3), None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)
     ink = np.clip((cv2.resize(wall, image.shape[1::-1]) - 0.34) * 16, 0, 1)
     image = cv2.blendLinear(image, np.full_like(image, (120, 126, 138)), 1 - ink, ink)
