@@ -53,7 +53,7 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, half_fov: flo
 
     if constraint.metres is not None:
         usual = bell(gap - constraint.metres, 0.15 + 0.2 * constraint.metres)
-    elif landmark.name == WALL or constraint.thing.noun == ROOM and constraint.thing.part:
+    elif landmark.name == WALL or (constraint.thing.noun == ROOM and constraint.thing.part):
         usual = expit((gap - 0.7) / 0.3)
     elif landmark.name == ROOM:
         usual = np.ones(len(places))

@@ -1,24 +1,30 @@
-"""The instances of each noun, and how sure each one is."""
+"""The instances of each noun, and how sure each one is.
+
+Evidence adds up as log odds: the detector's scores, whether the size and place suit the noun, the verifier.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from camcue_ros.scene.cloud import Cloud
 from camcue_ros.scene.floor_plan import FloorPlan
-from camcue_ros.scene.instances import agreed_points, count_chances, group, quality
+from camcue_ros.scene.instances import Instance, find_instances
 from camcue_ros.scene.landmark import Landmark, Sighting
 from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.shape import fit_landmark
 from camcue_ros.scene.sightings import lift
 from camcue_ros.scene.view import View
+from camcue_ros.scene.vocabulary import Stance, kinds_of, stance_of
 from camcue_ros.scene.walls import main_direction
 
 _MAX_SIGHTINGS = 400
-_MAX_INSTANCES = 14
-_MAX_VERIFIED = 6
+_MAX_VERIFIED = 8
+_UNVERIFIED_MARGIN = -3.0  # what the verifier usually says of a weak candidate
+_DECISIVE_ODDS = 2.0  # short of this, either way, the verifier looks from another view
+_MAX_LOOKS = 3
 
 
 class Catalogue:
@@ -30,10 +36,8 @@ class Catalogue:
     def detected(self, noun: str) -> list[Landmark]:
         """By the detector alone, likeliest first."""
         if noun not in self._detected:
-            groups = group(self._sightings(noun), main_direction(self._plan.walls))
-            groups.sort(key=lambda members: -sum(map(quality, members[:5])))
-            landmarks = [self._landmark(noun, members) for members in groups[:_MAX_INSTANCES]]
-            self._detected[noun] = _likeliest_first(landmarks)
+            instances = find_instances(self._sightings(noun), self._views, main_direction(self._plan.walls))
+            self._detected[noun] = _likeliest_first([self._landmark(noun, found) for found in instances])
         return self._detected[noun]
 
     def verified(self, noun: str) -> list[Landmark]:
@@ -41,15 +45,8 @@ class Catalogue:
         if not self._recogniser.can_verify:
             return self.detected(noun)
         if noun not in self._verified:
-            landmarks = list(self.detected(noun))
-            for rank, landmark in enumerate(landmarks):
-                worth_a_look = rank < 2 or (rank < _MAX_VERIFIED and landmark.confidence > 0.1)
-                margin = self._recogniser.verify(landmark.sightings[0], noun) if worth_a_look else -2.0
-                odds = np.log(landmark.confidence / (1 - landmark.confidence)) + 0.6 * np.clip(
-                    margin + 1, -6, 4
-                )
-                landmarks[rank] = replace(landmark, confidence=float(expit(odds)))
-            self._verified[noun] = _likeliest_first(landmarks)
+            checked = [self._check(landmark, rank) for rank, landmark in enumerate(self.detected(noun))]
+            self._verified[noun] = _likeliest_first(checked)
         return self._verified[noun]
 
     def _sightings(self, noun: str) -> list[Sighting]:
@@ -60,20 +57,43 @@ class Catalogue:
         ]
         boxes.sort(key=lambda found: -found[0])
         lifted = (
-            lift(view, box, score, self._plan)
+            lift(view, box, score, stance_of(noun), self._plan)
             for score, box, view in boxes[:_MAX_SIGHTINGS]
             if score > 0.03 * boxes[0][0]
         )
         return [seen for seen in lifted if seen and self._cloud.is_gone(seen.points).mean() < 0.4]
 
-    def _landmark(self, noun: str, members: list[Sighting]) -> Landmark:
-        points = agreed_points(members)
-        scores = np.sort([member.score for member in members])[::-1]
+    def _landmark(self, noun: str, instance: Instance) -> Landmark:
+        landmark = fit_landmark(noun, instance.points, instance.sightings, self._plan)
+        scores = np.sort([sighting.score for sighting in instance.sightings])[::-1]
         peak = scores[:3].sum() / min(3, len(self._views))
         # A real object is detected in most of the views that show it; a false one from one angle.
-        steady = scores.sum() / (max(len(members), count_chances(points, self._views)) + 1)
-        odds = 1.0 * np.log(peak / 0.08) + 0.7 * np.log(steady / 0.03)
-        return replace(fit_landmark(noun, points, members, self._plan), confidence=float(expit(odds)))
+        steady = scores.sum() / (max(len(scores), instance.chances) + 1)
+        odds = 0.8 * np.log(peak / 0.1) + 0.6 * np.log(steady / 0.04) - self._oddness(landmark)
+        return replace(landmark, confidence=float(expit(odds)))
+
+    def _oddness(self, landmark: Landmark) -> float:
+        """How badly its size and place suit its name. Often only a part was seen, so there is wide leeway."""
+        sizes = [abs(np.log(landmark.size.max() / kind.size)) for kind in kinds_of(landmark.name)]
+        oddness = 3 * max(0.0, min(sizes, default=0.0) - np.log(2))
+        if stance_of(landmark.name) is Stance.STANDING:
+            bottom = landmark.centre[2] - landmark.size[2] / 2 - self._plan.floor_z
+            on_wall = self._plan.wall[self._plan.cells(landmark.points[:, :2])].mean()
+            oddness += 4 * max(0.0, bottom - 0.8) + 1.5 * (on_wall > 0.7 and landmark.size[1] < 0.15)
+        return min(float(oddness), 4.0)
+
+    def _check(self, landmark: Landmark, rank: int) -> Landmark:
+        def odds_given(margin: float) -> float:
+            return float(logit(landmark.confidence) + 0.7 * np.clip(margin + 1, -8, 4))
+
+        odds, margins = odds_given(_UNVERIFIED_MARGIN), []
+        if rank < 2 or (rank < _MAX_VERIFIED and landmark.confidence > 0.15):
+            for sighting in landmark.sightings[:_MAX_LOOKS]:
+                margins.append(self._recogniser.verify(sighting, landmark.name))
+                odds = odds_given(float(np.mean(margins)))
+                if abs(odds) > _DECISIVE_ODDS and (odds > 0 or landmark.confidence < 0.9 or len(margins) > 1):
+                    break
+        return replace(landmark, confidence=float(expit(odds)))
 
 
 def _likeliest_first(landmarks: list[Landmark]) -> list[Landmark]:

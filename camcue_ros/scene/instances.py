@@ -1,37 +1,43 @@
 """Sightings of one noun, merged across views into instances."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.boxes import overlap
-from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.scene.landmark import Sighting
 from camcue_ros.scene.view import View
 
+_MAX_GROUPS = 20
 _MAX_POINTS = 1200
 _MAX_VOTERS = 16
 
 
-def group(sightings: Sequence[Sighting], yaw: float) -> list[list[Sighting]]:
-    """Sightings that fill the same space, best first. `yaw` lines their bounding boxes up with the room."""
-    turn = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
-    groups: list[list[Sighting]] = []
-    bounds, weights = np.empty((0, 6)), []
-    for sighting in sorted(sightings, key=lambda sighting: -quality(sighting)):
-        box, weight = _bounds(sighting, turn), quality(sighting)
-        of_union, of_smaller = overlap(box, bounds)
-        matches = [index for index in np.argsort(-of_union) if of_smaller[index] > 0.4]
-        home = next((index for index in matches if not _seen_apart(sighting, groups[index])), None)
-        if home is None:
-            groups.append([sighting])
-            bounds, weights = np.vstack([bounds, box]), [*weights, weight]
-        elif all(member.view is not sighting.view for member in groups[home]):
-            groups[home].append(sighting)
-            weights[home] += weight
-            bounds[home] += (box - bounds[home]) * weight / weights[home]
-    return groups
+@dataclass(frozen=True, eq=False)
+class Instance:
+    sightings: list[Sighting]  # best first, one to a view
+    points: Array  # (n, 3) that the views agree are on it
+    chances: int  # views that had it in plain sight
+
+
+def find_instances(sightings: Sequence[Sighting], views: Sequence[View], yaw: float) -> list[Instance]:
+    """Strongest first. `yaw` is the direction of the room's walls."""
+    groups = sorted(_group(sightings, yaw), key=lambda members: -sum(map(quality, members[:5])))
+    instances: list[Instance] = []
+    for members in groups[:_MAX_GROUPS]:
+        new = _carve(members, views)
+        for index, known in enumerate(instances):
+            if _is_same(new, known):
+                best = {seen.view: seen for seen in sorted(known.sightings + members, key=quality)}
+                instances[index] = _carve(sorted(best.values(), key=quality, reverse=True), views)
+                break
+        else:
+            instances.append(new)
+    return instances
 
 
 def quality(sighting: Sighting) -> float:
@@ -42,52 +48,86 @@ def quality(sighting: Sighting) -> float:
     return float(sighting.score * 0.7**cut_sides * (pixels + 1) / (pixels + 30))
 
 
-def _bounds(sighting: Sighting, turn: Array) -> Array:
-    """Padded by the error that depth has at its range."""
-    points = np.sort(sighting.points @ turn, axis=0)
-    trim = len(points) // 12
+def _group(sightings: Sequence[Sighting], yaw: float) -> list[list[Sighting]]:
+    """Sightings that fill the same space, best first."""
+    turn = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
+    groups: list[list[Sighting]] = []
+    bounds, weights = np.empty((0, 6)), np.empty(0)
+    for sighting in sorted(sightings, key=quality, reverse=True):
+        points, weight = np.sort(sighting.points @ turn, axis=0), quality(sighting)
+        trim, slack = len(points) // 12, _slack(sighting)
+        box = np.concatenate([points[trim] - slack, points[-1 - trim] + slack])
+        of_union, of_smaller = overlap(box, bounds)
+        matches = [i for i in np.argsort(-of_union) if of_smaller[i] > 0.4 and of_union[i] > 0.06]
+        home = next((i for i in matches if not _times_apart([sighting], groups[i])), None)
+        if home is None:
+            groups.append([sighting])
+            bounds, weights = np.vstack([bounds, box]), np.append(weights, weight)
+        elif all(member.view is not sighting.view for member in groups[home]):
+            groups[home].append(sighting)
+            weights[home] += weight
+            bounds[home] += (box - bounds[home]) * weight / weights[home]
+    return groups
+
+
+def _slack(sighting: Sighting) -> float:
+    """The error that depth has at its range."""
     distance = np.linalg.norm(sighting.points.mean(0) - sighting.view.camera_pose[:3, 3])
-    slack = 0.06 + distance * (0.015 if sighting.view.measured else 0.06)
-    return np.concatenate([points[trim] - slack, points[-1 - trim] + slack])
+    return float(0.06 + distance * (0.015 if sighting.view.measured else 0.06))
 
 
-def _seen_apart(sighting: Sighting, members: list[Sighting]) -> bool:
+def _times_apart(first: Sequence[Sighting], second: Sequence[Sighting]) -> int:
     """Two separate boxes of like score in one image are two objects, however close."""
-    return any(
-        member.view is sighting.view
-        and sighting.score > 0.4 * member.score
-        and overlap(sighting.box, member.box)[1] < 0.3
-        for member in members
+    return sum(
+        one.view is other.view
+        and 0.4 < one.score / other.score < 2.5
+        and overlap(one.box, other.box)[1] < 0.3
+        for one in first
+        for other in second
     )
 
 
-def agreed_points(members: Sequence[Sighting]) -> Array:
-    """The members' points that lie inside most of their boxes, which background does from one side only."""
-    voters = [member for member in members[:_MAX_VOTERS] if member.score > 0.25 * members[0].score]
+def _is_same(first: Instance, second: Instance) -> bool:
+    """Whether most of one's surface is also the other's: a part of it, or it from another side."""
+    reach = 1.3 * max(_slack(first.sightings[0]), _slack(second.sightings[0]))
+    shared = max(
+        np.isfinite(cKDTree(other).query(one[::4], distance_upper_bound=reach)[0]).mean()
+        for one, other in ((first.points, second.points), (second.points, first.points))
+    )
+    return bool(shared > 0.5 + 0.15 * _times_apart(first.sightings, second.sightings))
+
+
+def _carve(members: list[Sighting], views: Sequence[View]) -> Instance:
+    """Keep the points that lie in its box in most views that show them. Background does from one side only."""
+    voters = [member for member in members[:_MAX_VOTERS] if member.score > 0.2 * members[0].score]
     points = np.concatenate([voter.points for voter in voters])
     points = points[:: len(points) // _MAX_POINTS + 1]
-    inside, shown = np.zeros((2, len(points)))
-    for voter in voters:
-        camera = voter.view.intrinsics
-        local = transform(invert(voter.view.camera_pose), points)
-        where = (camera.project(local) + 0.5) / (camera.width, camera.height)
-        in_box = ((where > voter.box[:2] - 0.02) & (where < voter.box[2:] + 0.02)).all(1)
-        weight = camera.contains(local) * quality(voter)
-        inside += weight * in_box
-        shown += weight
-    agreed = inside > 0.6 * shown
-    return points[agreed] if agreed.sum() >= 10 else members[0].points
-
-
-def count_chances(points: Array, views: Sequence[View]) -> int:
-    """How many views had most of these points in plain sight."""
-    sample = points[:: len(points) // 12 + 1]
-    chances = 0
+    boxed = {member.view: member for member in members}
+    doubt = 0.2 * np.mean([voter.score for voter in voters])  # what a view with no box counts for
+    support, shown, looks = np.zeros(len(points)), np.zeros(len(points)), []
     for view in views:
-        camera = view.coarse_intrinsics
-        local = (sample - view.camera_pose[:3, 3]) @ view.camera_pose[:3, :3]
-        local = local[camera.contains(local)]
-        if 2 * len(local) > len(sample):
-            column, row = np.floor(camera.project(local) + 0.5).astype(int).T
-            chances += 2 * (view.coarse_depth[row, column] > 0.85 * local[:, 2] - 0.3).sum() > len(sample)
-    return int(chances)
+        where, visible = view.locate(points)
+        if not visible.any():
+            continue
+        looks.append(visible)
+        member = boxed.get(view)
+        shown += visible * (max(member.score, doubt) if member else doubt)
+        if member:
+            inside = ((where > member.box[:2] - 0.02) & (where < member.box[2:] + 0.02)).all(1)
+            support += visible * inside * member.score
+    agreement = support / (shown + doubt)
+    agreed = agreement >= 0.65 * np.percentile(agreement, 80)
+    agreed[agreed] = _main_body(points[agreed], support[agreed], _slack(members[0]))
+    chances = sum(visible[agreed].mean() > 0.5 for visible in looks)
+    return Instance(members, points[agreed], int(chances))
+
+
+def _main_body(points: Array, weights: Array, slack: float) -> Array:
+    """Which points are connected to the heaviest lump, or form one nearly as heavy."""
+    cell = max(slack, np.ptp(points, axis=0).max() / 24)
+    index = tuple(((points - points.min(0)) / cell).astype(int).T)
+    filled = np.zeros(np.max(index, axis=1) + 1, bool)
+    filled[index] = True
+    lumps = ndimage.label(filled, np.ones((3, 3, 3)))[0][index]
+    mass = np.bincount(lumps, weights + 1e-9)
+    return mass[lumps] >= 0.6 * mass.max()

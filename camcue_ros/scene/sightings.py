@@ -2,52 +2,71 @@
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import transform
 from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.landmark import Sighting
 from camcue_ros.scene.view import View
+from camcue_ros.scene.vocabulary import Stance
 
-_SIDE = 14
+_SIDE = 16
 _ACROSS, _DOWN = (axis.ravel() for axis in np.meshgrid(*[(np.arange(_SIDE) + 0.5) / _SIDE] * 2))
 _CENTRALITY = np.exp(-((_ACROSS - 0.5) ** 2 + (_DOWN - 0.5) ** 2) / (2 * 0.3**2))
 
 
-def lift(view: View, box: Array, score: float, plan: FloorPlan) -> Sighting | None:
-    """None where the box has no depth."""
-    camera = view.intrinsics
+def lift(view: View, box: Array, score: float, stance: Stance, plan: FloorPlan) -> Sighting | None:
+    """None where the box has no depth, or cannot hold a thing that stands so."""
+    camera, coarse = view.intrinsics, view.coarse_intrinsics
     columns = ((box[0] + _ACROSS * (box[2] - box[0])) * camera.width).astype(int).clip(0, camera.width - 1)
     rows = ((box[1] + _DOWN * (box[3] - box[1])) * camera.height).astype(int).clip(0, camera.height - 1)
-    depth = view.depth[rows, columns].astype(np.float64)
-    known = depth > 0
-    if known.sum() < _SIDE:
-        return None
     rays = np.stack(
         [(columns - camera.cx) / camera.fx, (rows - camera.cy) / camera.fy, np.ones(len(rows))], 1
     )
-    coarse = view.coarse_intrinsics
+    depth = view.depth[rows, columns].astype(np.float64)
+    chosen = depth > 0
+    if chosen.sum() < _SIDE:
+        return None
+
     sure = view.coarse_sure[rows * coarse.height // camera.height, columns * coarse.width // camera.width]
-    if _share(sure, known) > 0.3:
-        known &= sure
-    else:  # dark or shiny, or far away: its depth was filled in
-        depth = np.minimum(depth, _depth_of_walls(view.camera_pose, rays, plan))
+    if _share(sure, chosen) > 0.3:
+        chosen &= sure
+    else:  # dark, shiny or far away, so its depth was filled in
         score *= 0.6
+    behind_wall = _depth_of_walls(view.camera_pose, rays, plan)
+    if stance is Stance.IN_WALL:  # a sensor sees through glass and open doors
+        depth = np.minimum(depth, behind_wall)
+    else:
+        depth = np.where(sure & view.measured, depth, np.minimum(depth, behind_wall))
     points = transform(view.camera_pose, rays * depth[:, None])
 
-    # A box also holds floor and wall, unless that is nearly all it holds, as with a rug or a picture.
-    raised = known & (points[:, 2] > plan.floor_z + (0.06 if view.measured else 0.12))
-    chosen = raised if _share(raised, known) > 0.3 else known & ~raised
-    clear = chosen & ~plan.wall[plan.cells(points[:, :2])]
-    if _share(clear, chosen) > 0.45:
-        chosen = clear
+    raised = chosen & (points[:, 2] > plan.floor_z + (0.06 if view.measured else 0.12))
+    if stance is Stance.FLAT:
+        return Sighting(view, box, score, points[chosen & ~raised]) if _share(raised, chosen) < 0.6 else None
+    if _share(raised, chosen) < 0.08:
+        # Only floor was measured: the thing is small, thin or dark, and stands at the box's lower edge.
+        upright = transform(view.camera_pose, rays[_CENTRALITY > 0.4] * np.percentile(depth[chosen], 15))
+        return Sighting(view, box, 0.5 * score, upright)
 
-    # An object is about as deep as it is wide; the rest is in front of it or behind.
-    middle = _weighted_quantile(depth[chosen], _CENTRALITY[chosen], 0.4)
-    width = middle * max(
-        (box[2] - box[0]) * camera.width / camera.fx, (box[3] - box[1]) * camera.height / camera.fy
-    )
-    chosen &= np.abs(depth - middle) < 0.1 + 0.6 * width
-    return Sighting(view, box, score, points[chosen])
+    on_wall = raised & (plan.wall[plan.cells(points[:, :2])] | (depth > behind_wall - 0.06))
+    wall_share = _share(on_wall, raised)
+    if stance is Stance.IN_WALL:
+        chosen = on_wall if wall_share > 0.3 else raised
+    else:
+        chosen = raised & ~on_wall if wall_share < 0.6 else raised
+    width = max((box[2] - box[0]) * camera.width / camera.fx, (box[3] - box[1]) * camera.height / camera.fy)
+    return Sighting(view, box, score, points[_main_layer(depth, chosen, width)])
+
+
+def _main_layer(depth: Array, chosen: Mask, width: float) -> Array:
+    """Indices of the run of depths that fills the middle of the box; the rest is in front or behind.
+
+    `width` is the box's, per metre of depth.
+    """
+    order = np.flatnonzero(chosen)[np.argsort(depth[chosen])]
+    steps = np.diff(depth[order]) > 0.08 + 0.08 * width * depth[order[1:]]
+    layer = max(np.split(order, np.flatnonzero(steps) + 1), key=lambda run: _CENTRALITY[run].sum())
+    middle = np.average(depth[layer], weights=_CENTRALITY[layer])
+    return layer[np.abs(depth[layer] - middle) < 0.15 + 0.8 * width * middle]
 
 
 def _depth_of_walls(camera_pose: Pose, rays: Array, plan: FloorPlan) -> Array:
@@ -61,11 +80,5 @@ def _depth_of_walls(camera_pose: Pose, rays: Array, plan: FloorPlan) -> Array:
     return nearest
 
 
-def _share(part: Array, whole: Array) -> float:
-    return float(_CENTRALITY[part].sum() / _CENTRALITY[whole].sum())
-
-
-def _weighted_quantile(values: Array, weights: Array, quantile: float) -> float:
-    order = np.argsort(values)
-    cumulative = np.cumsum(weights[order])
-    return float(values[order][np.searchsorted(cumulative, quantile * cumulative[-1])])
+def _share(part: Mask, whole: Mask) -> float:
+    return float(_CENTRALITY[part & whole].sum() / _CENTRALITY[whole].sum())

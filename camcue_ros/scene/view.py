@@ -58,6 +58,16 @@ class View:
         """(height, width, 3) world points; meaningless where `coarse_depth` is 0."""
         return transform(self.camera_pose, self.coarse_intrinsics.unproject(self.coarse_depth))
 
+    def locate(self, points: Array) -> tuple[Array, Mask]:
+        """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them."""
+        camera = self.coarse_intrinsics
+        local = (points - self.camera_pose[:3, 3]) @ self.camera_pose[:3, :3]
+        pixels, visible = camera.project(local) + 0.5, camera.contains(local)
+        columns, rows = pixels[visible].astype(int).T
+        leeway = 0.06 if self.measured else 0.2
+        visible[visible] = self.coarse_depth[rows, columns] > (1 - leeway) * local[visible, 2] - 0.15
+        return pixels / (camera.width, camera.height), visible
+
     def _shrink(self, pixels: Array, interpolation: int) -> Array:
         size = (self.coarse_intrinsics.width, self.coarse_intrinsics.height)
         return cv2.resize(pixels, size, interpolation=interpolation)

@@ -1,33 +1,61 @@
 """Common indoor things. Any noun can be searched for; these are what it has to beat."""
 
+from dataclasses import dataclass
+from enum import Enum
 from functools import cache
 
-# One kind of thing to an entry, under its usual name first. A name may belong to several kinds.
-_KINDS = """
-sofa, couch, settee, loveseat; armchair, easy chair, recliner; chair, seat; office chair; stool; bench;
-ottoman, footstool, pouffe; beanbag; bed, mattress; crib, cot; cushion, pillow; blanket, duvet;
-table, dining table; desk, workbench, workstation; coffee table; side table, nightstand, bedside table;
-counter, countertop, worktop, kitchen island; cabinet, cupboard; wardrobe, closet, cupboard;
-sideboard, dresser, chest of drawers, tv stand, credenza, cabinet; shelf, bookshelf, bookcase, rack; locker;
-door, doorway, entrance, exit; window, glass door; curtain, drape, blind; staircase, stair; elevator, lift;
-pillar, column; railing; radiator, heater; fireplace; pipe; light switch; power outlet, socket; air conditioner;
-rug, carpet, mat; lamp, floor lamp, table lamp; ceiling light, chandelier; candle; fan;
-picture, painting, poster, artwork, photo; mirror; clock; whiteboard; noticeboard; sign;
-potted plant, plant, houseplant, palm; plant pot, flowerpot; flower; vase; christmas tree; statue, ornament;
-television, tv, screen, telly; monitor, screen, computer; laptop, computer; keyboard; printer, photocopier;
-speaker; projector; telephone, phone; remote control; camera; cable;
-refrigerator, fridge, freezer; stove, cooker, oven, hob; microwave; dishwasher; washing machine, dryer, washer;
-sink, basin, washbasin; faucet, tap; kettle; toaster; coffee machine, coffee maker; water cooler; vending machine;
-toilet; bathtub, bath; shower; towel; trash can, bin, wastebasket, rubbish bin; bucket; basket;
-box, cardboard box, carton; crate; pallet; barrel; cart, trolley; ladder; toolbox; fire extinguisher;
-bottle; cup, mug; bowl; plate, dish; pan, saucepan; jar, canister; tray; fruit; food; book; paper; toy;
-backpack, rucksack, bag; handbag, bag; plastic bag; suitcase; coat, jacket, clothes; coat rack; shoe; umbrella;
-piano; guitar; bicycle, bike; treadmill; pool table; foosball table; ball; wheelchair; vacuum cleaner; broom;
-person, man, woman; dog; cat; robot; car
-"""
-KINDS = tuple(tuple(name.strip() for name in entry.split(",")) for entry in _KINDS.split(";"))
+
+class Stance(Enum):
+    STANDING = "on the floor"
+    FLAT = "flat on the floor"
+    IN_WALL = "in or on a wall"
+    ANYWHERE = "anywhere"
+
+
+@dataclass(frozen=True)
+class Kind:
+    names: tuple[str, ...]  # the usual one first; a name may belong to several kinds
+    stance: Stance
+    size: float  # its longest side, very roughly, in metres
+
+
+_TABLE = {
+    (Stance.STANDING, 2.0): """sofa, couch, settee, loveseat; bed, mattress; table, dining table;
+        counter, countertop, worktop, kitchen island; wardrobe, closet; staircase, stair; pillar, column;
+        pool table; treadmill; car""",
+    (Stance.STANDING, 1.5): """desk, workbench, workstation; bench; crib, cot; piano; bicycle, bike;
+        sideboard, dresser, chest of drawers, tv stand, credenza, cabinet; refrigerator, fridge, freezer;
+        vending machine; bathtub, bath; fireplace; foosball table; floor lamp; coat rack; ladder; pallet;
+        christmas tree""",
+    (Stance.STANDING, 0.9): """armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair;
+        coffee table; stove, cooker, oven, hob; dishwasher; washing machine, dryer, washer; water cooler;
+        toilet; barrel; cart, trolley""",
+    (Stance.STANDING, 0.6): "stool; ottoman, footstool, pouffe; side table, nightstand, bedside table",
+    (Stance.FLAT, 2.0): "rug, carpet, mat",
+    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit; window, glass door; curtain, drape, blind;
+        elevator, lift; whiteboard""",
+    (Stance.IN_WALL, 0.9): "picture, painting, poster, artwork, photo; mirror; noticeboard; radiator, heater",
+    (Stance.IN_WALL, 0.3): "clock; sign; light switch; power outlet, socket",
+    (Stance.ANYWHERE, 1.4): """cabinet, cupboard; shelf, bookshelf, bookcase, rack; locker; railing; shower;
+        pipe; blanket, duvet; person, man, woman""",
+    (Stance.ANYWHERE, 0.9): """lamp, table lamp; potted plant, plant, houseplant, palm; guitar; broom;
+        television, tv, screen, telly; air conditioner; coat, jacket, clothes; vacuum cleaner; robot""",
+    (Stance.ANYWHERE, 0.5): """cushion, pillow; ceiling light, chandelier; fan; plant pot, flowerpot; towel;
+        monitor, screen, computer; printer, photocopier; microwave; sink, basin, washbasin; bucket; basket;
+        coffee machine, coffee maker; trash can, bin, wastebasket, rubbish bin; box, cardboard box, carton;
+        crate; toolbox; fire extinguisher; backpack, rucksack, bag; plastic bag; suitcase; umbrella; dog; cat""",
+    (Stance.ANYWHERE, 0.3): """candle; flower; vase; statue, ornament; laptop, computer; keyboard; speaker;
+        projector; cable; faucet, tap; kettle; toaster; bottle; bowl; plate, dish; pan, saucepan; tray;
+        jar, canister; fruit; food; book; paper; toy; handbag, bag; shoe; ball""",
+    (Stance.ANYWHERE, 0.15): "cup, mug; telephone, phone; remote control; camera",
+}
+KINDS = tuple(
+    Kind(tuple(name.strip() for name in entry.split(",")), stance, size)
+    for (stance, size), entries in _TABLE.items()
+    for entry in entries.split(";")
+)
 SURFACES = ("wall", "floor", "ceiling", "room")
-BACKGROUND = (*(kind[0] for kind in KINDS), *SURFACES)
+BACKGROUND = (*(kind.names[0] for kind in KINDS), *SURFACES)
 
 # Parts of a building have no box of their own, so they are placed by what stands in them.
 _AREAS = {
@@ -48,7 +76,7 @@ _AREA_HEADS = ("room", "area", "zone", "space", "aisle", "corner", "side")
 @cache
 def synonyms(noun: str) -> tuple[str, ...]:
     """The noun, then the usual name of each kind that it names."""
-    return tuple(dict.fromkeys((noun, *(kind[0] for kind in KINDS if noun in kind))))
+    return tuple(dict.fromkeys((noun, *(kind.names[0] for kind in kinds_of(noun)))))
 
 
 @cache
@@ -56,7 +84,10 @@ def rivals(noun: str) -> tuple[bool, ...]:
     """Which names in BACKGROUND mean something else. Its synonyms, kinds and sorts would only split its vote."""
     heads = {name.split()[-1] for name in synonyms(noun)}
     return (
-        *(not any(_same_head(name.split()[-1], head) for name in kind for head in heads) for kind in KINDS),
+        *(
+            not any(_same_head(name.split()[-1], head) for name in kind.names for head in heads)
+            for kind in KINDS
+        ),
         *(surface not in heads for surface in SURFACES),
     )
 
@@ -67,9 +98,16 @@ def _same_head(first: str, second: str) -> bool:
     return short == long or (len(short) >= 4 and len(long) >= len(short) + 3 and long.endswith(short))
 
 
-def is_common(noun: str) -> bool:
-    """Whether the noun, or its last word, is listed."""
-    return any(noun in kind or noun.split()[-1] in kind for kind in KINDS)
+@cache
+def kinds_of(noun: str) -> tuple[Kind, ...]:
+    """The kinds that list the noun; none for one that is not common."""
+    return tuple(kind for kind in KINDS if noun in kind.names)
+
+
+def stance_of(noun: str) -> Stance:
+    """A compound stands as its last word does."""
+    stances = {kind.stance for kind in kinds_of(noun) or kinds_of(noun.split()[-1])}
+    return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 
 def contents_of(noun: str) -> tuple[str, ...] | None:

@@ -49,7 +49,7 @@ def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
         normal, on_line = _strongest_line(places, normals)
         if on_line.sum() * VOXEL**2 < _MIN_AREA / 2:
             break
-        walls += _runs(places[on_line], normal)
+        walls += _runs(places[on_line], normals[on_line], normal)
         places, normals = places[~on_line], normals[~on_line]
     return tuple(sorted(walls, key=lambda wall: -wall.area))
 
@@ -80,11 +80,14 @@ def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
     return normal, (np.abs(places @ normal - offset) < 1.5 * _THICKNESS) & (normals @ normal > 0.3)
 
 
-def _runs(places: Array, normal: Array) -> list[Wall]:
+def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
     along = np.array([-normal[1], normal[0]])
-    places = places[np.argsort(places @ along)]
+    order = np.argsort(places @ along)
     walls = []
-    for run in np.split(places, np.flatnonzero(np.diff(places @ along) > _MAX_GAP) + 1):
+    for members in np.split(order, np.flatnonzero(np.diff(places[order] @ along) > _MAX_GAP) + 1):
+        run = places[members]
+        if np.std(run @ normal) > 0.7 * _THICKNESS and np.median(normals[members] @ normal) < 0.85:
+            continue  # a slice through foliage or clutter
         start, end = np.percentile(run @ along, [0.5, 99.5])
         area = len(run) * VOXEL**2
         if end - start >= _MIN_LENGTH and area >= max(_MIN_AREA, 0.25 * (end - start)):

@@ -13,13 +13,10 @@ from camcue_ros.geometry.poses import invert
 from camcue_ros.scene.view import View
 
 _MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two views see the same surface
-_ESTIMATED_TOLERANCE = 0.12
-_VP = 0
-_TW = 1
-_NEW = 1
-_TH = 2
+_ESTIMATED_TOLERANCE = 0.15
 _PEELS = 3  # how many refuted surfaces may lie in front of the true one
 _BATCH_PIXELS = 60_000  # larger batches fall out of the processor's cache
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +24,10 @@ class Sighting:
     """How each view sees each of some points. All arrays are (views, points)."""
 
     inside: Mask  # the point is in the view's frustum
-    index: Array  # where, in the stacked depth maps
+    sensed: Mask  # the view's depth there is a sensor's reading, not an estimate or a filled hole
     inverse_depth: Array  # of the point, from the view
-    nearest: Array  # the largest inverse depth that the view recorded around there
+    recorded: Array  # the inverse depth that the view has there
+    nearest: Array  # the largest that it has around there
     farthest: Array  # and the smallest; 0 where unknown
 
 
@@ -37,21 +35,24 @@ class Witnesses:
     """Views beside a target camera. Points are the target's pixels, row by row, at given inverse depths."""
 
     def __init__(
-        self, views: Sequence[View], depths: Sequence[Depth], camera_pose: Pose, intrinsics: Intrinsics
+        self, views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics, mesh_width: int
     ) -> None:
-        """`depths` are the views' depth maps, resized to any one size."""
-        stacked = np.stack(depths)
+        """The views' depth maps are thinned to `mesh_width` columns or fewer."""
         self.intrinsics = intrinsics
-        self._inverse_depths = (stacked > 0) / np.maximum(stacked, np.float32(1e-3))
-        self._size = (stacked.shape[2], stacked.shape[1])
-        kernel = np.ones((3, 3), np.uint8)
-        self._nearest = np.stack([cv2.dilate(inverse, kernel) for inverse in self._inverse_depths])
-        self._farthest = np.stack([cv2.erode(inverse, kernel) for inverse in self._inverse_depths])
-        self._sensed = np.stack([_sensed(view, self._size) for view in views])
+        meshes = [_Mesh.of(view, mesh_width) for view in views]
+        self._heights, self._widths = np.array([mesh.depth.shape for mesh in meshes], np.float32).T[..., None]
+        shape = (len(views), int(self._heights.max()), int(self._widths.max()))
+        self._inverse_depths, self._nearest, self._farthest = np.zeros((3, *shape), np.float32)
+        self._sensed = np.zeros(shape, bool)
+        for index, mesh in enumerate(meshes):
+            place = np.s_[index, : mesh.depth.shape[0], : mesh.depth.shape[1]]
+            inverse = (mesh.depth > 0) / np.maximum(mesh.depth, np.float32(1e-3))
+            self._inverse_depths[place], self._sensed[place] = inverse, mesh.sensed
+            self._nearest[place], self._farthest[place] = cv2.dilate(inverse, None), cv2.erode(inverse, None)
 
         # Relative poses are formed in double precision, so the map's origin may be far away.
         self.relative_poses = invert(camera_pose) @ np.stack([view.camera_pose for view in views])
-        cameras = np.stack([view.intrinsics.resized(*self._size).matrix for view in views])
+        cameras = np.stack([mesh.camera for mesh in meshes])
         self._to_target = pixel_transfer(self.relative_poses, cameras, intrinsics.matrix)
         self._to_views = pixel_transfer(np.linalg.inv(self.relative_poses), intrinsics.matrix, cameras)
         self._pixels = pixel_grid(intrinsics.width, intrinsics.height)
@@ -80,21 +81,24 @@ class Witnesses:
             behind[behind > front[doubtful] * (1 - self.tolerances / 2)] = 0
             layers[:, doubtful], front[doubtful] = behind, behind.max(0)
             doubtful = doubtful[front[doubtful] > 0]
+        # Averaging the views that agree on a surface takes out their noise.
         agreeing = (layers > front * (1 - 2 * self.tolerances)) / self.tolerances**2
         return (layers * agreeing).sum(0) / np.maximum(agreeing.sum(0), 1e-6), cleared
 
-    def sight(self, inverse_depth: Array, pixels: Array | slice = slice(None)) -> Sighting:
+    def sight(self, inverse_depth: Array, pixels: Array | slice = _ALL) -> Sighting:
         """Look the points up in every view."""
         moved = self._to_views.reshape(-1, 4) @ np.vstack([self._pixels[:, pixels], inverse_depth])
         u, v, scale = moved.reshape(len(self._to_views), 3, len(inverse_depth)).swapaxes(0, 1)
         shrink = 1 / np.maximum(scale, 1e-6)
         u, v = u * shrink + 0.5, v * shrink + 0.5
-        width, height = self._size
-        inside = (scale > 1e-6) & (u >= 0) & (u < width) & (v >= 0) & (v < height)
+        _, height, width = self._sensed.shape
+        inside = (scale > 1e-6) & (u >= 0) & (u < self._widths) & (v >= 0) & (v < self._heights)
         index = (v * inside).astype(np.int32) * width + (u * inside).astype(np.int32)
         index += np.arange(len(index), dtype=np.int32)[:, None] * (width * height)
-        nearest, farthest = self._nearest.take(index), self._farthest.take(index)
-        return Sighting(inside, index, inverse_depth * shrink, nearest, farthest)
+        maps = (self._inverse_depths, self._nearest, self._farthest)
+        return Sighting(
+            inside, self._sensed.take(index), inverse_depth * shrink, *(m.take(index) for m in maps)
+        )
 
     def confirms(self, sighting: Sighting) -> Mask:
         """Where a view saw a surface at the point."""
@@ -102,7 +106,7 @@ class Witnesses:
         not_behind = sighting.inverse_depth > sighting.farthest * (1 - self.tolerances)
         return sighting.inside & not_in_front & not_behind
 
-    def obliquity(self, inverse_depth: Array, pixels: Array | slice = slice(None)) -> tuple[Array, Array]:
+    def obliquity(self, inverse_depth: Array, pixels: Array | slice = _ALL) -> tuple[Array, Array]:
         """(views, pixels) angles between each view's ray and the target's, and the views' magnifications."""
         rays = self.intrinsics.directions().reshape(-1, 3).T[:, pixels]
         lengths = np.sqrt((rays * rays).sum(0))
@@ -126,26 +130,34 @@ class Witnesses:
     def _refuters(self, inverse_depth: Array, pixels: Array) -> Mask:
         """The views that looked through each point, where they prevail over those that saw it.
 
-        Among a sensor's readings the newest prevails. Estimates are often wrong, so they vote.
+        Among a sensor's readings the newest prevails. Estimates are often wrong, so they vote, and those
+        that look along the target's ray count most.
         """
         sighting = self.sight(inverse_depth, pixels)
-        saw, sensed = self.confirms(sighting), self._sensed.take(sighting.index)
+        saw = self.confirms(sighting)
         through = sighting.inside & (sighting.farthest > 0)
-        through &= sighting.inverse_depth > sighting.nearest * (1 + _TH * self.tolerances)
-        verdicts = through.astype(np.float32) - saw
-        dated = verdicts * sensed * _NEW * self._recency
-        newest = dated.max(0) + dated.min(0)
-        votes = (
-            verdicts
-            * (1 + self._recency / 2)
-            / (0.1 + self.obliquity(inverse_depth, pixels)[0]) ** _VP
-            * np.where(through, _TW, 1)
-        ).sum(0)
+        through &= sighting.inverse_depth > sighting.nearest * (1 + 2 * self.tolerances)
+        dated = sighting.sensed * self._recency
+        newest = (dated * through).max(0) - (dated * saw).max(0)
+        say = (1 + self._recency / 2) / (0.1 + self.obliquity(inverse_depth, pixels)[0])
+        votes = 2 * (say * through).sum(0) - (say * saw).sum(0)  # a false surface spoils more than a lost one
         return through & (np.where(newest == 0, votes, newest) > 0)
 
 
-def _sensed(view: View, size: tuple[int, int]) -> Mask:
-    """Where the view's depth is a sensor's reading, not an estimate or a filled hole."""
-    if not view.measured or view.keyframe.depth is None:
-        return np.zeros(size[::-1], bool)
-    return cv2.resize(view.keyframe.depth, size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+@dataclass(frozen=True, eq=False)
+class _Mesh:
+    """Every n-th pixel of a view. Resizing would bend planes, or blend the two sides of an outline."""
+
+    depth: Depth
+    sensed: Mask | bool
+    camera: Array  # its 3x3 matrix
+
+    @classmethod
+    def of(cls, view: View, width: int) -> "_Mesh":
+        stride = -(-view.intrinsics.width // width)
+        first = min(stride // 2, view.intrinsics.height - 1)
+        kept = np.s_[first::stride, first::stride]
+        camera = view.intrinsics.matrix
+        camera[:2] = (camera[:2] - [0, 0, first]) / stride
+        readings = view.keyframe.depth if view.measured else None
+        return cls(view.depth[kept], readings is not None and readings[kept] > 0, camera)
