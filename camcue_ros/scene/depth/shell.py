@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import HalfspaceIntersection
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
@@ -18,6 +20,8 @@ _LEVEL_THICKNESS = 0.025  # metres either side, like the next
 _WALL_THICKNESS = 0.06
 _MIN_HEADROOM = 2.0
 _CELL = 0.1
+_OUTLINE_PERCENT = 99.5
+_CLEARANCE = 0.15
 _WALL_TRIALS = 40
 _MIN_WALL_CELLS = 40  # of surface seen
 _MIN_WALL_HEIGHT = 1.0
@@ -37,22 +41,29 @@ class Shell:
     floor: float | None = None  # z
     ceiling: float | None = None
     walls: tuple[Wall, ...] = ()
+    outline: tuple[Wall, ...] = ()  # stands in where no wall was found
 
     def floor_nearness(self, camera: Intrinsics, camera_pose: Pose) -> Array:
         return _level_nearness(self.floor, camera, camera_pose)
 
     def nearness(self, camera: Intrinsics, camera_pose: Pose) -> Array:
         """What a camera would see if the building were empty."""
-        nearest = np.maximum(*(_level_nearness(z, camera, camera_pose) for z in (self.floor, self.ceiling)))
-        rays = camera.directions() @ camera_pose[:2, :3].T.astype(np.float32)
-        for wall in self.walls:
-            start, end = wall.start - camera_pose[:2, 3], wall.end - camera_pose[:2, 3]
-            if abs(start[0] * end[1] - start[1] * end[0]) > 1e-3:
-                # A ray between the two ends is a positive mix of them, whose weights add up to its nearness.
-                mix = rays @ np.linalg.inv([start, end]).astype(np.float32)
-                first, second = mix[..., 0], mix[..., 1]
-                nearest = np.maximum(nearest, (first + second) * ((first >= 0) & (second >= 0)))
-        return nearest
+        walls, outline = (_wall_nearness(part, camera, camera_pose) for part in (self.walls, self.outline))
+        levels = np.maximum(*(_level_nearness(z, camera, camera_pose) for z in (self.floor, self.ceiling)))
+        return np.maximum(levels, np.where(walls > 0, walls, outline))
+
+
+def _wall_nearness(walls: Sequence[Wall], camera: Intrinsics, camera_pose: Pose) -> Array:
+    rays = camera.directions() @ camera_pose[:2, :3].T.astype(np.float32)
+    nearest = np.zeros(rays.shape[:2], np.float32)
+    for wall in walls:
+        start, end = wall.start - camera_pose[:2, 3], wall.end - camera_pose[:2, 3]
+        if abs(start[0] * end[1] - start[1] * end[0]) > 1e-3:
+            # A ray between the two ends is a positive mix of them, whose weights add up to its nearness.
+            mix = rays @ np.linalg.inv([start, end]).astype(np.float32)
+            first, second = mix[..., 0], mix[..., 1]
+            nearest = np.maximum(nearest, (first + second) * ((first >= 0) & (second >= 0)))
+    return nearest
 
 
 def _level_nearness(z: float | None, camera: Intrinsics, camera_pose: Pose) -> Array:
@@ -78,7 +89,21 @@ def fit_shell(maps: Sequence[NearnessMap]) -> Shell:
     top, is_surface = _lowest_level(-heights, below=-max(bottom + _MIN_HEADROOM, eyes[:, 2].max() + 0.1))
     ceiling = -top if top is not None and is_surface else None
     between = (heights > bottom + _CELL) & (heights < (np.inf if ceiling is None else ceiling - _CELL))
-    return Shell(floor, ceiling, _find_walls(points[between], eyes[between]))
+    inside = points[heights > bottom - _CELL]
+    return Shell(floor, ceiling, _find_walls(points[between], eyes[between]), _outline(inside, eyes))
+
+
+def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
+    """The convex outline of all that was seen. A wall too bare to match stands where the floor ends."""
+    centre = eyes[0, :2]
+    angles = np.radians(np.arange(0, 360, 3))
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    reach = np.percentile(normals @ (points[:: 1 + len(points) // 20_000, :2] - centre).T, _OUTLINE_PERCENT, axis=1)
+    reach = np.maximum(reach, (normals @ (np.unique(eyes[:, :2], axis=0) - centre).T).max(1) + _CLEARANCE)
+    corners = HalfspaceIntersection(np.column_stack([normals, -reach]), np.zeros(2)).intersections
+    corners = corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))].astype(np.float32)
+    corners = cv2.approxPolyDP(corners, _WALL_THICKNESS / 2, closed=True).reshape(-1, 2) + centre
+    return tuple(map(Wall, corners, np.roll(corners, 1, axis=0)))
 
 
 def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:

@@ -15,7 +15,7 @@ from camcue_ros.scene.depth.smoothing import aggregate
 _PIXELS = 184 * 138
 _LEVELS = np.linspace(0.28, 1.7, 72) ** 2  # nearness, from 13 m to 0.35 m; sparser close by, where 1/m is mm
 _WINDOW = (5, 5)
-_NOISE = 0.5  # variance of grey levels that is no texture
+_NOISE = 1.0  # variance of grey levels that is no texture
 _MISMATCH = 0.8  # the most that one neighbour can object: the point may be hidden from it
 _UNSEEN = 0.65  # the cost of a point outside a neighbour's image
 _JUMP, _STEP = 6.0, 0.3
