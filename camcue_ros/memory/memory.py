@@ -92,6 +92,7 @@ class Memory:
             steps = self._steps_to(camera_pose, camera)
             if steps.min(initial=np.inf) >= self._spacing:
                 return True
+            self._blurred_since.pop(camera, None)
             slot = self._slots[steps.argmin()]
             waited = abs(stamp_ns - slot.checked_ns) / 1e9  # a looping bag runs backwards
             much_closer = steps.min() < slot.checked_from / 2 - 0.1
@@ -189,12 +190,14 @@ def _most_redundant(places: Array) -> tuple[int, float]:
 
 
 def _compare(known: _Slot, frame: PosedFrame, sharp: float | None) -> Verdict:
+    if has_changed(known.keyframe, frame):
+        return Verdict.CHANGED
     if _is_blurred(sharp, beside=known.sharpness):
         return Verdict.BLURRED
     gains_depth = known.keyframe.depth is None and frame.depth is not None
-    if gains_depth or _is_blurred(known.sharpness, beside=sharp):
-        return Verdict.BETTER
-    return Verdict.CHANGED if has_changed(known.keyframe, frame) else Verdict.KNOWN
+    loses_depth = known.keyframe.depth is not None and frame.depth is None
+    clearer = _is_blurred(known.sharpness or 0.0, beside=sharp)  # also when the light has come on
+    return Verdict.BETTER if gains_depth or (clearer and not loses_depth) else Verdict.KNOWN
 
 
 def _is_blurred(sharp: float | None, beside: float | None) -> bool:

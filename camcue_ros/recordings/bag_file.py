@@ -70,8 +70,8 @@ class BagFile:
             yield
         except Exception as error:  # damage surfaces as anything that SQLite, zstd, lz4 or struct raise
             raise RecordingError(
-                f"The bag {self.path} cannot be read: {str(error).rstrip('.') or type(error).__name__}. If its "
-                "recording was cut short, repair it with `mcap recover`, `ros2 bag reindex` or `rosbag reindex`."
+                f"The bag {self.path} cannot be read: {str(error).rstrip('.') or type(error).__name__}. "
+                "If it was cut short, repair it with `mcap recover`, `ros2 bag reindex` or `rosbag reindex`."
             ) from error
 
 

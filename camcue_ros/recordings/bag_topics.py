@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from camcue_ros.config import InputSettings
 from camcue_ros.errors import RecordingError
@@ -82,6 +82,8 @@ def _of_type(bag: BagFile, *types: str) -> list[str]:
 
 
 def _given(bag: BagFile, names: Sequence[str], setting: str, choices: list[str], count: int = 0) -> list[str]:
+    if count and list(names) == ["none"]:
+        return [""] * count
     if names and count and len(names) != count:
         raise RecordingError(f"{setting} names {len(names)} topics for {count} cameras. Give one for each.")
     topics = ["" if name == "none" and count else absolute(name) for name in names]
@@ -111,7 +113,7 @@ def _the_camera(bag: BagFile, images: list[str], frames: dict[str, str], infos: 
 def _info_for(image: str, infos: list[str], frames: dict[str, str]) -> str:
     beside = [info for info in infos if _folder(info) == _folder(image)]
     same_frame = [info for info in infos if frames[info] == frames[image]]
-    return max(beside or same_frame, key=lambda info: len(commonprefix([info, image])), default="")
+    return max(beside or same_frame, key=lambda info: _shared(info, image), default="")
 
 
 def _depth_for(image: str, depths: list[str], frames: dict[str, str], other_images: list[str]) -> str:
@@ -137,7 +139,9 @@ def _folder(topic: str) -> str:
 
 
 def _shared(first: str, second: str) -> int:
-    return len(commonprefix([first.split("/"), second.split("/")]))
+    """How many leading words two topics have in common."""
+    pairs = zip(re.split("[/_]", first), re.split("[/_]", second), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _list(topics: Sequence[str]) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 import yaml
 
 from camcue_ros.errors import RecordingError, SensorError
-from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Pose
+from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.progress import Progress, silent
 from camcue_ros.sensors.calibration import Calibration
@@ -41,37 +42,40 @@ class Folder:
         self, wanted: Callable[[int, Pose], bool] = lambda stamp_ns, pose: True, progress: Progress = silent
     ) -> Iterator[PosedFrame]:
         """The wanted frames. Unreadable ones are skipped with a warning, unless all are."""
-        faults = []
+        faults: list[str] = []
         read_any = False
         for files in progress(self.files, "Reading frames", len(self.files)):
-            if wanted(files.stamp_ns, files.camera_pose):
-                try:
-                    yield self._load(files)
-                    read_any = True
-                except SensorError as error:
-                    faults.append(f"{files.image}: {error}")
+            if not wanted(files.stamp_ns, files.camera_pose):
+                continue
+            try:
+                image, intrinsics = self.calibration.undistort(to_rgb(_read_pixels(files.image)))
+            except SensorError as error:
+                faults.append(f"{files.image}: {error}")
+                continue
+            try:
+                depth = self._depth(files.depth, intrinsics) if files.depth else None
+            except SensorError as error:
+                faults.append(f"{files.depth}: {error}")
+                depth = None
+            read_any = True
+            yield PosedFrame(
+                stamp_ns=files.stamp_ns,
+                image=image,
+                intrinsics=intrinsics,
+                camera_pose=files.camera_pose,
+                depth=depth,
+            )
         if faults and not read_any:
             raise RecordingError(f"No frame can be read. {faults[0]}")
         if faults:
-            _log.warning("Skipped %d of %d frames. %s", len(faults), len(self.files), faults[0])
+            _log.warning("Skipped %d files that cannot be used. %s", len(faults), " ".join(faults[:3]))
 
-    def _load(self, files: FrameFiles) -> PosedFrame:
-        raw = to_rgb(_read_pixels(files.image))
-        image, intrinsics = self.calibration.undistort(raw)
-        depth = None
-        if files.depth is not None:
-            depth = to_metres(_read_pixels(files.depth), self.depth_scale)
-            if self.depth_calibration is None:
-                depth = cv2.resize(depth, raw.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-            depth, source = (self.depth_calibration or self.calibration).undistort(depth, is_depth=True)
-            depth = register(depth, source, intrinsics, np.eye(4))
-        return PosedFrame(
-            stamp_ns=files.stamp_ns,
-            image=image,
-            intrinsics=intrinsics,
-            camera_pose=files.camera_pose,
-            depth=depth,
-        )
+    def _depth(self, path: Path, target: Intrinsics) -> Depth:
+        depth = to_metres(_read_pixels(path), self.depth_scale)
+        if self.depth_calibration is None:
+            depth = cv2.resize(depth, (target.width, target.height), interpolation=cv2.INTER_NEAREST_EXACT)
+        depth, source = (self.depth_calibration or self.calibration).undistort(depth, is_depth=True)
+        return register(depth, source, target, np.eye(4))
 
 
 def read_text(path: Path) -> str:
@@ -120,4 +124,4 @@ def _read_pixels(path: Path) -> Array:
     try:
         return decompress(path.read_bytes())
     except OSError as error:
-        raise SensorError(f"Cannot read {path}: {error.strerror}. Check the list that names it.") from None
+        raise SensorError(f"{error.strerror}. Check the list that names it.") from None

@@ -19,6 +19,7 @@ from camcue_ros.recordings.folder import Folder, FrameFiles, read_camera_info, r
 from camcue_ros.sensors.trajectory import Trajectory
 
 _UNITS_PER_METRE = 5000
+_NANOSECOND = Decimal("1e-9")
 _SAME_MOMENT_NS = 25_000_000
 _MAX_POSE_GAP_NS = 500_000_000  # a longer gap means that tracking was lost
 _POSE_COLUMNS = "timestamp tx ty tz qx qy qz qw"
@@ -94,7 +95,7 @@ def _rows(path: Path, columns: str) -> Iterator[tuple[str, int, str]]:
             fault = f"{path}, line {number}, is {line[:120]!r}. Write it as `{columns}`, or start it with #."
             try:
                 stamp, rest = line.replace(",", " ").split(maxsplit=1)
-                stamp_ns = round(Decimal(stamp).min(Decimal("1e30")).scaleb(9))
+                stamp_ns = round(Decimal(stamp).quantize(_NANOSECOND).scaleb(9))
             except (ArithmeticError, ValueError):
                 raise RecordingError(fault) from None
             if abs(stamp_ns) >= 2**63:

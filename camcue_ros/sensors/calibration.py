@@ -15,6 +15,7 @@ _COEFFICIENT_COUNTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (5, 8, 12,
 _ALIASES = {"": "plumb_bob", "radtan": "plumb_bob", "fisheye": "equidistant"}
 _ASPECT_SLACK = 0.02  # rounding, as between 1280x720 and 424x240
 _MAX_ZOOM = 3.0
+_OFF_CENTRE = 1.3
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Calibration:
     def from_values(cls, width: int, height: int, k: Any, p: Any, model: str, d: Any) -> "Calibration":
         """From CameraInfo's flat, row-major fields. Either of `k` and `p` may be zero."""
         from_k, from_p = _intrinsics(width, height, k, columns=3), _intrinsics(width, height, p, columns=4)
+        if from_k and width and height:
+            from_k = _of_stated_size(from_k)
+            from_p = from_p if from_p and not _is_far_off_centre(from_p) else from_k
+        elif from_p and width and height:
+            from_p = _of_stated_size(from_p)
         raw = from_k or from_p
         if raw is None:
             raise SensorError(
@@ -85,7 +91,7 @@ class Calibration:
         """Drivers publish the calibration of another resolution, or of none, with scaled images."""
         raw = self.raw
         if not (raw.width and raw.height):
-            return replace(self, raw=raw.cropped(0, 0, width, height))
+            return replace(self, raw=_of_stated_size(raw.cropped(0, 0, width, height)))
         if abs(width * raw.height / (height * raw.width) - 1) > _ASPECT_SLACK:
             raise SensorError(
                 f"The image is {width}x{height} but its calibration is for {raw.width}x{raw.height}, which "
@@ -107,6 +113,30 @@ def _intrinsics(width: int, height: int, values: Any, columns: int) -> Intrinsic
         return None
     (fx, _, cx), (_, fy, cy) = matrix.reshape(3, columns)[:2, :3].tolist()
     return Intrinsics(int(width), int(height), fx, fy, cx, cy) if fx > 0 and fy > 0 else None
+
+
+def _centre_ratios(camera: Intrinsics) -> tuple[float, float]:
+    return (2 * camera.cx + 1) / camera.width, (2 * camera.cy + 1) / camera.height
+
+
+def _is_far_off_centre(camera: Intrinsics) -> bool:
+    ratios = _centre_ratios(camera)
+    return max(ratios) < 1 / _OFF_CENTRE or min(ratios) > _OFF_CENTRE
+
+
+def _of_stated_size(camera: Intrinsics) -> Intrinsics:
+    """Some drivers state the image's size beside the matrix of another, which its principal point betrays."""
+    if not _is_far_off_centre(camera):
+        return camera
+    across, down = _centre_ratios(camera)
+    scale = (across + down) / 2
+    if scale < 0.1 or abs(across - down) > 0.1 * scale:
+        raise SensorError(
+            f"The calibration's principal point ({camera.cx:g}, {camera.cy:g}) is far from the centre of a "
+            f"{camera.width}x{camera.height} image. Publish the calibration of this resolution."
+        )
+    calibrated = replace(camera, width=round(camera.width * scale), height=round(camera.height * scale))
+    return calibrated.resized(camera.width, camera.height)
 
 
 @lru_cache(maxsize=8)

@@ -36,7 +36,7 @@ class Intake:
         self._ledger = Ledger()
 
     def name_topics(self, topics: CameraTopics, camera: str = "camera") -> None:
-        """Optional. Problems then name the topics, and an already rectified one is known by its name."""
+        """Optional. Problems then name the topics, and a rectified one is known by its name."""
         self._camera(camera).topics = topics
 
     def set_calibration(self, calibration: Calibration, camera: str = "camera") -> None:
@@ -53,8 +53,8 @@ class Intake:
         if stamp_of(msg) == 0 and stream.newest_ns is not None:
             self._ledger.report(
                 (camera, "stamp"),
-                f"Images{stream.on(stream.topics.image)} have no stamp, so they get the latest pose, which is "
-                "wrong while the robot moves. Make the driver set header.stamp.",
+                f"Images{stream.on(stream.topics.image)} have no stamp, so they get the latest pose, which "
+                "is wrong while the robot moves. Make the driver set header.stamp.",
             )
         stream.add_image(shot)
         self._advance(stream)
@@ -93,7 +93,7 @@ class Intake:
             self._advance(stream)
 
     def flush(self) -> None:
-        """Stop waiting: use or drop every image that is held. For when the input ends or falls silent."""
+        """Stop waiting: use or drop every image that is held. For when the input falls silent."""
         for stream in self._cameras.values():
             self._advance(stream, give_up=True)
 
@@ -102,13 +102,9 @@ class Intake:
         return self._transforms.lookup(target, source)
 
     def status(self) -> IntakeStatus:
-        problems = [
-            f"No image has arrived{stream.on(stream.topics.image)}. Check that the topic is published."
-            for stream in list(self._cameras.values()) or [Camera("camera", self._settings)]
-            if stream.newest_ns is None
-        ]
-        problems += [s.held_up_by for s in self._cameras.values() if s.held_up_by and not s.ever_posed]
-        return self._ledger.status(problems)
+        """It covers the messages that arrive. Why a topic is silent, only the caller can tell."""
+        stuck = [stream.held_up_by for stream in self._cameras.values() if not stream.ever_posed]
+        return self._ledger.status([problem for problem in stuck if problem])
 
     def _camera(self, name: str) -> Camera:
         if name not in self._cameras:
@@ -212,7 +208,7 @@ class Intake:
         depth = stream.depth_for(image)
         if depth is None:
             raise SensorError(
-                f"No depth image{stream.on(stream.topics.depth)} is stamped within 0.1 s of the colour image. "
+                f"No depth{stream.on(stream.topics.depth)} is stamped within 0.1 s of the colour image. "
                 "Check that it is still published, and on the same clock."
             )
         frame, axes = depth.frame or image.frame, stream.optical_in_frame[image.frame]

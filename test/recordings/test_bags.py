@@ -1,0 +1,135 @@
+"""Choosing a bag's topics, and refusing a bag with the reason."""
+
+import numpy as np
+import pytest
+from support.bags import COUNT, PERIOD, Robot, write_bag
+from support.messages import MOUNT, START, camera_info, frame_at, look, raw, tf
+
+from camcue_ros.config import Settings, override
+from camcue_ros.errors import RecordingError
+from camcue_ros.recordings.bag_file import BagFile, is_bag
+from camcue_ros.recordings.sources import read_frames, remember
+from camcue_ros.recordings.tum import write_tum
+from camcue_ros.sensors.calibration import Calibration
+from camcue_ros.sensors.encodings import decode_image
+
+pytestmark = pytest.mark.slow
+IMAGE, DEPTH = look(MOUNT)
+
+
+def keyframes(bag, settings=None, **options):
+    return remember(bag, override(Settings(), settings or {}), **options).snapshot().keyframes
+
+
+def test_the_colour_camera_and_its_aligned_depth_are_found_among_the_rest(tmp_path):
+    others = {
+        "/camera/infra1/image_rect_raw": raw(IMAGE[..., 0], "mono8", frame="infra"),
+        "/camera/infra1/camera_info": camera_info(frame="infra"),
+        "/camera/depth/image_rect_raw": raw(DEPTH, "32FC1", frame="infra"),
+        "/camera/depth/camera_info": camera_info(frame="infra"),
+        "/camera/color/image_rect_color": raw(IMAGE, "rgb8"),
+        "/detector/overlay": raw(IMAGE, "rgb8"),
+    }
+    extra = [(START, topic, message) for topic, message in others.items()]
+    robot = Robot(depth_topic="/camera/aligned_depth_to_color/image_raw", extra=extra)
+    found = keyframes(write_bag(tmp_path / "bag", robot.events()))
+    assert len(found) == COUNT and all(keyframe.depth is not None for keyframe in found)
+
+
+def test_several_cameras_are_listed_and_can_all_be_used(tmp_path):
+    rear = Robot(
+        frame="rear",
+        links=(("base_link", "rear", MOUNT),),
+        image_topic="/rear/color/image_raw",
+        depth=None,
+        tf_stamps=(),
+        odom_stamps=(),
+    )
+    bag = write_bag(tmp_path / "bag", Robot(extra=rear.events()).events())
+    with pytest.raises(RecordingError, match=r"/camera/color/image_raw, /rear/color/image_raw.*image_topics"):
+        keyframes(bag)
+    with pytest.raises(RecordingError, match=r"names /typo.*choices are: /camera/color/image_raw"):
+        keyframes(bag, {"input.image_topics": "typo"})
+    both = {"input.image_topics": "camera/color/image_raw,/rear/color/image_raw"}
+    kinds = sorted((keyframe.camera[:5], keyframe.depth is None) for keyframe in keyframes(bag, both))
+    assert kinds == [("/came", False)] * COUNT + [("/rear", True)] * COUNT
+    assert all(k.depth is None for k in keyframes(bag, {**both, "input.depth_topics": "none"}))
+
+
+def test_each_robots_tf_stays_its_own(tmp_path):
+    stranger = [
+        (START + step * PERIOD, "/r2/tf_static", tf("base_link", "eye", np.eye(4))) for step in range(3)
+    ]
+    robot = Robot(tf_topic="/r1/tf", extra=stranger)
+    bag = write_bag(tmp_path / "unclear", robot.events())
+    with pytest.raises(RecordingError, match=r"/r1/tf, /r1/tf_static, /r2/tf_static.*input.tf_topic"):
+        keyframes(bag)
+    chosen = keyframes(bag, {"input.tf_topic": "/r1/tf"})
+    robot.image_topic = "/r1/camera/image_raw"
+    for found in (chosen, keyframes(write_bag(tmp_path / "clear", robot.events()))):
+        assert len(found) == COUNT and all(np.allclose(keyframe.mount, MOUNT) for keyframe in found)
+
+
+@pytest.mark.parametrize(
+    ("robot", "words"),
+    [
+        (Robot(links=()), r"TF link missing \(12\).*'eye' is not in TF.*base_link, map, odom"),
+        (Robot(odom_stamps=()), "set world_frame to 'odom'"),
+        (Robot(tf_clock=1.7e9), "use_sim_time"),
+        (Robot(info=None), "no CameraInfo for /camera/color/image_raw.*--camera-info"),
+        (Robot(links=(), tf_stamps=(), odom_stamps=()), "has no TF"),
+        (Robot(image=lambda pose, *header: raw(IMAGE, "h265", *header)), "'h265' is not supported"),
+    ],
+)
+def test_what_cannot_be_recovered_gets_a_message(robot, words, tmp_path):
+    with pytest.raises(RecordingError, match=words):
+        keyframes(write_bag(tmp_path / "bag", robot.events()))
+
+
+def test_a_calibration_file_stands_in_for_camera_info(tmp_path):
+    write_tum(tmp_path / "tum", [frame_at(MOUNT)])
+    bag = write_bag(tmp_path / "bag", Robot(info=None).events())
+    assert len(keyframes(bag, camera_info=tmp_path / "tum/camera_info.yaml")) == COUNT
+
+
+def test_corrupt_messages_are_counted_and_the_rest_used(tmp_path, caplog):
+    topic = Robot.image_topic
+    extra = [(START + 9, topic, b"\0\1\0\0junk"), (START + 9, topic, raw(IMAGE, "rgba8", START + PERIOD - 1))]
+    assert len(keyframes(write_bag(tmp_path / "bag", Robot(extra=extra).events()))) == COUNT
+    assert "unusable image (1), corrupt messages (1)" in caplog.text and "cannot be 96x72" in caplog.text
+
+
+def test_every_frame_can_be_read_whether_or_not_it_is_new(tmp_path):
+    bag = write_bag(tmp_path / "bag", Robot(depth_delay=0.3).events())
+    settings = override(Settings(), {"memory.min_distance": 5, "memory.min_angle": 90})
+    frames = list(read_frames(bag, settings))
+    assert [frame.stamp_ns for frame in frames] == list(range(START, START + COUNT * PERIOD, PERIOD))
+    assert all(frame.depth is not None for frame in frames)
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.6])
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3", "ros1"])
+def test_a_truncated_bag_is_refused_with_the_remedy(storage, share, tmp_path):
+    bag = write_bag(tmp_path / "drive.bag", Robot().events(), storage)
+    file = bag if bag.is_file() else max(bag.iterdir(), key=lambda file: file.stat().st_size)
+    file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+    with pytest.raises(RecordingError, match=r"cannot be read.*reindex"):
+        keyframes(bag)
+
+
+def test_real_bags_without_a_posed_camera_say_what_they_lack(shared):
+    lacks = {"raw": "no CameraInfo", "compressed": "no CameraInfo"}
+    paths = [path for path in (shared / "bags").glob("*/**/*") if is_bag(path)]
+    assert len(paths) > 30
+    for path in paths:
+        words = "has no TF" if path.parent.name == "fiducials" else lacks.get(path.stem, "no camera images")
+        with pytest.raises(RecordingError, match=words):
+            keyframes(path)
+
+
+def test_a_real_ros_1_camera_is_decoded_and_undistorted(shared):
+    with BagFile(shared / "bags/fiducials/aruco_images.bag") as bag:
+        calibration = Calibration.from_message(bag.first("/raspicam_node/camera_info"))
+        image, intrinsics = calibration.undistort(decode_image(bag.first("/raspicam_node/image/compressed")))
+    assert calibration.distortion and image.shape == (960, 1280, 3) and image.std() > 10
+    assert intrinsics.fx == pytest.approx(calibration.raw.fx, rel=0.1)
