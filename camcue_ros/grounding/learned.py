@@ -25,8 +25,8 @@ class LearnedGrounder:
     def __init__(self, settings: Settings, vlm: Vlm, search: Grounder) -> None:
         if not settings.grounding.checkpoint:
             raise CheckpointError(
-                "grounding.method is learned, but there is no checkpoint. Set grounding.checkpoint to the folder "
-                "or hub id of a trained one, or set grounding.method to landmarks, which needs none."
+                "grounding.method is learned, but there is no checkpoint. Set grounding.checkpoint to a "
+                "trained one's folder or hub id, or set grounding.method to landmarks, which needs none."
             )
         self._vlm, self._search = vlm, search
 

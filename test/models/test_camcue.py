@@ -72,7 +72,7 @@ def trained(untrained):
 
 
 def stock_inputs(family, backbone, sample):
-    """What transformers' own processors make of the sample, written out by hand where they need torchvision."""
+    """What transformers' processors make of the sample, written out where they need torchvision."""
     images, process = list(sample.images), backbone.image_processor
     if family == "real":
         import transformers
@@ -135,8 +135,8 @@ def test_the_cached_second_pass_equals_recomputation(family, trained):
 @torch.no_grad()
 def test_ray_tokens_line_up_with_image_patches(family, trained):
     network, camera = trained(family), posed_sample().cameras[0]
-    encoder, plain = network.ray_encoder, np.full((64, 96, 3), 90, np.uint8)
-    tokens = network.backbone.see(plain)
+    encoder, image = network.ray_encoder, noise(0)
+    tokens = network.backbone.see(image)
     rows, columns, _ = tokens.shape
     row, column = 1, columns - 2
 
@@ -144,7 +144,7 @@ def test_ray_tokens_line_up_with_image_patches(family, trained):
         down, across = height // rows, width // columns
         return np.s_[row * down : (row + 1) * down, column * across : (column + 1) * across]
 
-    marked = plain.copy()
+    marked = image.copy()
     marked[cell(64, 96)] = (255, 0, 0)
     change = (network.backbone.see(marked) - tokens).norm(dim=-1)
     assert divmod(int(change.argmax()), columns) == (row, column)
@@ -153,7 +153,7 @@ def test_ray_tokens_line_up_with_image_patches(family, trained):
     inside = (slice(None), *cell(*rays.shape[1:]))
     x, y, z = rays[inside][3:].numpy()
     hit = camera.intrinsics.project(np.stack([x, y, z], -1)).mean((0, 1))
-    np.testing.assert_allclose(hit, np.argwhere(marked[..., 0] == 255).mean(0)[::-1], atol=0.01)
+    np.testing.assert_allclose(hit, np.argwhere((marked != image).any(-1)).mean(0)[::-1], atol=0.01)
 
     bent = rays.clone()
     bent[inside] += 1

@@ -35,8 +35,8 @@ class Checkpoint:
         stored, found = self.tensors[_FINGERPRINT], _fingerprint(backbone)
         if stored.shape != found.shape or not torch.allclose(stored, found, rtol=0.01, atol=1e-6):
             raise CheckpointError(
-                f"The checkpoint {self.name} was trained on {self.backbone}, and the weights in {backbone.name} "
-                "differ from those. Set vlm.model to auto, or to a copy of the model it was trained on."
+                f"The checkpoint {self.name} was trained on {self.backbone}, and {backbone.name} has other "
+                "weights. Set vlm.model to auto, or to a copy of the model it was trained on."
             )
         network = CamCue(backbone, self.shape)
         wanted = _tensors(network)
