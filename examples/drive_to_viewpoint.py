@@ -7,6 +7,7 @@ python3 drive_to_viewpoint.py "at the desk, facing the window" --drive  # moves 
 
 import argparse
 import math
+import signal
 import sys
 
 import rclpy
@@ -39,15 +40,24 @@ def drive(node: Node, goal: PoseStamped) -> None:
     navigator = ActionClient(node, NavigateToPose, "navigate_to_pose")
     if not navigator.wait_for_server(CONNECT_SECONDS):
         sys.exit("Nav2 is not running.")
+    interrupted = []
+
+    def on_interrupt(*_) -> None:
+        """Just exiting would let the robot drive on. A second Ctrl-C does so all the same."""
+        interrupted.append(True)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, on_interrupt)
     trip = wait(node, navigator.send_goal_async(NavigateToPose.Goal(pose=goal)))
     if not trip.accepted:
         sys.exit("Nav2 refused the goal.")
-    try:
-        status = wait(node, trip.get_result_async()).status
-    except KeyboardInterrupt:
-        wait(node, trip.cancel_goal_async())  # or the robot would drive on
+    outcome = trip.get_result_async()
+    while not (outcome.done() or interrupted):
+        rclpy.spin_once(node, timeout_sec=0.1)
+    if interrupted:
+        wait(node, trip.cancel_goal_async())
         sys.exit("Stopped.")
-    if status != GoalStatus.STATUS_SUCCEEDED:
+    if outcome.result().status != GoalStatus.STATUS_SUCCEEDED:
         sys.exit("Nav2 did not reach the goal.")
     print("Arrived.")
 

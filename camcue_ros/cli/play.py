@@ -15,7 +15,7 @@ from camcue_ros.errors import RecordingError
 if TYPE_CHECKING:
     from camcue_ros.memory.keyframe import PosedFrame
 
-_SIMULATED_FRAMES = 60
+_DEMO_SEED, _SIMULATED_FRAMES = 8, 48
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     settings = settings_from(args)
     if simulated := re.fullmatch(r"sim(?::(\d+))?", args.source):
-        frames = _simulated_drive(int(simulated[1] or 0), settings.input.use_depth)
+        frames = _simulated_drive(int(simulated[1] or _DEMO_SEED), settings.input.use_depth)
     else:
         frames = read_frames(Path(args.source), settings, args.camera_info)
     first = list(islice(frames, 1))  # so that a bad recording is refused before the node is waited for
@@ -71,5 +71,5 @@ def _simulated_drive(seed: int, depth: bool) -> "Iterator[PosedFrame]":
     from camcue_ros.sim.drive import drive
     from camcue_ros.sim.room import furnish
 
-    camera = Intrinsics.from_field_of_view(480, 360, math.radians(70))
-    return drive(furnish(seed), camera, height=1.1, count=_SIMULATED_FRAMES, depth=depth)
+    camera = Intrinsics.from_field_of_view(640, 480, math.radians(70))
+    return drive(furnish(seed), camera, height=1.0, count=_SIMULATED_FRAMES, depth=depth)

@@ -22,7 +22,6 @@ class Diagnostics:
         self, summary: str, problems: Sequence[str], usable: bool, values: Mapping[str, object]
     ) -> None:
         """Problems are a warning while queries can be answered all the same, and otherwise an error."""
-        problems = [*problems, *self._clock_problems()]
         level = DiagnosticStatus.WARN if usable else DiagnosticStatus.ERROR
         status = DiagnosticStatus(
             level=level if problems else DiagnosticStatus.OK,
@@ -34,16 +33,6 @@ class Diagnostics:
         header = Header(stamp=self._node.get_clock().now().to_msg())
         self._publisher.publish(DiagnosticArray(header=header, status=[status]))
         self._log(problems)
-
-    def _clock_problems(self) -> list[str]:
-        simulated = self._node.get_parameter("use_sim_time").value
-        if simulated and self._node.get_clock().now().nanoseconds == 0:
-            return ["use_sim_time is true, but no time has come on /clock. Start the simulator, or unset it."]
-        if not simulated and self._node.count_publishers("/clock"):
-            return [
-                "/clock is published, but use_sim_time is false, so results carry wall time. Set it to true."
-            ]
-        return []
 
     def _log(self, problems: Sequence[str]) -> None:
         now = time.monotonic()

@@ -67,7 +67,17 @@ class Inputs:
             for topic in self._images
             if topic.heard_at is not None and _silent_for(topic, _SILENT_SECONDS)
         ]
-        return problems
+        return problems + self._clock_problems()
+
+    def _clock_problems(self) -> list[str]:
+        simulated = self._node.get_parameter("use_sim_time").value
+        if simulated and self._node.get_clock().now().nanoseconds == 0:
+            return ["use_sim_time is true, but no time has come on /clock. Start the simulator, or unset it."]
+        if not simulated and self._node.count_publishers("/clock"):
+            return [
+                "/clock is published, but use_sim_time is false, so results carry wall time. Set it to true."
+            ]
+        return []
 
     def _topics(self) -> list[MatchedTopic]:
         """In the order that an image needs them, which is also the order that the executor serves them."""

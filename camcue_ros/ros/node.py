@@ -9,6 +9,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
+from rclpy.timer import Timer
 
 from camcue_ros.errors import BusyError, CamCueError, ErrorCode, SettingError
 from camcue_ros.ros.diagnostics import Diagnostics
@@ -30,7 +31,7 @@ class CamCueNode(LifecycleNode):
         self._session: Session | None = None
         self._closing: Session | None = None  # cleaned up, and perhaps not yet saved by the worker
         self._active = False
-        self._autosave_timer = None
+        self._autosave_timer: Timer | None = None
         declare_settings(self)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._worker = Worker(self._idle, on_error=self.log_failure)

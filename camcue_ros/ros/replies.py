@@ -8,9 +8,8 @@ from geometry_msgs.msg import Vector3
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
-from camcue_ros import msg
+import camcue_ros.msg as msg
 from camcue_ros.errors import CamCueError, ErrorCode
-from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import make_pose, to_camera_pose, to_target_pose
 from camcue_ros.query import Alternative, Evidence, LandmarkUsed, Result, StageRecord
 from camcue_ros.ros.messages import from_pose, from_time, to_pose, to_pose_stamped, to_time
@@ -80,7 +79,7 @@ def to_landmark(landmark: LandmarkUsed) -> Any:
 
 
 def _from_landmark(message: Any) -> LandmarkUsed:
-    pose: Pose = from_pose(message.pose)
+    pose = from_pose(message.pose)
     centre, size = message.pose.position, message.size
     yaw = math.atan2(pose[1, 0], pose[0, 0])
     return LandmarkUsed(

@@ -14,7 +14,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from camcue_ros import action, srv
+from camcue_ros.action import Ask
 from camcue_ros.errors import CancelledError, ErrorCode, InvalidQueryError, NoFramesError, SensorError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import make_pose, to_camera_pose
@@ -24,6 +24,8 @@ from camcue_ros.ros.outputs import imagined_frame
 from camcue_ros.ros.replies import result_fields
 from camcue_ros.ros.session import Session
 from camcue_ros.ros.worker import Job
+from camcue_ros.srv import NamedMemory
+from camcue_ros.srv import Query as QueryService
 
 if TYPE_CHECKING:
     from camcue_ros.ros.node import CamCueNode
@@ -42,11 +44,12 @@ class QueryServer:
         self._goal_jobs: dict[bytes, Job] = {}
         self.reply_counts: Counter[ErrorCode] = Counter()
         group = ReentrantCallbackGroup()
-        node.create_service(srv.Query, "~/query", self._on_query, qos_profile=_BURST, callback_group=group)
-        node.create_subscription(PoseStamped, "~/viewpoint_pose", self._on_click, 1, callback_group=group)
+        node.create_service(QueryService, "~/query", self._on_query, qos_profile=_BURST, callback_group=group)
+        on_click: Any = self._on_click  # rclpy takes coroutines, whatever its annotations say
+        node.create_subscription(PoseStamped, "~/viewpoint_pose", on_click, 1, callback_group=group)
         self._action = ActionServer(
             node,
-            action.Ask,
+            Ask,
             "~/ask",
             self._on_goal,
             cancel_callback=self._on_cancel,
@@ -62,19 +65,19 @@ class QueryServer:
     async def _on_query(self, request: Any, _: Any) -> Any:
         try:
             header, result = await self._outcome(self._submit(request))
-            return srv.Query.Response(**result_fields(header, result))
+            return QueryService.Response(**result_fields(header, result))
         except Exception as error:
-            return srv.Query.Response(**self._refusal(error))
+            return QueryService.Response(**self._refusal(error))
 
     async def _on_click(self, pose: PoseStamped) -> None:
         try:
-            await self._outcome(self._submit(srv.Query.Request(pose=pose), at_eye_level=True))
+            await self._outcome(self._submit(QueryService.Request(pose=pose), at_eye_level=True))
         except Exception as error:
             self._refusal(error)
 
     async def _on_goal(self, goal: ServerGoalHandle) -> Any:
         def on_stage(name: str) -> None:
-            goal.publish_feedback(action.Ask.Feedback(stage=name))
+            goal.publish_feedback(Ask.Feedback(stage=name))
 
         key = bytes(goal.goal_id.uuid)
         try:
@@ -85,10 +88,10 @@ class QueryServer:
             header, result = await self._outcome(self._goal_jobs[key])
             camera = Header(stamp=header.stamp, frame_id=imagined_frame(self._node))
             view, info = to_jpeg(camera, result.view.image), to_camera_info(camera, result.view.intrinsics)
-            reply = action.Ask.Result(view=view, camera_info=info, **result_fields(header, result))
+            reply = Ask.Result(view=view, camera_info=info, **result_fields(header, result))
             goal.succeed()
         except Exception as error:
-            reply = action.Ask.Result(**self._refusal(error))
+            reply = Ask.Result(**self._refusal(error))
             (goal.canceled if goal.is_cancel_requested else goal.abort)()
         self._goal_jobs.pop(key, None)
         return reply
@@ -117,7 +120,7 @@ class QueryServer:
         return self._node.submit(work)
 
     async def _outcome(self, job: Job) -> tuple[Header, Result]:
-        outcome = await job.outcome(self._node.executor)
+        outcome = await job.outcome(self._node)
         self.reply_counts[ErrorCode.NONE] += 1
         return outcome
 
@@ -154,9 +157,9 @@ class MemoryServer:
 
     def __init__(self, node: "CamCueNode") -> None:
         self._node = node
-        options = {"qos_profile": _BURST, "callback_group": ReentrantCallbackGroup()}
-        node.create_service(srv.NamedMemory, "~/save_memory", self._on_save, **options)
-        node.create_service(srv.NamedMemory, "~/load_memory", self._on_load, **options)
+        options: dict[str, Any] = {"qos_profile": _BURST, "callback_group": ReentrantCallbackGroup()}
+        node.create_service(NamedMemory, "~/save_memory", self._on_save, **options)
+        node.create_service(NamedMemory, "~/load_memory", self._on_load, **options)
         node.create_service(Trigger, "~/clear_memory", self._on_clear, **options)
 
     async def _on_save(self, request: Any, response: Any) -> Any:
@@ -177,7 +180,7 @@ class MemoryServer:
         try:
             session = self._node.session()
             job = self._node.submit(lambda _: work(session))
-            response.message, response.success = await job.outcome(self._node.executor), True
+            response.message, response.success = await job.outcome(self._node), True
         except Exception as error:
             response.message = self._node.log_failure(error)[1]
         return len(session.memory) if session else 0

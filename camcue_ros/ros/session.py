@@ -21,6 +21,7 @@ from camcue_ros.sensors.intake import Intake
 
 if TYPE_CHECKING:
     from camcue_ros.pipeline import Pipeline
+    from camcue_ros.scene.scene import Scene
 
 _CLOUD_PERIOD = 3.0  # seconds
 _RETRY_SECONDS = 60.0
@@ -38,7 +39,8 @@ class Session:
         self.outputs = Outputs(node, settings)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
-        self._cloud_revision, self._cloud_due_at = -1, 0.0
+        self._shown: Scene | None = None
+        self._cloud_due_at = 0.0
 
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
@@ -49,16 +51,20 @@ class Session:
 
     def answer(self, query: Query, job: Job, on_stage: Callable[[str], None]) -> tuple[Header, Result]:
         """Run the query and publish its result."""
+        pipeline = self._loaded_pipeline()
+        scenes: list[Scene] = []
 
         def begin_stage(name: str) -> None:
             job.stop_if_cancelled()
+            if name == "ground":
+                scenes.append(pipeline.scene())  # the query's own: by its end, the memory may have moved on
             on_stage(name)
 
-        pipeline = self._loaded_pipeline()
         result = pipeline.ask(query, begin_stage)
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
-        header = self.outputs.publish_result(result, pipeline.scene())
-        self._show_room()
+        header = self.outputs.publish_result(result, scenes[0])
+        if self._cloud_is_due():
+            self._show(scenes[0])
         return header, result
 
     def eye_level(self) -> float:
@@ -81,8 +87,8 @@ class Session:
             return False
         try:
             more = self._loaded_pipeline().index_one()
-            if not more:
-                self._show_room()
+            if not more and len(self.memory) and self._cloud_is_due():
+                self._show(self._loaded_pipeline().scene())
         except Exception as error:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
@@ -108,13 +114,14 @@ class Session:
             self._pipeline = Pipeline(self.settings, self.memory)
         return self._pipeline
 
-    def _show_room(self) -> None:
-        snapshot = self.memory.snapshot()
-        stale = snapshot.keyframes and snapshot.revision != self._cloud_revision
-        if stale and self.outputs.cloud_is_watched and time.monotonic() >= self._cloud_due_at:
-            self.outputs.publish_cloud(*self._loaded_pipeline().scene().cloud())
-            self._cloud_revision, self._cloud_due_at = snapshot.revision, time.monotonic() + _CLOUD_PERIOD
+    def _cloud_is_due(self) -> bool:
+        return self.outputs.cloud_is_watched and time.monotonic() >= self._cloud_due_at
+
+    def _show(self, scene: "Scene") -> None:
+        if scene is not self._shown:
+            self.outputs.publish_cloud(*scene.cloud())
+            self._shown, self._cloud_due_at = scene, time.monotonic() + _CLOUD_PERIOD
 
     def _forget_room(self) -> None:
         self.outputs.erase()
-        self._cloud_due_at = 0.0
+        self._shown, self._cloud_due_at = None, 0.0

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from rclpy.executors import Executor
+from rclpy.node import Node
 from rclpy.task import Future
 
 from camcue_ros.errors import BusyError, CancelledError
@@ -45,13 +45,14 @@ class Job:
         if self.settled:
             raise CancelledError
 
-    async def outcome(self, executor: Executor) -> Any:
-        """The work's result or exception. Meanwhile the executor runs other callbacks."""
+    async def outcome(self, node: Node) -> Any:
+        """The work's result or exception. Meanwhile the node's executor runs other callbacks."""
         settled = Future()
 
         def resume(_: object) -> None:
             settled.set_result(None)
-            executor.wake()
+            if executor := node.executor:
+                executor.wake()
 
         self._outcome.add_done_callback(resume)
         await settled
@@ -61,7 +62,7 @@ class Job:
 class Worker:
     """Runs chores, then jobs, each in order of arrival; and with neither, steps of `idle` work."""
 
-    def __init__(self, idle: Callable[[], bool], on_error: Callable[[Exception], None]) -> None:
+    def __init__(self, idle: Callable[[], bool], on_error: Callable[[Exception], object]) -> None:
         """`idle` returns whether it has more to do. `on_error` hears what it or a chore raises."""
         self._idle, self._on_error = idle, on_error
         self._chores: deque[Callable[[], None]] = deque()
