@@ -1,4 +1,4 @@
-"""Questions about how one object looks: its colour from its pixels, or pictures of it for a model to judge."""
+"""Questions about how one object looks: its colour from its pixels, or pictures for a model to judge."""
 
 from collections.abc import Sequence
 

@@ -54,7 +54,7 @@ def _colour_fit(landmark: Landmark, thing: Thing) -> float:
 
 
 def _duplication(landmarks: list[Landmark], odds: Array) -> Array:
-    """What to take off each one's log odds for lying inside a likelier one: it is a part, or the same again."""
+    """The log odds that each loses by lying inside a likelier one: it is a part, or the same again."""
     inside = np.zeros(len(landmarks))
     for index, landmark in enumerate(landmarks):
         likelier = [other for other, theirs in zip(landmarks, odds, strict=True) if theirs > odds[index]]

@@ -48,6 +48,7 @@ class Guesses:
     def __init__(self, context: QueryContext, grounding: Grounding, view: ImaginedView, turn: float) -> None:
         """`turn` is in radians, to the left of the grounded heading."""
         self.random = np.random.default_rng(0)  # the same query always gets the same answer
+        self._leniency = self.random.random((GUESSES, 1))
         self.landmarks: list[Landmark] = []
         self._view, self._camera = view, context.intrinsics
         readings = [grounding, *grounding.alternatives[:_MAX_ALTERNATIVES]]
@@ -71,9 +72,9 @@ class Guesses:
             @ Rotation.from_rotvec(_PITCH_ERROR * errors[4] * (1, 0, 0)).as_matrix()
         )
 
-    def uniform(self, low: float, high: float) -> Array:
-        """(guesses, 1) values for a limit that words leave vague."""
-        return self.random.uniform(low, high, (GUESSES, 1))
+    def vague(self, low: float, high: float) -> Array:
+        """(guesses, 1) values for a limit that words leave vague. Each guess keeps its place in the range."""
+        return low + (high - low) * self._leniency
 
     def viewer(self) -> Looks:
         zero = np.zeros((GUESSES, 1))
@@ -108,7 +109,7 @@ class Guesses:
             yaw=np.broadcast_to([landmark.yaw for landmark in landmarks], (GUESSES, count)),
             bearing=wrap_angle(azimuth - self.yaws + (around * weights).sum(-1) * shown.any(-1)),
             half_angle=1.7 * around.std(-1),
-            distance=nearest + self.uniform(0, 1) * (np.linalg.norm(to_centre, axis=-1) - nearest),
+            distance=nearest + self.vague(0, 1) * (np.linalg.norm(to_centre, axis=-1) - nearest),
             gap=np.sort(np.linalg.norm(offsets[..., :2], axis=-1))[..., 1],
             unobstructed=clear.mean(-1),
             visible=shown.mean(-1),

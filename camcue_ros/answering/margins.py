@@ -17,7 +17,7 @@ _OPPOSITES = {
 
 
 def visible(looks: Looks, place: Visible, guesses: Guesses) -> Array:
-    least = np.maximum(place.share.low, guesses.uniform(0.02, 0.15))  # a sliver may or may not count
+    least = np.maximum(place.share.low, guesses.vague(0.02, 0.15))  # a sliver may or may not count
     return np.minimum(
         np.minimum(looks.visible - least, place.share.high - looks.visible) / 0.15, 1 + looks.visible
     )
@@ -25,7 +25,7 @@ def visible(looks: Looks, place: Visible, guesses: Guesses) -> Array:
 
 def toward(looks: Looks, place: Toward, guesses: Guesses) -> Array:
     off = np.degrees(np.abs(wrap_angle(looks.bearing - np.radians(place.degrees))))
-    return 1 - off / place.spread + guesses.uniform(-0.1, 0.1)
+    return 1 - off / (place.spread * guesses.vague(0.9, 1.1))
 
 
 def in_picture(looks: Looks, place: InPicture) -> Array:
@@ -43,7 +43,7 @@ def beside(looks: Looks, side: Side, other: Looks, guesses: Guesses) -> Array:
     rise = looks.centre[..., 2] - other.centre[..., 2]
     heights = (looks.size[..., 2] + other.size[..., 2]) / 2 + 0.1
     if side is Side.NEAR:
-        return 1 - apart / guesses.uniform(0.4, 1.0)
+        return 1 - apart / guesses.vague(0.4, 1.0)
     if side is Side.ON:
         lifted = rise - (looks.size[..., 2] - other.size[..., 2]) / 2  # its underside, over the other's
         return np.minimum.reduce([-apart / 0.2 + 0.25, lifted / 0.15 - 1, (heights + 0.1 - rise) / 0.2])
@@ -65,7 +65,7 @@ def between(looks: Looks, first: Looks, second: Looks) -> Array:
     length = np.linalg.norm(line, axis=-1) + 1e-6
     along = (offset * line).sum(-1) / length**2
     aside = np.linalg.norm(offset - along[..., None] * line, axis=-1)
-    width = looks.size[..., 0] / 2 + np.maximum(0.25 * length, 0.4)
+    width = looks.size[..., :2].mean(-1) / 2 + np.maximum(0.1 * length, 0.3)
     return np.minimum(4 * np.minimum(along, 1 - along), 1 - aside / width)
 
 

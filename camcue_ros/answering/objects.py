@@ -13,6 +13,8 @@ from camcue_ros.language.schema import Thing
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
 
+PRESENT = 0.3  # below this presence, nothing that the words could mean was seen
+_FAINT = 0.08  # a question that takes an object for granted is answered from detections as faint as this
 _MISFIT = 0.02  # what is left to an object that is not where the words say, in case we misjudge it
 
 
@@ -40,6 +42,12 @@ class Objects:
         if mention not in self._meant:
             self._meant[mention] = self._choose(mention)
         return self._meant[mention]
+
+    def found(self, mention: Mention | None) -> Looks:
+        """`meant`, for a question that has no answer without the object."""
+        if mention is not None and self.presence(mention) < _FAINT:
+            raise NoReferentError(mention.thing.noun)
+        return self.meant(mention)
 
     def count(self, mention: Mention, place: Place) -> Array:
         """(guesses,) how many such objects are in `place`."""
@@ -95,7 +103,8 @@ class Objects:
         self.plausibility *= (found.credibility * fit).max(1)
         # People speak of what is in this room and close by, and most often of what is before their eyes.
         salience = (0.1 + np.minimum(looks.unobstructed, 0.3)) * np.exp(-looks.distance / 6)
-        salience *= np.where(looks.visible > 0.1, self._preference_for_view, 1)
+        if not any(isinstance(place, asked.Toward | asked.Not) for place in mention.places):
+            salience *= np.where(looks.visible > 0.1, self._preference_for_view, 1)
         scores = np.log(found.credibility * fit * salience) + self.guesses.random.gumbel(size=fit.shape)
         for other in self._meant.values():  # two names are two objects
             scores -= 4 * _same_object(looks, other)

@@ -25,13 +25,17 @@ from camcue_ros.language.question_schema import (
     Visible,
 )
 from camcue_ros.language.question_words import plain_words, tidy
+from camcue_ros.language.vocabulary import MODIFIERS
 
 _Meaning = TypeVar("_Meaning")
 Options = dict[str, str]  # each option as it was given, and its plain words
 
 _LABEL = re.compile(r"\s*(?:[(\[]\w[)\]][.:]?|[A-Za-z][.):]|\d[.):](?=\s)|[A-Za-z] -)\s*(?=\S)")
-_NO_ANSWER = r"can not (?:tell|say|be (?:det|told|know))|not (?:sure|enough)|unsure|unknown|unclear|impossible|\bsame\b|\bequal|equidistant"
-_NO = r"(?:no|nope|false|incorrect|not|(?:it|they|me|there) (?:is|are|can|am|do|does) not)\b"
+_NO_ANSWER = (
+    r"can not (?:tell|be (?:det|told|know))|not (?:sure|enough)|unsure|unknown|unclear|impossible"
+    r"|\bsame\b|\bequal|equidistant"
+)
+_NO = r"(?:no|none|nope|false|incorrect|not|(?:it|they|me|there) (?:is|are|can|am|do|does) not)\b"
 _YES = (
     r"(?:yes|yeah|yep|true|correct|visible|in view|in frame|(?:it|they|me|there) (?:is|are|can|am|do|does))\b"
 )
@@ -96,6 +100,8 @@ def read_candidates(options: Options, named: Sequence[str], topic: str) -> dict[
         words = re.sub(
             r"^only | only$| (?:is|are) (?:the )?(?:nearer|farther|nearest|farthest|visible).*", "", words
         )
+        if topic and {*words.split()} - {"the"} <= MODIFIERS:
+            words = f"{words} {topic}"
         if named and (ordinal := re.fullmatch(r"(?:the )?(?:(first|former)|second|latter)(?: one)?", words)):
             return named[0 if ordinal[1] else min(1, len(named) - 1)]
         overlaps = sorted((_overlap(words, name), name) for name in named)
@@ -118,12 +124,13 @@ def read_candidates(options: Options, named: Sequence[str], topic: str) -> dict[
 
 
 def split_list(words: str) -> list[str]:
-    """ "a , b or c" and "a > b" into their items, but not "the red and blue sofa"."""
+    """The items of "a , b or c" and of "a > b"; "the red and blue sofa" is one."""
     joints = r" , (?:or |and )?| or | ?-?[<>] ?| and (?=(?:the|an?|any) )"
     if re.search(r"\bbetween\b", words):
         joints = r" , (?:or )?| or "
     elif re.fullmatch(r"(?:the )?\w+(?: \w+)? and \w+", words) or " , " in words:
-        joints += "| and "
+        adjectives = any({*pair} <= MODIFIERS for pair in re.findall(r"(\w+) and (\w+)", words))
+        joints += "" if adjectives else "| and "
     return [re.sub(r"^(?:to|from) ", "", tidy(part)) for part in re.split(joints, words) if tidy(part)]
 
 

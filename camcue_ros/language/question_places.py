@@ -22,7 +22,9 @@ from camcue_ros.language.question_schema import (
     Visible,
 )
 from camcue_ros.language.question_words import tidy
+from camcue_ros.language.schema import Thing
 from camcue_ros.language.things import parse_thing
+from camcue_ros.language.vocabulary import MODIFIERS
 
 AHEAD, LEFT, RIGHT, BEHIND = Toward(0, 55), Toward(90, 82), Toward(-90, 82), Toward(180, 70)
 _NARROW = 25.0  # degrees either side of "straight ahead" or a clock bearing
@@ -43,25 +45,31 @@ _ORDERS = {
 }
 ORDER = "(?:" + "|".join(sorted(_ORDERS.values(), key=len, reverse=True)) + ")"
 
+_LINKING_VERB = (
+    r"(?:is|are|be|to be|would|will|appears?|seems?|looks?|lies?|lying|sits?|standing|hangs?|hanging|shows?"
+    r"|falls?|fits?|comes?|remains?|stays?|gets?)"
+)
+
 _AT = r"(?:(?:off |over )?(?:on|to|at|towards?|in) )"
 _SIDE = rf"{_AT}?(?:the |my )?(?:immediate |far )?(?:left|right)(?: side)?(?: of me| from me)?"
 _LENGTHWAYS = r"(?:in front(?: of me)?|ahead|front|forward|behind(?: me)?|back|rear)"
-_DIAGONALLY = rf"(?:diagonally )?(?:{_AT}?(?:the |my )?{_LENGTHWAYS}(?: and| ,)? {_SIDE}|{_SIDE}(?: and| ,)? {_LENGTHWAYS})"
+_DIAGONALLY = rf"(?:{_AT}?(?:the |my )?{_LENGTHWAYS}(?: and| ,)? {_SIDE}|{_SIDE}(?: and| ,)? {_LENGTHWAYS})"
 _REGION = r"(?:left|right|centre|center|middle|top|bottom|upper|lower)"
-_FROM_VIEWER = re.compile(
-    rf"\b(?:(?P<sight>(?:not |fully |completely |entirely |wholly |partly |partially |only part\w+ )?"
-    rf"(?:visible|seen|in view|in frame))"
-    rf"|(?P<picture>{_AT}?(?:the )?{_REGION}(?: {_REGION})?(?: side| half| part| edge| corner)? of frame)"
-    rf"|(?P<clock>{_AT}?(?:my |about )?{NUMBER} oclock(?: position| direction)?)"
-    rf"|(?P<bearing>{_DIAGONALLY}(?! of| the)|{_AT}(?:the|my) (?:immediate |far )?(?:left|right)(?: side)?(?: of me)?"
-    r"(?! side| of| relative| end| corner| wall)|(?:left|right)(?: side)? of me"
-    r"|(?:directly |up )?(?:ahead|in front of me|in front(?! of)|behind me))"
-    r"|(?P<faced>(?:that )?me (?:am|are|is) (?:facing|looking (?:at|towards?)|pointing at))"
-    r"|(?P<reach>(?:with)?in (?:my |arm's |arms )?reach|reachable)"
-    r"|(?P<close>near me|(?:that )?me (?:am|are|is) (?:\w+ing )?(?:on|in|at|near)$|near$)"
-    r"|(?P<upright>(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead)"
-    r"|(?P<anywhere>in (?:the|this) (?:whole |entire )?(?:room|house|flat|apartment|area|space)(?! with)|around me))\b"
-)
+_VIEWER_PLACES = {
+    "sight": r"(?:not |(?:ful|complete|entire|whol|(?:only )?part\w*)ly )?(?:visible|seen|in view|in frame)",
+    "picture": rf"{_AT}?(?:the )?{_REGION}(?: {_REGION})?(?: side| half| part| edge| corner)? of frame",
+    "clock": rf"{_AT}?(?:my |about )?{NUMBER} oclock(?: position| direction)?",
+    "diagonal": rf"(?:diagonally )?{_DIAGONALLY}(?! of| the)",
+    "sideways": rf"{_AT}(?:the|my) (?:immediate |far )?(?:left|right)(?: side)?(?: of me)?"
+    r"(?! side| of| relative| end| corner| wall)|(?:left|right)(?: side)? of me",
+    "lengthways": r"(?:directly |up )?(?:ahead|in front of me|in front(?! of)|behind me)",
+    "faced": r"(?:that )?me (?:am|are|is) (?:facing|looking (?:at|towards?)|pointing at)",
+    "reach": r"(?:with)?in (?:my |arm's |arms )?reach|reachable",
+    "close": r"near me|(?:that )?me (?:am|are|is) (?:\w+ing )?(?:on|in|at|near)$|near$",
+    "upright": r"(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead$",
+    "anywhere": r"in (?:the|this) (?:whole |entire )?(?:room|house|flat|apartment|area)(?! with)|around me",
+}
+_FROM_VIEWER = re.compile("|".join(rf"\b(?P<{kind}>{words})\b" for kind, words in _VIEWER_PLACES.items()))
 _SIDES = {
     Side.LEFT: rf"{_AT}?(?:the )?left(?: side)? (?:of|from|relative to)",
     Side.RIGHT: rf"{_AT}?(?:the )?right(?: side)? (?:of|from|relative to)",
@@ -74,18 +82,20 @@ _SIDES = {
 }
 _LEVEL_SIDES = (Side.LEFT, Side.RIGHT, Side.FRONT, Side.BEHIND)  # the rest are anchors to `parse_thing`
 _DISTANCE = re.compile(
-    rf"((?:within|(?:less|more|nearer|farther) than|over|under|at least|at most|about) (?:{NUMBER}|half an?|an?) ?{UNIT})"
-    r"(?: away)?(?: (?:of|from|to) (.+))?"
+    r"((?:within|(?:less|more|nearer|farther) than|over|under|at least|at most) "
+    rf"(?:{NUMBER}|half an?|an?) ?{UNIT})(?: away)?(?: (?:of|from|to) (.+))?"
 )
 _RANKED = re.compile(
-    rf"\b(?:(?:that|which) is )?(?:(?P<rank>{ORDER})(?: (?:to|from) me)?(?! to | from | the | of the | left| right| end)"
-    r"|(?<=^the )(?P<side>left|right)(?: side)?(?! side| of| end| arm)|in the (?P<depth>foreground|background|distance))\b"
+    rf"\b(?:(?:that|which) is )?(?:(?P<rank>{ORDER})(?: (?:to|from) me)?"
+    r"(?! to | from | the | of the | left| right| end)"
+    r"|(?<=^the )(?P<side>left|right)(?: side)?(?! side| of| end| arm)"
+    r"|in the (?P<depth>foreground|background|distance))\b"
 )
 # Words that end a question about a state, so that "is the lamp on the table lit" is not taken for a place.
 STATES = (
-    r"\b(?:made (?:of|from|out of) .*|(?:switched|turned) \w+|facing\b.*|on|off|open|closed|shut|lit|empty|full|clean"
-    r"|dirty|tidy|occupied|round|square|rectangular|wooden|metal|big|small|large|tall|red|orange|yellow|green"
-    r"|blue|purple|pink|brown|beige|black|white|gr[ae]y|dark|striped|plain|locked|broken|the same\b.*)$"
+    r"\b(?:made (?:of|from|out of) .*|(?:switched|turned) \w+|facing\b.*|the same\b.*|on|off|open|closed|shut"
+    r"|lit|empty|full|clean|dirty|tidy|occupied|locked|broken|round|square|rectangular|wooden|metal|big|small"
+    r"|large|tall|red|orange|yellow|green|blue|purple|pink|brown|beige|black|white|gr[ae]y|dark|plain)$"
 )
 
 
@@ -140,7 +150,7 @@ def read_place(words: str, topic: str = "") -> Place | None:
     if match := re.fullmatch(r"(?:in )?between (.+?) and (.+)", words):
         return Between(read_other(match[1], topic), read_other(match[2], topic))
     for side, pattern in _SIDES.items():
-        if match := re.fullmatch(rf"(?:directly )?(?:{pattern}) (.+)", words):
+        if match := re.fullmatch(rf"(?:directly )?(?:{pattern}) (?!front\b)(.+)", words):
             other = read_mention(match[1], topic)
             return None if other is None else Beside(side, other)
     return None
@@ -182,15 +192,26 @@ def read_mention(words: str, topic: str = "", every_place: bool = False) -> Ment
         most = read_order(ranked["rank"] or "") or depth.get(ranked["depth"]) or Order(ranked["side"])
         head = tidy(head.replace(ranked[0], " ", 1))
     places += [_from_viewer(match) for match in _FROM_VIEWER.finditer(head)]
-    head = re.sub(r"(?: (?:that|which|is|are|and))+$", "", tidy(_FROM_VIEWER.sub(" ", head)))
+    head = re.sub(rf"(?: (?:that|which|and|{_LINKING_VERB}))+$", "", tidy(_FROM_VIEWER.sub(" ", head)))
     head = re.sub(r"\b(?:on the )?(?:near|far) side of\b", "near", head) if "side of" in head else head
     if re.fullmatch(r"(?:the )?(?:me|it|they|them|ones?|there|\w*thing|\w*body|)", head):
         return None
-    thing = parse_thing(re.sub(r"^(?:any|some|no)\b", "a", head))
+    thing = _read_thing(head)
     if thing is None:
         return None
     definite = most is not None or not re.match(r"(?:an?|any|some|no|another)\b", head)
     return Mention(thing, tuple(place for place in dict.fromkeys(places) if place != All()), most, definite)
+
+
+def _read_thing(words: str) -> Thing | None:
+    words = re.sub(
+        r"(\w+) and (\w+)",
+        lambda pair: " ".join(pair.groups()) if {*pair.groups()} <= MODIFIERS else pair[0],
+        words,
+    )
+    # In a viewpoint these would be the viewer or a direction, but in a question they are objects.
+    plain = re.fullmatch(r"(?:the|an?|any) (person|camera|(?:back|rear) door)", words)
+    return Thing(plain[1]) if plain else parse_thing(re.sub(r"^(?:any|some|no)\b", "a", words))
 
 
 def _split_off_sides(words: str, topic: str, sides: tuple[Side, ...]) -> tuple[str, list[Place]]:
@@ -216,11 +237,10 @@ def _from_viewer(match: re.Match[str]) -> Place:
         return Not(sight) if words.startswith("not") else sight
     fixed: dict[str | None, Place | None] = {
         "picture": read_region(words),
-        "clock": read_bearing(words),
-        "bearing": read_bearing(words),
         "faced": Toward(0, _NARROW),
         "reach": Away(Span(0.0, _REACH)),
         "close": Beside(Side.NEAR, None),
         "upright": Beside(Side.BELOW if "below" in words else Side.ABOVE, None),
+        "anywhere": All(),
     }
-    return fixed.get(match.lastgroup) or All()
+    return fixed.get(match.lastgroup) or read_bearing(words) or All()

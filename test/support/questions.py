@@ -70,3 +70,10 @@ def _other(mention):
 
 def _origin(mention):
     return "" if mention is None else f" to {brief(mention)}"
+
+
+def read_table(path):
+    """Rows of question, options and meaning."""
+    lines = [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
+    rows = [[cell.strip() for cell in line.split("::")] for line in lines]
+    return [(text, tuple(filter(None, options.split("; "))), meaning) for text, options, meaning in rows]

@@ -1,0 +1,176 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.staged_room import CAMERA, StagedScene, ask, box
+
+from camcue_ros.geometry.poses import camera_at, make_pose, transform
+from camcue_ros.query import Alternative
+from camcue_ros.stages import Grounding
+
+# The camera is at the origin facing +x, so +y is on its left.
+FURNITURE = (
+    box("table", (3, 0, 0.35), (0.8, 1.4, 0.7)),
+    box("vase", (3, 0.3, 0.85), (0.2, 0.2, 0.3)),
+    box("lamp", (4, 1.6, 0.8), (0.3, 0.3, 1.6)),
+    box("clock", (3.2, -0.2, 2.0), (0.05, 0.3, 0.3)),
+    box("chair", (3, -1.2, 0.45), (0.45, 0.45, 0.9)),
+    box("chair", (4.4, -0.5, 0.6), (0.45, 0.45, 1.2)),
+    box("chair", (-0.2, 0.6, 0.45), (0.45, 0.45, 0.9)),
+    box("sofa", (0, 2.5, 0.4), (2, 0.9, 0.8)),
+    box("door", (-2, 0, 1), (0.05, 0.9, 2)),
+    box("window", (0.5, -4, 1.5), (1.2, 0.05, 1)),
+    box("cabinet", (5, -2.2, 1), (0.1, 1.6, 2)),
+    box("bin", (6.5, -2.9, 0.5)),
+)
+ROOM = StagedScene(*FURNITURE)
+
+CASES = [
+    ("Can I see the lamp?", "", "Yes"),
+    ("Can I see the sofa?", "", "No"),
+    ("Can I see the bin?", "", "No"),
+    ("Is the bin hidden?", "", "Yes"),
+    ("Is the bin behind the cabinet?", "", "Yes"),
+    ("Is the piano visible?", "", "No"),
+    ("Is the piano out of sight?", "", "Yes"),
+    ("Is there a window?", "", "Yes"),
+    ("Can I see both the lamp and the door?", "", "No"),
+    ("Can I see the lamp or the door?", "", "Yes"),
+    ("If I turn around, can I see the door?", "", "Yes"),
+    ("What is in front of me if I turn right?", "The sofa; The window", "The window"),
+    ("Which of these is visible?", "Door; Piano; Vase", "Vase"),
+    ("Which of these is not visible?", "Lamp; Door; Vase", "Door"),
+    ("Which can I see, the door or the sofa?", "The door; The sofa; Both; Neither", "Neither"),
+    ("Which can I see, the vase or the lamp?", "The vase; The lamp; Both; Neither", "Both"),
+    ("Is the lamp visible?", "Yes, on the right; Yes, on the left; No", "Yes, on the left"),
+    ("How many chairs can I see?", "", "2"),
+    ("How many chairs are there?", "A. none; B. two; C. 3 or more", "C. 3 or more"),
+    ("How many chairs are on my left?", "", "1"),
+    ("How many chairs are at the table?", "0; 1; 3", "1"),
+    ("How many vases are on the table?", "", "1"),
+    ("How many clocks are on the table?", "", "0"),
+    ("How many pianos can I see?", "One; None", "None"),
+    ("Not counting the one beside me, how many chairs are there?", "", "2"),
+    ("Are there two chairs in view?", "", "Yes"),
+    ("Which is closer, the lamp or the door?", "", "The door"),
+    ("Which is farthest?", "The vase; The bin; The sofa", "The bin"),
+    ("Which is closer to the lamp, the door or the vase?", "", "The vase"),
+    ("Is the window nearer than the door?", "", "No"),
+    ("Order from nearest to farthest", "Vase, door, bin; Door, vase, bin", "Door, vase, bin"),
+    ("How far is the door?", "", "About 2.0 m"),
+    ("How far is the window?", "Under 2 m; 2-3 m; Over 3 m", "Over 3 m"),
+    ("Is the door within 3 metres?", "", "Yes"),
+    ("Which is taller, the lamp or the table?", "", "The lamp"),
+    ("Is the sofa on my left?", "", "Yes"),
+    ("Is the sofa not on my left?", "", "No"),
+    ("Is the door behind me?", "", "Yes"),
+    ("Where is the window?", "", "On your right"),
+    ("Where is the door?", "Ahead; Left; Right; Behind me", "Behind me"),
+    ("At what clock position is the sofa?", "", "At 9 o'clock"),
+    ("Which way do I turn to face the window?", "", "Turn right"),
+    ("Is the lamp left or right of the table?", "", "Left"),
+    ("Is the vase to the right of the lamp?", "", "Yes"),
+    ("Where is the clock relative to the table?", "Left; Right; Above; Below", "Above"),
+    ("Where is the lamp in the image?", "Left; Centre; Right", "Left"),
+    ("Is the vase on the table?", "", "Yes"),
+    ("Is the table between me and the cabinet?", "", "No"),
+    ("Is the table between the lamp and the window?", "", "Yes"),
+    ("What is behind me?", "", "A door"),
+    ("What is the nearest object?", "", "A chair"),
+    ("What is the nearest thing to the vase?", "", "A table"),
+    ("What is on my left?", "The window; The piano; The sofa", "The sofa"),
+]
+
+
+def split(options):
+    return tuple(filter(None, options.split("; ")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("question", "options", "expected"), CASES)
+def test_answers(question, options, expected):
+    answer, _ = ask(ROOM, question, split(options))
+    assert answer.text == expected
+    assert 0.5 < answer.confidence < 1
+
+
+@pytest.mark.slow
+def test_answers_follow_neither_the_maps_origin_nor_the_order_of_options():
+    move = make_pose(camera_at((0, 0, 0), 2.0)[:3, :3] @ camera_at((0, 0, 0), 0)[:3, :3].T, (4e5, -6e6, 30))
+    moved = [
+        replace(
+            item, centre=transform(move, item.centre), points=transform(move, item.points), yaw=item.yaw + 2
+        )
+        for item in FURNITURE
+    ]
+    pose = move @ camera_at((0, 0, 1.2), yaw=0)
+    for question, options, expected in CASES:
+        assert ask(StagedScene(*moved), question, split(options)[::-1], pose=pose)[0].text == expected, (
+            question
+        )
+
+
+@pytest.mark.parametrize(
+    ("question", "missing"),
+    [
+        ("Where is the piano?", "piano"),
+        ("Which is nearer, the piano or the door?", "piano"),
+        ("What colour is the piano?", "piano"),
+        ("Describe the view.", None),
+    ],
+)
+def test_passes_on_what_it_cannot_decide(question, missing):
+    answer, context = ask(ROOM, question)
+    assert answer is None
+    assert context.details.get("not_found_in_question") == missing
+
+
+def test_duplicates_parts_and_faint_detections_are_not_counted():
+    scene = StagedScene(
+        box("sofa", (3, 0, 0.4), (0.9, 2, 0.8), confidence=0.99),
+        box("sofa", (3, 0.6, 0.4), (0.8, 0.7, 0.7), confidence=0.95),
+        *(box("sofa", (5, y, 1.5), confidence=0.4) for y in (-2, -1, 0, 1, 2)),
+    )
+    answer, _ = ask(scene, "How many sofas can I see?")
+    assert answer.text == "1"
+    assert [landmark.confidence for landmark in answer.landmarks] == [0.99]
+
+
+def test_the_instance_in_view_is_the_one_meant():
+    scene = StagedScene(box("lamp", (-2, 2, 1)), box("lamp", (3, -1, 1)), box("sofa", (3, 0.5, 0.5)))
+    assert ask(scene, "Is the lamp left or right of the sofa?")[0].text == "Right"
+
+
+def test_the_views_depth_hides_objects_only_where_it_was_seen():
+    wall = np.full((CAMERA.height, CAMERA.width), 1.5, np.float32)
+    assert ask(ROOM, "Can I see the lamp?", depth=wall)[0].text == "No"
+    assert ask(ROOM, "Can I see the lamp?", depth=wall, seen=False)[0].text == "Yes"
+
+
+def test_absence_from_a_view_that_was_never_seen_proves_nothing():
+    assert ask(ROOM, "Can I see a piano?")[0].confidence > 0.9
+    assert ask(ROOM, "Can I see a piano?", seen=False)[0].confidence == pytest.approx(0.5)
+
+
+def test_a_pose_from_words_leaves_doubt_where_the_answer_is_close():
+    scene = StagedScene(box("lamp", (3, 0.3, 1)), box("sofa", (0, 3, 1)))
+    grounding = Grounding(camera_at((0, 0, 1.2), yaw=0), 0.9, "landmarks")
+    assert ask(scene, "Is the lamp on my left or right?")[0].confidence > 0.9
+    assert 0.5 < ask(scene, "Is the lamp on my left or right?", grounding=grounding)[0].confidence < 0.8
+    assert ask(scene, "Is the sofa on my left or right?", grounding=grounding)[0].confidence > 0.9
+
+
+def test_other_readings_of_the_viewpoint_vote_by_their_confidence():
+    turned = Alternative(camera_at((0, 0, 1.2), yaw=np.pi), 0.25)
+    grounding = Grounding(camera_at((0, 0, 1.2), yaw=0), 0.75, "landmarks", (turned,))
+    _, context = ask(ROOM, "Where is the sofa?", ("Left", "Right", "Cannot tell"), grounding=grounding)
+    chances = json.loads(context.details["option_probabilities"])
+    assert chances == pytest.approx({"Left": 0.725, "Right": 0.275, "Cannot tell": 0}, abs=0.01)
+
+
+def test_what_the_question_takes_for_granted_picks_the_reading():
+    turned = Alternative(camera_at((0, 0, 1.2), yaw=0), 0.3)
+    grounding = Grounding(camera_at((0, 0, 1.2), yaw=np.pi), 0.6, "landmarks", (turned,))
+    assert ask(ROOM, "Is the lamp on my left or right?", grounding=grounding)[0].text == "Right"
+    assert ask(ROOM, "Is the lamp that I see on my left or right?", grounding=grounding)[0].text == "Left"
