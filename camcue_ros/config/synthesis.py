@@ -13,7 +13,7 @@ class SynthesisSettings:
         choices=("auto", "reprojection", "lvsm"),
     )
     min_trust: float = setting(0.5, "Below this trust, answers rest on real frames.", within=(0, 1))
-    reprojection_views: int = setting(8, "How many keyframes reprojection blends.", within=(1, 32))
+    reprojection_views: int = setting(10, "How many keyframes reprojection blends.", within=(1, 32))
     lvsm_views: int = setting(
         4, "How many keyframes LVSM is given. The paper gives four; it was trained on two.", within=(1, 16)
     )

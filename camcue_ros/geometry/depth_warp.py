@@ -10,7 +10,7 @@ from camcue_ros.geometry.camera import Intrinsics
 
 _NEAR_PLANE = 0.1  # metres
 _ESCAPE_RANGE = 0.5  # metres; nearer backs of surfaces are not drawn, so a camera just inside a wall sees out
-_SMOOTH_STEP = 0.03  # a relative step between neighbours that is never an edge
+_SMOOTH_STEP = 0.06  # a relative step between neighbours that is never an edge
 _STEEPEST_STEP = 0.35  # and one that always is
 
 

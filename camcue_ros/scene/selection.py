@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Pose
@@ -12,7 +11,7 @@ from camcue_ros.scene.view import View
 from camcue_ros.scene.witnesses import Witnesses
 
 _GRID_WIDTH = 28  # of the target's image, as it is sampled here
-_MESH_SIZE = (32, 24)
+_MESH_WIDTH = 40
 _ASSUMED_DEPTH = 3.0  # metres, where no view offers a surface
 _SIMILAR_ANGLE = math.radians(20)
 
@@ -24,10 +23,7 @@ def select_views(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsic
     """
     if not views:
         return []
-    depths = [
-        cv2.resize(view.coarse_depth, _MESH_SIZE, interpolation=cv2.INTER_NEAREST_EXACT) for view in views
-    ]
-    witnesses = Witnesses(views, depths, camera_pose, intrinsics.with_width(_GRID_WIDTH))
+    witnesses = Witnesses(views, camera_pose, intrinsics.with_width(_GRID_WIDTH), _MESH_WIDTH)
     offers = _offers(witnesses)
     tie_breaks = 1e-3 / (1 + pose_gaps(views, camera_pose))
     wanted = np.ones(offers.shape[1], np.float32)

@@ -14,39 +14,39 @@ from camcue_ros.query import ImaginedView
 from camcue_ros.scene.selection import pose_gaps
 from camcue_ros.scene.view import View
 from camcue_ros.scene.witnesses import Witnesses
-from camcue_ros.synthesis.exposure import exposure_gains
+from camcue_ros.synthesis.exposure import exposed, exposure_gains
 from camcue_ros.synthesis.fill import fill_smoothly
 
 _GEOMETRY_WIDTH = 320  # depth and weights are found at this width at most, colours at the full one
-_MESH_SHARE = 0.67  # the views' depth maps, relative to that
+_EXPOSURE_WIDTH = 80
 _ASSUMED_DEPTH = 3.0  # metres, when no surface at all is in view
-_SIMILAR_ANGLE = math.radians(6)
-_HARMLESS_SHIFT = 0.006  # radians: a depth error that moves a pixel by less does not matter
-_FEATHER = 0.06  # of the width: a view fades in over this distance from the edge of what it sees
-_GAP_POWER = 2.0
-_ANCHOR = 2.0
+_FEATHER = 0.04  # of the width: a view fades in over this distance from the edge of what it sees
+_HARMLESS_SHIFT = 0.008  # radians: a depth error that moves a pixel by less does not matter
+
+# Angles between a view's ray and the target's.
+_DEPTHLESS_ANGLE = math.radians(3)  # within it, a guessed depth will do
+_SIMILAR_ANGLE = math.radians(4)  # a view's weight has halved here
+_OUTLINE_ANGLE = math.radians(20)  # within it, pixels right beside a nearer object are still used
+_SAME_SIDE_ANGLE = math.radians(45)  # within it, both are taken to face the same side of a surface
 
 
 def reproject(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics) -> ImaginedView:
     """Find the surface behind each pixel, then blend the views that saw it."""
     small = intrinsics.with_width(min(intrinsics.width, _GEOMETRY_WIDTH))
-    mesh = small.with_width(max(2, round(small.width * _MESH_SHARE)))
-    depths = [_resize(view.depth, mesh, cv2.INTER_NEAREST_EXACT) for view in views]
-    witnesses = Witnesses(views, depths, camera_pose, small)
-
+    witnesses = Witnesses(views, camera_pose, small, small.width)
     surface = witnesses.front_surface()[0].reshape(small.height, small.width)
-    known = surface > 0
+    known = _morph(surface > 0, cv2.MORPH_CLOSE)
     surface = _complete(surface)
-    weights = _blend_weights(witnesses, surface, known)
-    gaps = pose_gaps(views, camera_pose).astype(np.float32)
-    weights /= (0.2 + gaps[:, None, None]) ** _GAP_POWER
-    seen = weights.any(0)
-    weights /= np.maximum(weights.sum(0), 1e-30)
+
+    nearness = 1 / (0.2 + pose_gaps(views, camera_pose).astype(np.float32))
+    weights = _blend_weights(witnesses, surface, known) * nearness[:, None, None] ** 3
+    seen = _morph(_morph(weights.any(0), cv2.MORPH_CLOSE), cv2.MORPH_OPEN)  # no cracks, no specks
+    shares = _smooth_shares(weights * seen)
 
     surface = _enlarge(surface, intrinsics)
     colours = [_warp(view, camera_pose, intrinsics, surface) for view in views]
-    image = _blend(colours, weights, intrinsics, gaps)
-    seen = _resize(_without_cracks(seen).astype(np.uint8), intrinsics, cv2.INTER_NEAREST_EXACT) > 0
+    image = _blend(colours, shares, nearness, intrinsics)
+    seen = _resize(seen.astype(np.uint8), intrinsics, cv2.INTER_NEAREST_EXACT) > 0
     return ImaginedView(image, intrinsics, camera_pose, seen, seen / surface)
 
 
@@ -66,22 +66,30 @@ def _enlarge(surface: Array, intrinsics: Intrinsics) -> Array:
     return np.where(np.abs(smooth - stepped) < 0.01 * stepped, smooth, stepped)
 
 
-def _without_cracks(seen: Mask) -> Mask:
-    return cv2.morphologyEx(seen.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0
+def _morph(mask: Mask, operation: int) -> Mask:
+    return cv2.morphologyEx(mask.astype(np.uint8), operation, np.ones((3, 3), np.uint8)) > 0
 
 
 def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
     """(views, height, width): how well each view shows each pixel's surface; 0 where it does not."""
     sighting = witnesses.sight(surface.ravel())
     angles, magnifications = witnesses.obliquity(surface.ravel())
-    slack = witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)
-    point = np.maximum(sighting.inverse_depth, 1e-6)
-    nearer_by, farther_by = sighting.nearest / point - 1, 1 - sighting.farthest / point
-    visible = sighting.inside & (nearer_by > -2 * slack) & (farther_by > -slack)
-    visible &= (angles < math.radians(45)) | _same_side(witnesses, surface)
+    slack = (witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)) * np.maximum(
+        sighting.inverse_depth, 1e-3
+    )
+    # By how many slacks the view's own surfaces lie in front of the point.
+    nearest, recorded, farthest = (
+        (inverse - sighting.inverse_depth) / slack
+        for inverse in (sighting.nearest, sighting.recorded, sighting.farthest)
+    )
+    on_slope = (np.abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
+    beside_outline = (angles < _OUTLINE_ANGLE) & (recorded < 1)
+    visible = sighting.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
+    visible &= known.ravel() | (angles < _DEPTHLESS_ANGLE)
+    visible &= (angles < _SAME_SIDE_ANGLE) | _same_side(witnesses, surface)
 
     weights = 1 / (1 + (angles / _SIMILAR_ANGLE) ** 2) / np.maximum(magnifications, 1) ** 2
-    weights /= 1 + np.square(np.square(nearer_by / slack))  # beside a nearer outline, its colour bleeds
+    weights /= 1 + np.square(np.square(nearest))  # a nearer object's colour bleeds past its outline
     weights = weights.reshape(-1, *surface.shape)
     for weight, mask in zip(weights, visible.reshape(weights.shape), strict=True):
         weight *= _feathered(mask)
@@ -91,17 +99,24 @@ def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
 def _same_side(witnesses: Witnesses, surface: Array) -> Mask:
     """(views, pixels): False where the view saw the front of the surface and the target sees its back."""
     camera = witnesses.intrinsics
-    across, down = (cv2.medianBlur(slope, 5) for slope in np.gradient(surface)[::-1])
+    across, down = (cv2.medianBlur(cv2.Sobel(surface, -1, *axis) / 8, 5) for axis in ((1, 0), (0, 1)))
     rays = camera.directions()
     x, y = across * camera.fx, down * camera.fy
     planes = np.stack([x, y, surface - x * rays[..., 0] - y * rays[..., 1]]).reshape(3, -1)
-    return witnesses.relative_poses[:, :3, 3].astype(np.float32) @ planes < 1.2  # the surface is at 1
+    return witnesses.relative_poses[:, :3, 3].astype(np.float32) @ planes < 1.2  # 1 is on the plane
 
 
 def _feathered(visible: Mask) -> Array:
     distances = cv2.distanceTransform(visible.astype(np.uint8), cv2.DIST_L2, 3)
     reach = _FEATHER * visible.shape[1]
     return np.square(np.minimum(distances, reach) / reach)
+
+
+def _smooth_shares(weights: Array) -> Array:
+    """Weights that sum to 1 wherever there are any, and that do not jump from one view to another."""
+    shares = weights / np.maximum(weights.sum(0), 1e-30)
+    shares = np.stack([cv2.blur(share, (5, 5)) for share in shares]).clip(1e-6) * (weights > 0)
+    return shares / np.maximum(shares.sum(0), 1e-30)
 
 
 def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array) -> Image:
@@ -118,16 +133,16 @@ def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array)
     return cv2.remap(image, u / scale, v / scale, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _blend(colours: Sequence[Image], weights: Array, intrinsics: Intrinsics, gaps: Array) -> Image:
-    coarse = intrinsics.with_width(80)
-    samples = np.stack([_resize(image, coarse) for image in colours]).reshape(len(colours), -1, 3)
-    visible = np.stack([_resize(weight, coarse) > 0 for weight in weights]).reshape(len(colours), -1)
-    gains = exposure_gains(samples, visible, visible.mean(1) / (0.2 + gaps) ** _ANCHOR)
+def _blend(colours: Sequence[Image], shares: Array, nearness: Array, intrinsics: Intrinsics) -> Image:
+    """Mix the warped views at one exposure, and blur across what none of them covers."""
+    coarse = intrinsics.with_width(_EXPOSURE_WIDTH)
+    samples = np.stack([_resize(image, coarse).reshape(-1, 3) for image in colours])
+    visible = np.stack([_resize(share, coarse, cv2.INTER_NEAREST_EXACT).ravel() > 0 for share in shares])
+    gains = exposure_gains(samples, visible, visible.mean(1) * nearness)
 
     total = np.zeros((intrinsics.height, intrinsics.width, 3), np.float32)
-    for image, weight, gain in zip(colours, weights, gains, strict=True):
-        share = _resize(cv2.merge([weight * factor for factor in gain]), intrinsics)
-        cv2.accumulateProduct(image.astype(np.float32), share, total)
-    covered = _resize(weights.sum(0), intrinsics)
+    for image, share, gain in zip(colours, shares, gains, strict=True):
+        cv2.accumulateProduct(exposed(image, gain), cv2.merge([_resize(share, intrinsics)] * 3), total)
+    covered = _resize(shares.sum(0), intrinsics)
     total /= np.maximum(covered, 1e-6)[..., None]
     return cv2.convertScaleAbs(fill_smoothly(total, np.minimum(covered, 1), 128))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import distance_between
 from camcue_ros.scene.selection import pose_gaps, select_views
 from camcue_ros.scene.view import View
 from camcue_ros.synthesis.synthesiser import Synthesiser
@@ -13,6 +14,7 @@ from camcue_ros.synthesis.synthesiser import Synthesiser
 _SIZE = 96  # of the square in which a withheld keyframe is compared
 _LEAST_OVERLAP = 0.1  # share of it that the other keyframes must have seen
 _NEAREST_TRIED = 3
+_RADII = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
 _USELESS_PSNR = 11.0  # dB; about what two unrelated pictures of rooms score
 _FAITHFUL_PSNR = 22.0
 _UNTESTED_FIDELITY = 0.5
@@ -26,33 +28,43 @@ def trust(coverage: float, withheld_psnr: float | None) -> float:
 
 
 class WithheldTest:
-    """Has a synthesiser draw a real keyframe from the others. Scores are kept while the views stay the same."""
+    """Has a synthesiser draw a real keyframe from the others. Scores last while the views stay the same."""
 
     def __init__(self) -> None:
         self._views: tuple[View, ...] = ()
-        self._scores: dict[tuple[Synthesiser, View], float | None] = {}
+        self._scores: dict[tuple[Synthesiser, View, float], float | None] = {}
 
     def psnr(
         self, synthesiser: Synthesiser, views: Sequence[View], candidates: Sequence[View], camera_pose: Pose
     ) -> float | None:
-        """The score on the candidate nearest the pose that other views overlap; None if there is none."""
+        """The score on the candidate nearest the pose that other views overlap; None if there is none.
+
+        Errors grow with distance, so neighbours are withheld too, until the keyframe is about as far from
+        the rest as the pose is from the candidates.
+        """
         if tuple(views) != self._views:
             self._views, self._scores = tuple(views), {}
+        distance = min(distance_between(view.camera_pose, camera_pose) for view in candidates)
+        radius = max(radius for radius in _RADII if radius <= distance)
         for index in np.argsort(pose_gaps(candidates, camera_pose))[:_NEAREST_TRIED]:
-            key = (synthesiser, candidates[index])
+            key = (synthesiser, candidates[index], radius)
             if key not in self._scores:
                 self._scores[key] = self._score(*key)
             if self._scores[key] is not None:
                 return self._scores[key]
         return None
 
-    def _score(self, synthesiser: Synthesiser, withheld: View) -> float | None:
+    def _score(self, synthesiser: Synthesiser, withheld: View, radius: float) -> float | None:
         # The central square is what every synthesiser can draw, so their scores compare.
         height, width = withheld.image.shape[:2]
         side = min(width, height)
         left, top = (width - side) // 2, (height - side) // 2
         camera = withheld.intrinsics.cropped(left, top, side, side).with_width(_SIZE)
-        others = [view for view in self._views if view is not withheld]
+        others = [
+            view
+            for view in self._views
+            if view is not withheld and distance_between(view.camera_pose, withheld.camera_pose) >= radius
+        ]
         sources = select_views(others, withheld.camera_pose, camera, synthesiser.view_count)
         if not sources:
             return None
