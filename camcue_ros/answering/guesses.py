@@ -1,7 +1,7 @@
 """Many guesses at where the camera is, and how each object looks from each of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.geometry.visibility import Panorama, against_depth
-from camcue_ros.query import ImaginedView
+from camcue_ros.query import Alternative, ImaginedView
 from camcue_ros.scene.cloud import VOXEL
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.stages import Grounding, QueryContext
@@ -51,7 +51,10 @@ class Guesses:
         self._leniency = self.random.random((GUESSES, 1))
         self.landmarks: list[Landmark] = []
         self._view, self._camera = view, context.intrinsics
-        readings = [grounding, *grounding.alternatives[:_MAX_ALTERNATIVES]]
+        readings = [
+            Alternative(grounding.camera_pose, grounding.confidence),
+            *grounding.alternatives[:_MAX_ALTERNATIVES],
+        ]
         shares = np.array([reading.confidence + 1e-6 for reading in readings])
         self._reading = np.searchsorted(
             np.cumsum(shares / shares.sum()), (np.arange(GUESSES) + 0.5) / GUESSES
@@ -64,7 +67,7 @@ class Guesses:
         doubt = 0.0 if context.query.camera_pose is not None else 1.5 - 0.6 * grounding.confidence
         errors = doubt * self.random.standard_normal((5, GUESSES, 1))
         turns = turn + _YAW_ERROR * errors[0]
-        self.eyes = poses[self._reading, :3, 3] + _POSITION_ERROR * np.hstack(errors[1:4]) * (1, 1, 0.3)
+        self.eyes = poses[self._reading, :3, 3] + _POSITION_ERROR * errors[1:4, :, 0].T * (1, 1, 0.3)
         self.yaws = np.array([yaw_of(pose) for pose in poses])[self._reading, None] + turns
         self._rotations = (
             Rotation.from_rotvec(turns * (0, 0, 1)).as_matrix()
@@ -77,9 +80,9 @@ class Guesses:
         return low + (high - low) * self._leniency
 
     def viewer(self) -> Looks:
-        zero = np.zeros((GUESSES, 1))
+        blank = Looks(*(np.zeros((GUESSES, 1)) for _ in fields(Looks)))
         size = np.full((GUESSES, 1, 3), 0.2)
-        return Looks(zero.astype(int) - 1, self.eyes[:, None], size, *[zero] * 7, np.zeros((GUESSES, 1, 2)))
+        return replace(blank, index=np.full((GUESSES, 1), -1), centre=self.eyes[:, None], size=size)
 
     def look_at(self, landmarks: Sequence[Landmark]) -> Looks:
         count = len(landmarks)

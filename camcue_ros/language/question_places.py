@@ -29,7 +29,7 @@ from camcue_ros.language.vocabulary import MODIFIERS
 AHEAD, LEFT, RIGHT, BEHIND = Toward(0, 55), Toward(90, 82), Toward(-90, 82), Toward(180, 70)
 _NARROW = 25.0  # degrees either side of "straight ahead" or a clock bearing
 _DIAGONAL = 42.0
-_REACH = 0.9
+_REACH, _REMOTE = 0.9, 3.0  # metres
 
 _ORDERS = {
     Order.NEAR: r"nearer|nearest|least far",
@@ -66,6 +66,7 @@ _VIEWER_PLACES = {
     "faced": r"(?:that )?me (?:am|are|is) (?:facing|looking (?:at|towards?)|pointing at)",
     "reach": r"(?:with)?in (?:my |arm's |arms )?reach|reachable",
     "close": r"near me|(?:that )?me (?:am|are|is) (?:\w+ing )?(?:on|in|at|near)$|near$",
+    "remote": r"(?:far|a long way)(?: away| off)?(?: from me|$)",
     "upright": r"(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead$",
     "anywhere": r"in (?:the|this) (?:whole |entire )?(?:room|house|flat|apartment|area)(?! with)|around me",
 }
@@ -139,8 +140,13 @@ def read_place(words: str, topic: str = "") -> Place | None:
         rest = re.sub(r"^(?:and|but) ", "", tidy(words[match.end() :]))
         more = read_place(rest, topic) if rest else All()
         return None if more is None else together(_from_viewer(match), more)
-    if re.search(STATES, words):
+    try:
+        return None if re.search(STATES, words) else _from_others(words, topic)
+    except UnreadableError:
         return None
+
+
+def _from_others(words: str, topic: str) -> Place | None:
     if match := _DISTANCE.fullmatch(words):
         metres = read_metres(match[1])
         return None if metres is None else Away(metres, read_other(match[2] or "me", topic))
@@ -151,8 +157,7 @@ def read_place(words: str, topic: str = "") -> Place | None:
         return Between(read_other(match[1], topic), read_other(match[2], topic))
     for side, pattern in _SIDES.items():
         if match := re.fullmatch(rf"(?:directly )?(?:{pattern}) (?!front\b)(.+)", words):
-            other = read_mention(match[1], topic)
-            return None if other is None else Beside(side, other)
+            return Beside(side, need_mention(match[1], topic))
     return None
 
 
@@ -240,6 +245,7 @@ def _from_viewer(match: re.Match[str]) -> Place:
         "faced": Toward(0, _NARROW),
         "reach": Away(Span(0.0, _REACH)),
         "close": Beside(Side.NEAR, None),
+        "remote": Away(Span(_REMOTE)),
         "upright": Beside(Side.BELOW if "below" in words else Side.ABOVE, None),
         "anywhere": All(),
     }

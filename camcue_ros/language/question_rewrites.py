@@ -38,7 +38,8 @@ SPELLING = rules(
     ("you", "u"),
     ("your", "ur"),
     ("are", "r"),
-    ("the", "teh"),
+    ("the", "teh|hte|da"),
+    ("can", "cn|cna"),
     ("which", r"(?:wich|witch)(?= (?:is|one|of|side|way))"),
     ("what", "wat|wot"),
     ("where", r"^were(?= is)"),
@@ -136,6 +137,10 @@ _SIGHT = rules(
         r"(?:in|within) (?:my |plain |full )?(?:current )?(?:view|sight|vision|shot)(?: ahead)?|on screen",
     ),
     ("in frame", rf"(?!in view)(?:in|within|inside) (?:{_THIS} )?(?:{_PICTURE})(?: ahead)?{_HUNG}"),
+    (
+        "in frame",
+        r"(?<!left )(?<!right )(?<!upper )(?<!lower )(?<!which )(?<!what )part of (?:this|my|the) (?:view|image|shot|scene)$",
+    ),
     ("of frame", rf"of (?!the (?:picture|photo|frame)){_THIS} (?:{_FIELD}|{_PICTURE})"),
     # "Left of the picture" is a picture on the wall, but "on the left of the picture" is the view.
     (r"\1 of frame", rf"({_PART}) of the (?:picture|photo|frame){_HUNG}"),
@@ -156,7 +161,7 @@ _SIGHT = rules(
     (
         "can me see",
         r"is it possible (?:for me )?to see",
-        rf"^(?:does|do|would|will) {_THIS} (?:{_PICTURE}) (?:show|include|contain)(?= \w)",
+        rf"(?:does|do|would|will) (?:me|{_THIS} (?:{_PICTURE})) (?:show|include|contain|capture|take in)",
     ),
     ("can me not see", rf"(?<=\w ){_MODAL} not me{_ABLE} {_SEE}"),
     (r"can me\1 see", rf"{_MODAL}(?: not)? me( not)?{_ABLE} {_SEE}"),

@@ -75,7 +75,7 @@ def _names(words: str) -> tuple[str, str] | None:
         return None
     before, after = tidy(words[: ways.start()]).split(" , ")[-1], tidy(words[ways.end() :].split(",")[0])
     after = re.sub(r"^(?:of|than|from|relative to|to) |^in (?:view|frame)$", "", after)
-    return re.sub(rf"^(?:can me see|{AUXILIARY}) ", "", before), other or after
+    return re.sub(rf"^(?:can me see|do me have|{AUXILIARY}) ", "", before), other or after
 
 
 def _usual_directions(words: str, from_other: bool) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ _AS_CHOICE = rules(
     ),
     (r"which is \1", rf"^((?:the )?{ORDER})(?!.* (?:is|are) )"),
     (r"is \1", r"(?:am|are|is) me (nearer|nearest|farther|farthest) (?:to|from)"),
-    ("is directly ahead", r"(?<=\w )(?:am|are|is) me (?:facing|looking at)"),
+    ("is directly ahead", r"(?<=\w )(?:(?:am|are|is) me|(?:would|will) me be) (?:facing|looking at)"),
     (r"is \1visible", r"can me (not )?see(?= ,|$| in view| in frame)"),
     ("is", r"(?<=\w )(?:can me see|do me have|is there)(?= )"),
     (r"which \1 is", rf"^(?:pick|select|choose|identify|find) the (\w+)(?: (?:that|which) is|(?= {ORDER}))"),
