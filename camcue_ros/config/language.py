@@ -9,13 +9,17 @@ from camcue_ros.config.fields import setting
 class LanguageSettings:
     parser: str = setting(
         "auto",
-        "auto uses the server or the GPU backbone where there is one, else the best parser for a CPU.",
+        "auto uses the server or the GPU backbone where there is one, else the tagger.",
         choices=("auto", "rules", "tagger", "vlm", "server"),
     )
+    tagger: str = setting("", "Folder of a tagger that you trained. Empty: the one that is shipped.")
 
 
 @dataclass(frozen=True)
 class ServerSettings:
-    url: str = setting("", "Base URL of an OpenAI-compatible server, ending in /v1. Empty: none.")
+    url: str = setting(
+        "",
+        "Base URL of an OpenAI-compatible server, ending in /v1; CAMCUE_API_KEY holds any key. Empty: none.",
+    )
     model: str = setting("", "The model to ask that server for.")
     timeout: float = setting(60.0, "Seconds to wait for its reply.", within=(0.01, 3600))

@@ -40,7 +40,7 @@ _ACTIVITIES = [
         (r"getting dressed|(?:choos|pick)\w* (?:\w+ ){0,2}(?:outfit|clothes)", Relation.AT, "wardrobe"),
         (rf"(?:do|doing|comb\w*|fix\w*|check\w*){_SOME} (?:hair|makeup|reflection)", Relation.AT, "mirror"),
         (
-            rf"(?:throw|toss|dump)\w*{_SOME} (?:trash|rubbish|litter|garbage|\w+ away)",
+            rf"(?:throw|toss|dump)\w*{_SOME} (?:trash|rubbish|litter|garbage|(?:\w+ )?away)",
             Relation.AT,
             "trash can",
         ),
@@ -50,7 +50,8 @@ _ACTIVITIES = [
         (r"(?:look|gaz|star)\w* outside", Relation.FACING, "window"),
         (
             r"(?:just|have|i've|you've) (?:walked|came|come|stepped|got) in(?:side|to)?|entering|just entered"
-            r"|(?:walking|coming|stepping) in(?:to the room|(?= ?$| [,.]| and| with))|just (?:arrived|got home)",
+            r"|(?:walking|coming|stepping) in(?:to the room|(?= ?$| [,.]| and| with))"
+            r"|just (?:arrived|got home)",
             Relation.ENTERING,
             "door",
         ),
@@ -68,5 +69,7 @@ def find_activity(words: Sequence[str], named: Sequence[Constraint]) -> tuple[Co
         rivals = _HEADINGS if relation is Relation.FACING else _SETTLED
         match = pattern.search(text)
         if match and not any(constraint.relation in rivals for constraint in named):
-            return Constraint(relation, Thing(noun), implied=True), match.group().split()
+            faced = (constraint.thing for constraint in named if constraint.relation is Relation.FACING)
+            thing = next((thing for thing in faced if thing.noun.endswith(noun)), Thing(noun))
+            return Constraint(relation, thing, implied=True), match.group().split()
     return None

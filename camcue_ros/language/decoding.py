@@ -2,34 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from camcue_ros.language import measures
 from camcue_ros.language.activities import find_activity
 from camcue_ros.language.mentions import Mention, find_mentions
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Link, Posture, Relation, Thing
 from camcue_ros.language.tags import NOUN_PHRASES, Span, Tag, find_spans
-from camcue_ros.language.vocabulary import FUNCTION_WORDS, NUMBERS, PARTS, word_set
+from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NUMBERS, PARTS, word_set
 from camcue_ros.language.words import PUNCTUATION
 
 _POSTURES = (Tag.CROUCHING, Tag.LYING, Tag.SEATED, Tag.STANDING)
 _DIRECTED = (Tag.BEARING, Tag.IN_VIEW, Tag.BACK_TO)
 _PLACES = (Relation.NEAR, Relation.AT, Relation.IN_FRONT_OF, Relation.BEHIND)
 _WITHOUT_GAP = (Relation.TOUCHING, Relation.ON, Relation.OVER, Relation.FAR_FROM, Relation.LEVEL_WITH)
-_NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("picture frame photo room floor")
+_NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("picture frame room floor gap")
+_SLIGHTLY = word_set("slightly little bit touch")
+_PLACED = (Tag.AT, Tag.ON, Tag.NEAR, Tag.IN_FRONT_OF, Tag.ENTERING, Tag.BETWEEN)
+_HELD = word_set("""
+    book bottle bowl breakfast coat coffee cup dinner dish drink food glass hand key lunch magazine mug
+    newspaper pan paper pen phone plate remote sandwich snack tea towel water
+""")
 
 
 def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
+    tags = _widened(words, tags)
     spans = find_spans(words, tags)
-    mentions = find_mentions(words, spans)
+    mentions = _without_things_in_hand(find_mentions(words, spans))
     gaps = _attach(spans, mentions, Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST)
-    directions = _directions(words, spans, mentions)
-    constraints = _constraints(mentions, gaps, directions)
+    constraints = _constraints(mentions, gaps, _directions(words, spans, mentions))
 
-    used = {at for mention in mentions for at in range(mention.start, mention.stop) if tags[at] != Tag.NONE}
-    used |= {at for span in spans if span.tag not in NOUN_PHRASES for at in range(span.start, span.stop)}
-    unused = [word for at, word in enumerate(words) if at not in used and word not in _NEVER_UNUSED]
-    plain = ["," if at in used and tags[at] in NOUN_PHRASES else word for at, word in enumerate(words)]
-    if activity := find_activity(plain, constraints):
+    naming = {at for mention in mentions for at in range(mention.start, mention.stop)}
+    unused = _unused(words, tags, naming)
+    if activity := find_activity(
+        ["," if at in naming else word for at, word in enumerate(words)], constraints
+    ):
         constraints.append(activity[0])
         unused = [word for word in unused if word not in activity[1]]
 
@@ -45,6 +52,41 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         turn_degrees=turn,
         unused_words=tuple(dict.fromkeys(unused)),
     )
+
+
+def _widened(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """Gives a noun phrase the adjectives before it, and an angle the "a little" on either side."""
+    tags = list(tags)
+    for at in reversed(range(1, len(words))):
+        is_adjective = words[at - 1] in MODIFIERS - FUNCTION_WORDS
+        if tags[at - 1] is Tag.NONE and tags[at] in NOUN_PHRASES and is_adjective:
+            tags[at - 1] = tags[at]
+    for span in find_spans(words, tags):
+        for at in range(max(span.start - 1, 0), min(span.stop + 2, len(words))):
+            if span.tag in (Tag.PITCH, Tag.TURN) and tags[at] is Tag.NONE and words[at] in _SLIGHTLY:
+                tags[at] = span.tag
+    return tags
+
+
+def _without_things_in_hand(mentions: Sequence[Mention]) -> list[Mention]:
+    """The mug of "drying a mug by the sink" is no landmark, but that of "picking up the mug" has to be."""
+    fixed = [mention for mention in mentions if mention.role is not Tag.AT or mention.thing.noun not in _HELD]
+    return fixed if any(mention.role in _PLACED for mention in fixed) else list(mentions)
+
+
+def _unused(words: Sequence[str], tags: Sequence[Tag], naming: set[int]) -> list[str]:
+    """The words with a meaning of their own that no constraint rests on."""
+    unused: list[str] = []
+    leads_to_a_thing = False
+    for at in reversed(range(len(words))):
+        word = words[at]
+        if at in naming and tags[at] is not Tag.NONE:
+            leads_to_a_thing = True
+        elif word not in _NEVER_UNUSED and (tags[at] is Tag.NONE or tags[at] in NOUN_PHRASES):
+            if not (leads_to_a_thing and word.endswith(("ing", "ed"))):  # that verb gave the thing its role
+                unused.insert(0, word)
+            leads_to_a_thing = False
+    return unused
 
 
 def _first(spans: Sequence[Span], tag: Tag, read: Callable[[Sequence[str]], float | None]) -> float | None:
@@ -71,7 +113,7 @@ def _directions(
 ) -> dict[Mention, tuple[str, ...]]:
     directions = _attach(spans, mentions, Tag.DIRECTION_OF_NEXT, Tag.DIRECTION_OF_LAST)
     # "A desk and a chair on my left" share their direction.
-    for first, second in zip(mentions, mentions[1:], strict=False):
+    for first, second in pairwise(mentions):
         joined = set(words[first.stop : second.start]) - {"a", "an", "the"} == {"and"}
         if joined and first.role is second.role and first.role in _DIRECTED:
             shared = directions.get(first) or directions.get(second, ())

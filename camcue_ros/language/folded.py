@@ -15,8 +15,8 @@ _AFTER_A_BREAK = re.compile(
 _QUESTION = re.compile(rf"(?<![\w']){_ASKING}", re.I)
 _STARTS_ASKING = re.compile(rf"(?:please )?(?:{_ASKING}|(?:{_AUXILIARY}|which|where|who|how)\b)", re.I)
 _TRAILING = re.compile(
-    r",? (?:(?:as )?(?:seen|viewed) (?=from )"
-    r"|(?=(?:if|when|while|whilst|once|as|assuming|supposing) (?:i|i'm|im|you|you're|we|someone|the camera)\b)"
+    r",? (?:(?=(?:if|when|while|whilst|once|as|assuming|supposing) "
+    r"(?:i|i'm|im|you|you're|we|someone|the camera)\b)"
     r"|(?:when|while|whilst|if) (?=\w+ing\b|seated|sat\b)"
     r"|(?:for|to|by) (?=(?:someone|somebody|a person) )"
     r"|(?<=, )(?=standing|sitting|seated|lying|facing|looking|from )"
@@ -66,5 +66,5 @@ def _split_trailing(text: str) -> tuple[str, str]:
         return "", text
     start, stop = min(cuts)
     viewpoint, colon, choices = text[stop:].partition(":")
-    asked = re.sub(r",? (?:as )?(?:seen|viewed)$(?<!be seen)", "", text[:start]).rstrip(", ")
+    asked = re.sub(r"(?:,| as) (?:as )?(?:seen|viewed)$", "", text[:start]).rstrip(", ")
     return viewpoint, asked + (colon + choices if colon else "?")

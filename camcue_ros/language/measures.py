@@ -9,6 +9,7 @@ MAX_METRES = 100.0
 MAX_HEIGHT = 10.0
 
 _ARMS_LENGTH = 0.6
+_FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
 _HEIGHTS = {
     r"floor|ground|ankle|mouse": 0.15,
     r"\bcat|\bdog|\bpet": 0.35,
@@ -36,8 +37,8 @@ def read_number(words: Sequence[str]) -> float | None:
             return total + (read_number(words[index + 1 :]) or 0) / 10
         if word == "hundred":
             total = 100.0 * (total or 1)
-        elif word in ("quarter", "quarters") and "and" not in words:
-            total = 0.25 * (total or 1)
+        elif word.removesuffix("s") in _FRACTIONS and "and" not in words:
+            total = _FRACTIONS[word.removesuffix("s")] * (total or 1)
         elif (value := _value(word)) is not None:
             total = (total or 0) + value
     return total
@@ -46,7 +47,7 @@ def read_number(words: Sequence[str]) -> float | None:
 def _value(word: str) -> float | None:
     if re.fullmatch(r"[0-9]*\.?[0-9]+", word):
         return float(word)
-    return {"half": 0.5, "quarter": 0.25}.get(word, NUMBERS.get(word))
+    return _FRACTIONS.get(word, NUMBERS.get(word))
 
 
 def read_metres(words: Sequence[str]) -> float | None:
@@ -58,9 +59,9 @@ def read_metres(words: Sequence[str]) -> float | None:
     metres = unit * (count if count is not None else 3 if words[index] == "inches" else 1)
     more = read_number(rest)
     if more is not None:
-        if "or" in rest:  # a step or two
+        if rest[0] == "or":  # a step or two
             metres = (metres + more * unit) / 2
-        elif any(word in UNITS or word == "inches" for word in rest):
+        elif any(word in UNITS for word in rest):
             metres += read_metres(rest) or 0
         elif more < 1:  # a metre and a half
             metres += more * unit

@@ -16,7 +16,10 @@ _SURFACES = word_set("""
     top surface seat back bottom base length rest part section area spot stretch row line bank pair set stack
     pile group cluster piece face mouth threshold opening
 """)
-_NO_OBJECTS = word_set("area floor gap ground space spot place position air sun sunlight shade way thing")
+_NO_OBJECTS = word_set("""
+    area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
+    foreground background
+""")
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,9 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
     while links and links[0].tag is Tag.OF:
         phrase = _join(phrase, read_phrase(links.pop(0).words))
     thing = _resolve(phrase, role, before, earlier)
-    if thing and thing.noun in _NO_OBJECTS:  # "on the floor by the bed" is by the bed
+    if thing and thing.noun in _NO_OBJECTS and thing.part and not thing.modifiers:
+        thing = replace(thing, noun=ROOM)
+    if thing and thing.phrase in _NO_OBJECTS:  # "on the floor by the bed" is by the bed
         return _read_group(words, links, earlier) if links else None
     if thing is None:
         return None
@@ -88,7 +93,7 @@ def _resolve(phrase: Phrase, role: Tag, before: Sequence[str], earlier: Sequence
     if phrase.part_word:
         return _resolve_part(phrase, role, before, earlier)
     if phrase.thing:
-        return _as_named_before(phrase.thing, before, earlier)
+        return _as_named_before(phrase.thing, ["that"] if phrase.refers_back else before, earlier)
     meant = _antecedent(role, earlier) if phrase.refers_back else None
     return Thing(meant.noun, phrase.modifiers) if meant and phrase.modifiers else meant
 
@@ -130,15 +135,16 @@ def _owns(label: Thing, part_word: str, earlier: Sequence[Mention]) -> bool:
 
 def _as_named_before(thing: Thing, before: Sequence[str], earlier: Sequence[Mention]) -> Thing:
     """After "the long table", "the table" is that one. After "a chair", "a chair" is another."""
-    if thing.modifiers or thing.anchors or thing.noun in (ROOM, WALL, ROBOT):
+    article = before[-1] if before else ""
+    if thing.modifiers or thing.anchors or (thing.noun in (ROOM, WALL, ROBOT) and article != "that"):
         return thing
     for mention in reversed(earlier):
         named = mention.thing
-        if f" {named.noun}".endswith(f" {thing.noun}") and before and before[-1] in ("the", "that", "this"):
+        if f" {named.noun}".endswith(f" {thing.noun}") and article in ("the", "that", "this"):
             placing = ("near", "far", "left", "right") if named.part else ()
             modifiers = tuple(word for word in named.modifiers if word not in placing)
             return Thing(named.noun, modifiers, named.anchors)
-        if named.noun == thing.noun and before and before[-1] in ("a", "an", "one", "two"):
+        if named.noun == thing.noun and article in ("a", "an", "one", "two"):
             return replace(thing, modifiers=("other",))
     return thing
 
@@ -162,9 +168,9 @@ def _add_anchors(thing: Thing, links: Sequence[Span], earlier: Sequence[Mention]
         while links and links[0].tag is Tag.OF:
             phrase = _join(phrase, read_phrase(links.pop(0).words))
         other = phrase.thing or phrase.label
-        if other in (None, Thing(ROOM)) and phrase.part_word == "corner":
+        if other in (None, Thing(ROOM)) and phrase.part_word == "corner" and not phrase.refers_back:
             other = Thing(ROOM, part=Part.CORNER)
-        elif other is None and phrase.refers_back and earlier:
+        elif other is None and phrase.refers_back and earlier and not phrase.part_word:
             other = earlier[-1].thing
         # In "the chair by the desk with the printer", it is the desk that has the printer.
         nested = []

@@ -59,7 +59,8 @@ def read_phrase(words: Sequence[str]) -> Phrase:
     modifiers, rest = _split_modifiers(words)
     if not rest and (refers_back or modifiers == ("other",)):
         return Phrase(owner, modifiers, refers_back=True)
-    return Phrase(_read_thing(words) or owner, plural=bool(words) and head != words[-1])
+    plural = bool(words) and head != words[-1]
+    return Phrase(_read_thing(words) or owner, refers_back=refers_back, plural=plural)
 
 
 def _is_filler(word: str) -> bool:

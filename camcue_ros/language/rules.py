@@ -1,11 +1,11 @@
 """The parser that needs no model: it finds noun phrases, and tags each by the words just before it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from camcue_ros.language.decoding import decode
 from camcue_ros.language.schema import Description
-from camcue_ros.language.tags import Tag
+from camcue_ros.language.tags import LINKS, Tag
 from camcue_ros.language.vocabulary import (
     DETERMINERS,
     FUNCTION_WORDS,
@@ -45,12 +45,14 @@ _MEASURES = [
             Tag.TURN,
         ),
         (
-            rf"(?:{_LOOK}|,) (?:\w+ly |{_WHOSE} head )??((?:{_DEGREE} )?(?:down|up)(?:wards?)?(?: {_DEGREE})?)"
+            rf"(?:{_LOOK}|,) (?:\w+ly |{_WHOSE} head )??"
+            rf"((?:{_DEGREE} )?(?:down|up)(?:wards?)?(?: {_DEGREE})?)"
             r"(?! the| along)",
             Tag.PITCH,
         ),
         (
-            rf"((?:(?:ahead|in front|behind)(?: of)?(?: me| you)? (?:and )?)?(?:{_DEGREE} )?(?:on|to|at) {_WHOSE}"
+            rf"((?:(?:ahead|in front|behind)(?: of)?(?: me| you)? (?:and )?)?"
+            rf"(?:{_DEGREE} )?(?:on|to|at) {_WHOSE}"
             rf" (?:\w+ )??{_SIDE}|(?:ahead|behind)(?: me| you)? and (?:{_DEGREE} )?to the {_SIDE}"
             rf"|(?:(?:at|in) (?:{_WHOSE} )?)?{_NUMBER} o'clock(?: direction)?"
             rf"|(?:behind|in front of|ahead of) (?:me|you|him|her|us|the camera)|(?:at|on) {_WHOSE} back"
@@ -59,7 +61,8 @@ _MEASURES = [
         ),
         (
             rf"((?:on|in|at|to|filling|fills|along) the (?:(?:far|lower|upper|top|bottom) )?{_SIDE}"
-            rf"(?: edge| half| corner| third)?(?: of (?:the|{_WHOSE}) {_PICTURE}|(?! of| side| hand| edge| corner))"
+            rf"(?: edge| half| corner| third)?"
+            rf"(?: of (?:the|{_WHOSE}) {_PICTURE}|(?! of| side| hand| edge| corner))"
             rf"|(?:just |slightly )?(?:left|right) of cent(?:re|er)|in (?:view|sight|the (?:back|fore)ground)"
             rf"|in the (?:cent(?:re|er)|middle) of (?:the|{_WHOSE}) {_PICTURE})",
             Tag.IN_VIEW,
@@ -95,12 +98,16 @@ _ROLES = [
             Tag.BACK_TO,
         ),
         (r"between", Tag.BETWEEN),
-        (r"(?:level|in line|aligned|even) with|passing", Tag.LEVEL_WITH),
-        (r"(?:squarely|square on|head on|perpendicular)(?: at| to)?", Tag.SQUARE_ON),
+        (
+            r"(?:level|line|lined up|aligned|even) with|abreast of|passing|(?:going|walking) past",
+            Tag.LEVEL_WITH,
+        ),
+        (r"(?:squarely|square(?: on)?|head on|perpendicular|right angles)(?: at| to)?", Tag.SQUARE_ON),
         (rf"(?:{_LOOK}|fac\w+|walk\w*)(?: \w+)? (?:along|down|up)|parallel (?:to|with)|length of", Tag.ALONG),
         (rf"(?:{_LOOK}|fac\w+)(?: \w+)? (?:over|past|across)|past|beyond|see|seeing", Tag.IN_VIEW),
         (
-            rf"(?:{_LOOK}|turn\w*|train\w*|cent\w+|focus\w*)(?: \S+){{0,3}} (?:at|to|on|into|out|out of|through)"
+            rf"(?:{_LOOK}|turn\w*|train\w*|direct\w*|orient\w*|cent\w+|focus\w*)(?: \S+){{0,3}} "
+            r"(?:at|to|on|into|out|out of|through)"
             r"|towards?|fac(?:e|es|ing)(?: into)?|watch\w*|admiring",
             Tag.FACING,
         ),
@@ -114,7 +121,7 @@ _ROLES = [
         (r"left of", Tag.LEFT_OF),
         (r"right of", Tag.RIGHT_OF),
         (r"(?:across|far|far away) from|opposite", Tag.FAR_FROM),
-        (r"against|touching|lean\w* on", Tag.TOUCHING),
+        (r"against|touching|brushing|hugs|lean\w* on", Tag.TOUCHING),
         (r"over|above", Tag.OVER),
         (r"on|in|onto|inside|on top of", Tag.ON),
         (r"by|near|beside|next to|close to|from|off|under|alongside|to", Tag.NEAR),
@@ -141,10 +148,14 @@ def tag_words(words: Sequence[str], measures: bool = True) -> list[Tag]:
                 tags[start:stop] = [tag] * (stop - start)
     # Until its thing is found, a direction holds the tag that the thing will take.
     directions = {at: tag for at, tag in enumerate(tags) if tag in (Tag.BEARING, Tag.IN_VIEW)}
-    last_stop, last_tag = 0, Tag.NONE
+    last_stop, last_tag, between = 0, Tag.NONE, False
     for start, stop in list(_noun_phrases(words, tags)):
         cue = _cue(words[last_stop:start])
         tag = _tag_phrase(cue, last_tag, words[start:stop], is_first=last_stop == 0)
+        if between and cue == "and":  # however much was said about the first of the two
+            tag, between = Tag.BETWEEN, False
+        elif tag not in LINKS:
+            between = tag is Tag.BETWEEN
         after = _reach(words, directions, range(stop, len(words)))
         before = _reach(words, directions, range(start - 1, -1, -1))
         if after or before:
@@ -219,7 +230,7 @@ def _cue(words: Sequence[str]) -> str:
 
 
 def _tag_phrase(cue: str, last_tag: Tag, phrase: Sequence[str], is_first: bool) -> Tag:
-    if cue == "and" and last_tag in (Tag.BETWEEN, Tag.BY, Tag.WITH):
+    if cue == "and" and last_tag in (Tag.BY, Tag.WITH):
         return last_tag
     if last_tag is not Tag.NONE:
         for pattern, tag in _LINKS:
@@ -234,7 +245,7 @@ def _tag_phrase(cue: str, last_tag: Tag, phrase: Sequence[str], is_first: bool) 
     return Tag.NEAR if tag is Tag.NONE and is_first and not cue else tag
 
 
-def _reach(words: Sequence[str], directions: dict[int, Tag], places: range) -> list[int]:
+def _reach(words: Sequence[str], directions: Container[int], places: range) -> list[int]:
     """The places of the direction that `places` lead to, past nothing but "is", "the" and their like."""
     found: list[int] = []
     for at in places:

@@ -15,18 +15,18 @@ NOUNS = word_set("""
     container conveyor cooker cooktop cooler copier corridor cot couch counter countertop crate credenza crib
     cubicle cupboard curtain cushion desk dishwasher dispenser display dock door doorway drawer dresser drum
     dryer dumpster dustbin easel elevator entrance entry escalator exit extinguisher fan faucet fence
-    fireplace floor footstool forklift fountain frame freezer fridge futon garage gate glass guitar gurney hall
-    hallway hamper hatch headboard hearth heater hob hood hook houseplant incubator island jacket kettle
-    keyboard kitchen kitchenette ladder lamp landing laptop lathe lectern lift light lobby locker lounge loveseat
-    machine mannequin mantel mantelpiece map mat mattress microscope microwave mirror monitor nightstand
-    noticeboard office ottoman oven painting pallet palm panel pantry partition patio photo photocopier piano
-    picture pillar pillow pipe plant planter plate podium poster pot pouffe printer projector rack radiator
-    rail railing reception recliner refrigerator register robot room rucksack rug safe scale scanner screen
-    sculpture seat settee shelf shelving shower shredder sideboard sign sink sofa speaker stair staircase
-    stairway stall station statue stereo stool stove stretcher suitcase switch table tabletop tank tap
-    telephone television telly terrace till toaster toilet toolbox towel trashcan treadmill tree trolley tub
-    tv umbrella unit urinal vanity vase walkway wall wardrobe washbasin washer wastebasket wheelchair
-    whiteboard window windowsill workbench workstation worktop
+    fireplace floor footstool forklift fountain frame freezer fridge futon garage gate glass guitar gurney
+    hall hallway hamper hatch headboard hearth heater hob hood hook houseplant incubator island jacket kettle
+    keyboard kitchen kitchenette ladder lamp landing laptop lathe lectern lift light lobby locker lounge
+    loveseat machine mannequin mantel mantelpiece map mat mattress microscope microwave mirror monitor
+    nightstand noticeboard office ottoman oven painting pallet palm panel pantry partition patio photo
+    photocopier piano picture pillar pillow pipe plant planter plate podium poster pot pouffe printer
+    projector rack radiator rail railing reception recliner refrigerator register robot room rucksack rug safe
+    scale scanner screen sculpture seat settee shelf shelving shower shredder sideboard sign sink sofa speaker
+    stair staircase stairway stall station statue stereo stool stove stretcher suitcase switch table tabletop
+    tank tap telephone television telly terrace till toaster toilet toolbox towel trashcan treadmill tree
+    trolley tub tv umbrella unit urinal vanity vase walkway wall wardrobe washbasin washer wastebasket
+    wheelchair whiteboard window windowsill workbench workstation worktop
 """)
 # First halves of compounds, and what people do things with.
 _OTHER_NOUNS = word_set("""
@@ -154,7 +154,7 @@ FUNCTION_WORDS = (
     turn turns turned turning rotate rotated see sees seeing seen visible appears shows showing centred
     centered place placed put positioned located situated set mounted held keep keeping take taken
     go goes going move moved moving walk walks walked walking come comes coming came enter enters entered
-    entering stepped stepping leave leaving using height degrees o'clock reach distance
+    entering stepped stepping leave leaving using height degrees o'clock reach distance meets runs fills
 """)
 )
 
