@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from camcue_ros.query import Evidence, Query, Result
 
 Reply = dict[str, Any]
 _FIELDS = ("id", "viewpoint", "camera_pose", "question", "options")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ def read_batch(path: Path) -> list[Request]:
         raise InvalidQueryError(f"Cannot read {path}: {error.strerror}. Check the --batch path.") from None
     except UnicodeError:
         raise InvalidQueryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not any(line.strip() for line in lines):
+        _log.warning("%s holds no queries.", path)
     return [_request(line, number) for number, line in enumerate(lines, start=1) if line.strip()]
 
 

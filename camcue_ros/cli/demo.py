@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camcue_ros.cli.options import add_setting_arguments, settings_from
-from camcue_ros.errors import CamCueError, NotFoundError, NotUnderstoodError
+from camcue_ros.errors import CamCueError, InvalidQueryError, NotFoundError, NotUnderstoodError
 
 if TYPE_CHECKING:
     from camcue_ros.cli.output import OutputFolder
@@ -26,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=8, help="each gives another room and other questions (%(default)s)")
     add("--frames", type=int, default=48, help="how many the robot takes (%(default)s)")
     add_setting_arguments(parser)
+    # Drawing and detecting can starve a small machine's DDS threads for seconds.
+    parser.set_defaults(set=["input.tf_timeout=10"])
 
 
 def run(args: argparse.Namespace) -> int:
@@ -75,7 +77,7 @@ def _try_case(client: "Client", number: int, case: "Case", folder: "OutputFolder
     print(f"\n{number}. {case.viewpoint} {question}".rstrip(), flush=True)
     try:
         reply = client.query(case.viewpoint, question, options)
-    except (NotFoundError, NotUnderstoodError) as refusal:
+    except (InvalidQueryError, NotFoundError, NotUnderstoodError) as refusal:
         right = case.camera_pose is None and isinstance(refusal, NotFoundError)
         _row("refused", str(refusal))
     else:

@@ -76,7 +76,8 @@ def _read_parameters(path: Path) -> dict[str, object]:
 
 def _load(path: Path) -> object:
     try:
-        return yaml.safe_load(path.read_text(encoding="utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            return yaml.safe_load(file)
     except OSError as error:
         raise SettingError(f"{error.strerror}. Give --params a readable file.") from None
     except UnicodeError:

@@ -12,7 +12,7 @@ from scipy import ndimage
 from camcue_ros.geometry.arrays import Array, Image, Pose
 from camcue_ros.geometry.poses import yaw_of
 from camcue_ros.query import LandmarkUsed, Result
-from camcue_ros.report.style import GOAL, INK, LANDMARK, MUTED, PANEL, PAPER, POSE, Colour, font, wrap
+from camcue_ros.report.style import GOAL, INK, LANDMARK, MUTED, PANEL, PAPER, POSE, RULE, Colour, font, wrap
 from camcue_ros.scene.cloud import VOXEL
 from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.scene import Scene
@@ -46,12 +46,13 @@ class _Map:
 def draw_plan(result: Result, scene: Scene, context: Sequence[View], size: tuple[int, int]) -> Image:
     page = _frame(scene.floor_plan, result.camera_pose[:2, 3], size)
     image = _room(scene, page)
-    landmarks = result.evidence.landmarks[:_MAX_LANDMARKS]
+    _walls(image, scene.floor_plan, page)
+    landmarks = _distinct(result.evidence.landmarks)
     outlines = [_outline(landmark, page) for landmark in landmarks]
     _field_of_view(image, page, result.camera_pose, result.view.intrinsics.horizontal_fov)
     for outline in outlines:
         cv2.polylines(image, [_fixed(outline)], True, LANDMARK, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
-    markers = [_marker(image, page, view.camera_pose, INK, 10) for view in context]
+    markers = [_marker(image, page, view.camera_pose, INK, 10) for view in reversed(context)]
     for other in result.evidence.alternatives:
         markers.append(_marker(image, page, other.camera_pose, POSE, 7, fill=PAPER))
     if result.nav_goal is not None:
@@ -61,9 +62,9 @@ def draw_plan(result: Result, scene: Scene, context: Sequence[View], size: tuple
 
     canvas = PillowImage.fromarray(image)
     draw = ImageDraw.Draw(canvas)
-    for number, (x, y) in enumerate(markers[: len(context)], start=1):
-        if min(np.hypot(*(later - (x, y))) for later in markers[number:]) > 12:
-            draw.text((x, y), str(number), PAPER, font(12, bold=True), "mm")
+    for index, (x, y) in enumerate(markers[: len(context)]):
+        if min(np.hypot(*(later - (x, y))) for later in markers[index + 1 :]) > 12:  # not covered
+            draw.text((x, y), str(len(context) - index), PAPER, font(12, bold=True), "mm")
     taken: list[_Box] = [(x - 18, y - 18, x + 18, y + 18) for x, y in markers]
     for landmark, outline in zip(landmarks, outlines, strict=True):
         _label(draw, landmark.name, outline, taken, size)
@@ -84,7 +85,7 @@ def _frame(plan: FloorPlan, position: Array, size: tuple[int, int]) -> _Map:
 
 
 def _room(scene: Scene, page: _Map) -> Image:
-    """The colour of the highest point over each spot, paled, with the walls in grey."""
+    """The colour of the highest point over each spot, paled."""
     plan, (points, colours) = scene.floor_plan, scene.cloud()
     step = max(2, round(page.scale * VOXEL / 2))  # pixels to a cell
     columns, rows = (-(-side // step) for side in page.size)
@@ -98,17 +99,33 @@ def _room(scene: Scene, page: _Map) -> Image:
     pixels = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1) + 0.5) * step
     places = (pixels - np.divide(page.size, 2)) / page.scale @ page.axes + page.centre
     on_grid = ((places - plan.origin) / plan.resolution).transpose(2, 0, 1)[::-1]
-    inside, wall = (
-        ndimage.map_coordinates(ndimage.gaussian_filter(mask.astype(np.float32), 0.7), on_grid, order=1)
-        for mask in (plan.inside | plan.wall, plan.wall)
-    )
-    image = np.vstack([PANEL, 0.72 * colours[order] + 0.28 * np.array(PAPER)]).astype(np.uint8)[top]
-    image[top == 0] = (228, 230, 234)
-    image[inside < 0.3] = PANEL
+    indoors = ndimage.gaussian_filter((plan.inside | plan.wall).astype(np.float32), 0.7)
+    image = np.vstack([RULE, 0.75 * colours[order] + 0.25 * np.array(PAPER)]).astype(np.uint8)[top]
+    image[ndimage.map_coordinates(indoors, on_grid, order=1) < 0.3] = PANEL
     image = cv2.resize(cv2.medianBlur(image, 3), None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)
-    ink = np.clip((cv2.resize(wall, image.shape[1::-1]) - 0.34) * 16, 0, 1)
-    image = cv2.blendLinear(image, np.full_like(image, (120, 126, 138)), 1 - ink, ink)
     return np.ascontiguousarray(image[: page.size[1], : page.size[0]])
+
+
+def _walls(image: Image, plan: FloorPlan, page: _Map) -> None:
+    """Straight lines, broken at doorways and wherever else nothing was seen to stand."""
+    standing = ndimage.binary_dilation(plan.wall, np.ones((3, 3)))
+    thickness = max(2, round(0.11 * page.scale))
+    for wall in plan.walls:
+        offsets = np.linspace(-wall.length / 2, wall.length / 2, round(wall.length / VOXEL) + 2)
+        places = wall.centre - 0.03 * wall.normal + offsets[:, None] * wall.along
+        runs = ndimage.find_objects(ndimage.label(standing[plan.cells(places)])[0])
+        lines = [_fixed(page.pixels(places[run][[0, -1]])) for run in runs]
+        cv2.polylines(image, lines, False, MUTED, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def _distinct(landmarks: Sequence[LandmarkUsed]) -> list[LandmarkUsed]:
+    """The viewpoint and the question may call one object by two names."""
+    kept: list[LandmarkUsed] = []
+    for landmark in landmarks:
+        box = landmark.centre + landmark.size
+        if not any(np.allclose(box, other.centre + other.size, rtol=0, atol=0.15) for other in kept):
+            kept.append(landmark)
+    return kept[:_MAX_LANDMARKS]
 
 
 def _fixed(pixels: Array) -> Array:

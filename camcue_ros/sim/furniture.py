@@ -148,8 +148,9 @@ def potted_plant(rng: Generator) -> Item:
     for index, z in enumerate(np.linspace(0.42, 0.98, 34)):
         yaw, lean = 2.4 * index, rng.uniform(0.3, 1.3)
         reach = 0.15 * np.sin(lean)
-        green = finish((rng.integers(36, 76), rng.integers(96, 150), rng.integers(36, 60)), "fabric")
-        leaf = ball((0.012, 0.1, 0.3), (reach * np.cos(yaw), reach * np.sin(yaw), z - 0.1), green)
+        red, green, blue = (int(rng.integers(*span)) for span in ((36, 76), (96, 150), (36, 60)))
+        foliage = finish((red, green, blue), "fabric")
+        leaf = ball((0.012, 0.1, 0.3), (reach * np.cos(yaw), reach * np.sin(yaw), z - 0.1), foliage)
         solids.append(leaf.turned(yaw, lean))
     return Item("potted plant", "green", solids, has_front=False)
 

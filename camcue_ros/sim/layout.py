@@ -76,7 +76,8 @@ class _Plan:
             wall = self.rng.choice(walls)
             half_depth, half_length = np.roll(self.area.size / 2, wall)
             along = planar_pose(-half_depth, self.rng.uniform(-half_length, half_length))
-            if self._try(group, planar_pose(*self.area.centre, wall * np.pi / 2) @ along, clear):
+            x, y = self.area.centre
+            if self._try(group, planar_pose(x, y, wall * np.pi / 2) @ along, clear):
                 return
         if needed:
             raise CrowdedError

@@ -29,7 +29,7 @@ _ALSO_MEANS = {"chair": "armchair", "door": "doorway"}
 
 
 def pick(rng: Generator, choices: Sequence[_Choice]) -> _Choice:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def apart(first: Item, second: Item) -> float:

@@ -44,6 +44,8 @@ class Examiner:
             for item in names.items
             if room.area_at(item.centre) is room.area_at(self._position) and item.gap(self._position) > 0.8
         ]
+        # What lies dead ahead, behind or beside is likely to be given away by the viewpoint's words.
+        self._oblique = [item for item in self._around if 4 < self._bearing(item) % 90 < 86]
 
     def ask(self, kind: str) -> Question | None:
         setters = {
@@ -76,7 +78,7 @@ class Examiner:
 
     def _relations(self) -> list[tuple[str, str, list[str]]]:
         sides, depths, pairs = [], [], []
-        for item in self._around:
+        for item in self._oblique:
             bearing = self._bearing(item)
             left, right = ("Left", "Right") if bearing > 0 else ("Right", "Left")
             if 30 < abs(bearing) < 150:
@@ -101,7 +103,7 @@ class Examiner:
             "Does {} appear in this view?",
         )
         group, answer, wrong = pick(self._rng, ((self._shown, "Yes", "No"), (self._hidden, "No", "Yes")))
-        return [(self._say(forms, item), answer, [wrong]) for item in self._around if item in group]
+        return [(self._say(forms, item), answer, [wrong]) for item in self._oblique if item in group]
 
     def _attributes(self) -> list[tuple[str, str, list[str]]]:
         found = []
@@ -137,7 +139,7 @@ class Examiner:
             doubtful = [rival for rival in self._names.rivals(item) if rival not in self._hidden]
             if all(rival in self._shown and rival.name == item.name for rival in doubtful):
                 count = 1 + len(doubtful)
-                lowest = max(0, count - self._rng.integers(4))
+                lowest = max(0, count - int(self._rng.integers(4)))
                 forms = ("How many {}s can I see?", "How many {}s are in view?")
                 wrong = [str(number) for number in range(lowest, lowest + 4) if number != count]
                 found += [(pick(self._rng, forms).format(item.name), str(count), wrong)] * count**2

@@ -49,7 +49,7 @@ def render(room: Room, camera_pose: Pose, intrinsics: Intrinsics) -> Rendering:
     points = (rays * depth).reshape(3, -1)
     order = np.argsort(nearest.ravel(), kind="stable")
     starts = np.searchsorted(nearest.ravel()[order], np.arange(len(stage.solids) + 1))
-    for index in np.flatnonzero(np.diff(starts)):
+    for index in np.flatnonzero(np.diff(starts)).tolist():
         pixels = order[starts[index] : starts[index + 1]]
         local = _move(invert(stage.poses[index]) @ camera, points.take(pixels, axis=1))
         colours[pixels] = _shade(stage, index, local)

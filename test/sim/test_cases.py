@@ -46,7 +46,9 @@ def test_names_tell_repeated_furniture_apart_or_leave_it_out():
     ],
 )
 def test_questions_have_the_answers_of_a_known_room(kind, answers):
-    room = room_with(furniture.armchair("blue").at(2.5, 0, np.pi), furniture.bed("red", "brown").at(-4, 4.5))
+    room = room_with(
+        furniture.armchair("blue").at(2.5, 0.4, np.pi), furniture.bed("red", "brown").at(-4, 4.5)
+    )
     rng = np.random.default_rng(0)
     examiner = Examiner(room, Names(room, rng), camera_at((0, 0, 1), 0), CAMERA, rng)
     for question in (examiner.ask(kind) for _ in range(12)):
