@@ -1,7 +1,7 @@
 """Check that the configured models work on this machine.
 
-Loads each of them and tries it in a simulated room: a withheld frame is rendered, a viewpoint is grounded, and
-known questions are answered. Prints pass or fail with the figures, and exits with 1 if anything failed.
+Loads each of them and tries it in a simulated room: a withheld frame is rendered, a viewpoint is grounded,
+and known questions are answered. Prints pass or fail with the figures, and exits with 1 if anything failed.
 """
 
 import argparse

@@ -4,7 +4,6 @@ import json
 import logging
 import shutil
 from itertools import permutations
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -193,10 +192,11 @@ def test_a_checkpoint_refuses_another_backbone_even_of_the_same_shape(checkpoint
 
 
 @slow
-def test_a_diverged_checkpoint_gives_no_pose(checkpoint):
+@pytest.mark.parametrize("broken", ["slots", "pose_adapter.offset"])
+def test_a_diverged_checkpoint_gives_no_pose(checkpoint, broken):
     path = checkpoint / "camcue.safetensors"
     tensors = {key: value.clone() for key, value in load_file(path).items()}
-    tensors["slots"][0] = torch.nan
+    tensors[broken][0] = torch.nan
     save_file(tensors, path)
     with pytest.raises(ModelError, match="not finite"):
         make_vlm({"grounding.checkpoint": str(checkpoint)}).first_pass(posed_sample())
@@ -229,7 +229,7 @@ def with_remote_code(folder):
     ],
 )
 def test_a_backbone_that_is_unsafe_or_incomplete_is_refused(backbone, damage, message):
-    damage(Path(backbone))
+    damage(backbone)
     with pytest.raises(ModelError, match=message):
         make_vlm({"vlm.model": str(backbone)}).load()
 

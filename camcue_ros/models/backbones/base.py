@@ -118,11 +118,9 @@ class Backbone(nn.Module, ABC):
 
         Attention is causal, so padding on the right needs no mask. `cache` is extended in place.
         """
+        # By position: transformers renamed the cache's argument, and it ignores names that it does not know.
         return self.language_model(
-            inputs_embeds=embeddings,
-            position_ids=positions.to(self.device),
-            cache=cache,
-            use_cache=cache is not None,
+            None, None, positions.to(self.device), cache, embeddings, use_cache=cache is not None
         ).last_hidden_state
 
     def logits(self, hidden: Tensor) -> Tensor:

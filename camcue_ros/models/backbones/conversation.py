@@ -8,6 +8,7 @@ import torch
 import transformers
 from torch import Tensor
 
+from camcue_ros.errors import ModelError
 from camcue_ros.models.backbones.base import Backbone
 
 
@@ -24,6 +25,11 @@ class Conversation:
         """Append the pieces, and return their (length, width) hidden states."""
         embeddings, positions = self.backbone.join(pieces, self._position)
         hidden = self.backbone(embeddings[None], positions.unsqueeze(-2), self._cache)[0]
+        if not hidden[-1].isfinite().all():
+            raise ModelError(
+                f"The output of {self.backbone.name} is not finite: its weights or the checkpoint's are "
+                "damaged, or overflow on a GPU without bfloat16. Fetch them again, or change vlm.model."
+            )
         self._position, self._last_hidden = int(positions.max()) + 1, hidden[-1]
         return hidden
 
