@@ -4,9 +4,12 @@ from functools import cached_property
 
 import torch
 
+from camcue_ros.answering.geometric import GeometricAnswerer
+from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings
 from camcue_ros.grounding.landmarks import LandmarkGrounder
+from camcue_ros.grounding.learned import LearnedGrounder
 from camcue_ros.language.parsers import make_parser
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.models.vlm import Vlm
@@ -30,21 +33,15 @@ class Methods:
         search = LandmarkGrounder(settings, make_parser(settings, self._vlm if reads_words else None))
         method = settings.grounding.method
         if method == "learned" or (method == "auto" and settings.grounding.checkpoint):
-            from camcue_ros.grounding.learned import LearnedGrounder
-
             return LearnedGrounder(settings, self._vlm, search)
         return search
 
     @cached_property
     def answerers(self) -> list[Answerer]:
         """In the order that they are tried."""
-        from camcue_ros.answering.geometric import GeometricAnswerer
-
         settings, method = self._settings, self._settings.answering.method
         chain: list[Answerer] = [GeometricAnswerer(settings)] if method in ("auto", "geometry") else []
         if method == "server" or (method == "auto" and settings.server.url):
-            from camcue_ros.answering.server import ServerAnswerer
-
             chain.append(ServerAnswerer(settings))
         elif method != "geometry":
             chain.append(VlmAnswerer(settings, self._vlm))

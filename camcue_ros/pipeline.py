@@ -68,6 +68,7 @@ class Pipeline:
         self._methods.depth.views(keyframes, progress)
         for keyframe in progress(keyframes, "Detecting objects"):
             self._methods.recogniser.encode(keyframe)
+        self._methods.recogniser.load_verifier()
 
     def index_one(self) -> bool:
         """One step of `index`, for idle moments. False when none was left."""
@@ -76,7 +77,7 @@ class Pipeline:
             if not recogniser.has_encoded(keyframe):
                 recogniser.encode(keyframe)
                 return True
-        return self._methods.depth.prepare_one(keyframes)
+        return bool(keyframes) and (self._methods.depth.prepare_one(keyframes) or recogniser.load_verifier())
 
     def close(self) -> None:
         """Free the models. A later query loads them again."""
@@ -130,7 +131,7 @@ class _Stages:
 
 
 def _unfold(query: Query) -> Query:
-    """Take the viewpoint out of a question that holds it: "If I stand at the door, is the bin on my right?"."""
+    """Take the viewpoint out of a question such as "If I stand at the door, is the bin on my right?"."""
     if query.viewpoint.strip() or query.camera_pose is not None:
         return query
     viewpoint, question = split_viewpoint(query.question)

@@ -7,8 +7,10 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.scene.floor_plan import FloorPlan
+from camcue_ros.scene.landmark import Landmark
 
 HEADINGS = np.radians(np.arange(0, 360, 7.5)).astype(np.float32)
+_THROUGH_WALL = 0.1
 _MAX_PLACES = 20_000  # a larger floor is searched more coarsely
 
 
@@ -16,6 +18,7 @@ _MAX_PLACES = 20_000  # a larger floor is searched more coarsely
 class PoseGrid:
     """A likelihood over it is (places, headings), or (places, 1) where the heading does not matter."""
 
+    plan: FloorPlan
     places: Array  # (n, 2) in the world frame
     mask: Mask  # which cells of the raster they are
     spacing: float
@@ -35,6 +38,7 @@ class PoseGrid:
         clear = 1 - ndimage.gaussian_filter((plan.height > 0.3).astype(float), 0.08 / plan.resolution)
         spacing = plan.resolution * stride
         return cls(
+            plan,
             places,
             mask,
             spacing,
@@ -42,6 +46,21 @@ class PoseGrid:
             in_room[cells] + 0.01,
             _outlook(plan, places),
         )
+
+    def in_sight_of(self, landmark: Landmark) -> Array:
+        """(n,) 1 where no wall stands between a place and the landmark, and little where one does."""
+        targets = (landmark.nearest(self.places) + landmark.centre[:2]) / 2
+        walled = ndimage.binary_dilation(self.plan.wall)
+        blocked = np.zeros(len(self.places), bool)
+        for wall in self.plan.walls:
+            here, there = (self.places - wall.centre) @ wall.normal, (targets - wall.centre) @ wall.normal
+            # A thing in a wall belongs to the side that it faces.
+            there = np.where(np.abs(there) < 0.3, 0.05 * np.sign(landmark.front @ wall.normal + 0.3), there)
+            crosses = np.flatnonzero((here * there < 0) & (np.abs(here) > 0.15))
+            fraction = (here[crosses] / (here - there)[crosses])[:, None]
+            crossing = self.places[crosses] + fraction * (targets - self.places)[crosses]
+            blocked[crosses] |= walled[self.plan.cells(crossing)] & (wall.distance(crossing) < 0.05)
+        return np.where(blocked, _THROUGH_WALL, 1.0).astype(np.float32)
 
     def raster(self, values: Array) -> Array:
         """(rows, columns, headings), zero outside the room."""

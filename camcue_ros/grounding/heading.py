@@ -57,6 +57,11 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, half_fov: flo
         usual = expit((gap - 0.7) / 0.3)
     elif landmark.name == ROOM:
         usual = np.ones(len(places))
+    if landmark.size[1] < 0.25 and relation in (Relation.FACING, Relation.IN_VIEW):
+        # A flat thing is looked at from in front of it, not edge on.
+        usual = usual * np.exp(
+            -1.5 * (np.stack([np.cos(bearing), np.sin(bearing)], 1) @ landmark.front) - 1.5
+        )
     return headings * usual.astype(np.float32)[:, None]
 
 

@@ -83,6 +83,8 @@ class Solver:
 
     def _all_of(self, constraints: list[Constraint], whole: Landmark) -> Array:
         likelihood = np.ones((len(self._grid.places), 1), np.float32)
+        if whole.sightings:
+            likelihood *= self._grid.in_sight_of(whole)[:, None]
         for constraint in constraints:
             pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
             fits = sum(piece.weight * self._fit(constraint, whole, piece.landmark) for piece in pieces)
@@ -94,8 +96,8 @@ class Solver:
         if constraint.relation in heading.RELATIONS:
             target = whole if constraint.relation is Relation.ALONG else part
             return self._scaled(heading.fit(places, constraint, target, self._half_fov, self._turn))
-        if contents_of(constraint.thing.noun) is not None:  # an area, known only by what stands in it
-            return self._scaled(place.bell(whole.distance(places), 1.2)[:, None])
+        if contents_of(constraint.thing.noun) is not None and constraint.relation is not Relation.BETWEEN:
+            return self._scaled(place.bell(part.distance(places), 0.7)[:, None])  # an area has no sharp edge
         others = self._referents(constraint.other, [whole_of(constraint.thing)]) if constraint.other else []
         others = [other for other in others if other.landmark is not whole]
         if others:

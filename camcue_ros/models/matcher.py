@@ -23,6 +23,9 @@ class Matcher:
         self.name = model
         self._device_name = device
 
+    def load(self) -> None:
+        _ = self._model
+
     @torch.inference_mode()
     def encode_image(self, image: Image) -> Array:
         """A vector whose product with a row of `encode_text` is that text's logit, up to a constant."""

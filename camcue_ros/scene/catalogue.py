@@ -5,6 +5,7 @@ Evidence adds up as log odds: the detector's scores, whether the size and place 
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.special import expit, logit
@@ -30,6 +31,7 @@ _MAX_LOOKS = 3
 class Catalogue:
     def __init__(self, views: Sequence[View], cloud: Cloud, plan: FloorPlan, recogniser: Recogniser) -> None:
         self._views, self._cloud, self._plan, self._recogniser = views, cloud, plan, recogniser
+        self._fused_depth = cache(cloud.depth_from)
         self._detected: dict[str, list[Landmark]] = {}
         self._verified: dict[str, list[Landmark]] = {}
 
@@ -57,7 +59,7 @@ class Catalogue:
         ]
         boxes.sort(key=lambda found: -found[0])
         lifted = (
-            lift(view, box, score, stance_of(noun), self._plan)
+            lift(view, box, score, stance_of(noun), self._plan, self._fused_depth)
             for score, box, view in boxes[:_MAX_SIGHTINGS]
             if score > 0.03 * boxes[0][0]
         )

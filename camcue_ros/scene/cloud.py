@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.arrays import Array, Depth, Mask
 from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.scene.view import View
 
@@ -28,6 +29,17 @@ class Cloud:
             return np.zeros(len(points), bool)
         keys = _keys(points - self._origin)
         return self._gone[np.searchsorted(self._gone, keys).clip(max=len(self._gone) - 1)] == keys
+
+    def depth_from(self, view: View) -> Depth:
+        """The nearest point in each of the view's coarse pixels; infinite where there is none."""
+        camera = view.coarse_intrinsics
+        local = transform(invert(view.camera_pose), self.points)
+        local = local[camera.contains(local)]
+        local = local[np.argsort(-local[:, 2])]
+        column, row = np.floor(camera.project(local) + 0.5).astype(int).T
+        depth = np.full((camera.height, camera.width), np.inf, np.float32)
+        depth[row, column] = local[:, 2]  # the last write wins, and it is the nearest
+        return ndimage.grey_opening(depth, 3)  # the far side must not show between near points
 
 
 def fuse(views: Sequence[View]) -> Cloud:

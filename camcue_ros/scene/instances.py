@@ -37,15 +37,20 @@ def find_instances(sightings: Sequence[Sighting], views: Sequence[View], yaw: fl
                 break
         else:
             instances.append(new)
-    return instances
+    return [
+        new for rank, new in enumerate(instances) if not any(_is_echo(new, old) for old in instances[:rank])
+    ]
 
 
 def quality(sighting: Sighting) -> float:
     """Its score, less where the image's edge cuts the object or it is only a few pixels across."""
     box, camera = sighting.box, sighting.view.intrinsics
-    cut_sides = int((box[:2] < 0.01).sum() + (box[2:] > 0.99).sum())
     pixels = np.sqrt((box[2] - box[0]) * camera.width * (box[3] - box[1]) * camera.height)
-    return float(sighting.score * 0.7**cut_sides * (pixels + 1) / (pixels + 30))
+    return float(sighting.score * 0.7 ** _cut_sides(sighting) * (pixels + 1) / (pixels + 30))
+
+
+def _cut_sides(sighting: Sighting) -> int:
+    return int((sighting.box[:2] < 0.01).sum() + (sighting.box[2:] > 0.99).sum())
 
 
 def _group(sightings: Sequence[Sighting], yaw: float) -> list[list[Sighting]]:
@@ -90,18 +95,35 @@ def _times_apart(first: Sequence[Sighting], second: Sequence[Sighting]) -> int:
 def _is_same(first: Instance, second: Instance) -> bool:
     """Whether most of one's surface is also the other's: a part of it, or it from another side."""
     reach = 1.3 * max(_slack(first.sightings[0]), _slack(second.sightings[0]))
-    shared = max(
-        np.isfinite(cKDTree(other).query(one[::4], distance_upper_bound=reach)[0]).mean()
-        for one, other in ((first.points, second.points), (second.points, first.points))
-    )
-    return bool(shared > 0.5 + 0.15 * _times_apart(first.sightings, second.sightings))
+
+    def shared(one: Array, other: Array, reach: float = reach) -> float:
+        return float(np.isfinite(cKDTree(other).query(one[::4], distance_upper_bound=reach)[0]).mean())
+
+    apart = _times_apart(first.sightings, second.sightings)
+    if max(shared(first.points, second.points), shared(second.points, first.points)) > 0.5 + 0.15 * apart:
+        return True
+    # What the image's edge cut off goes on beyond it, so for such a piece touching is enough.
+    piece = not apart and all(_cut_sides(sighting) for sighting in first.sightings[:3])
+    boxed = np.vstack([seen.points for seen in second.sightings[:6]])
+    return piece and shared(first.points, boxed, reach + 0.1) > 0.2
+
+
+def _is_echo(new: Instance, known: Instance) -> bool:
+    """Whether its boxes are really the known one's, at the depth of something in front or behind."""
+    taken = {sighting.view for sighting in known.sightings}
+    echoes = 0.0
+    for sighting in (sighting for sighting in new.sightings if sighting.view not in taken):
+        where = sighting.view.locate(known.points[::8])[0]
+        where = where[((where > 0) & (where < 1)).all(1)]
+        if len(where) and overlap(sighting.box, np.append(where.min(0), where.max(0)))[0] > 0.35:
+            echoes += sighting.score
+    return echoes > 0.6 * sum(sighting.score for sighting in new.sightings)
 
 
 def _carve(members: list[Sighting], views: Sequence[View]) -> Instance:
-    """Keep the points that lie in its box in most views that show them. Background does from one side only."""
+    """Keep the points that are in its box in most views that show them, as background is not."""
     voters = [member for member in members[:_MAX_VOTERS] if member.score > 0.2 * members[0].score]
-    points = np.concatenate([voter.points for voter in voters])
-    points = points[:: len(points) // _MAX_POINTS + 1]
+    points = _even_out(np.concatenate([voter.points for voter in voters]))
     boxed = {member.view: member for member in members}
     doubt = 0.2 * np.mean([voter.score for voter in voters])  # what a view with no box counts for
     support, shown, looks = np.zeros(len(points)), np.zeros(len(points)), []
@@ -120,6 +142,13 @@ def _carve(members: list[Sighting], views: Sequence[View]) -> Instance:
     agreed[agreed] = _main_body(points[agreed], support[agreed], _slack(members[0]))
     chances = sum(visible[agreed].mean() > 0.5 for visible in looks)
     return Instance(members, points[agreed], int(chances))
+
+
+def _even_out(points: Array) -> Array:
+    """One point to a cell, so that the part nearest the cameras does not outweigh the rest."""
+    cell = max(0.01, np.ptp(points, axis=0).max() / 40)
+    kept = np.unique(((points - points.min(0)) / cell).astype(int) @ (1, 64, 4096), return_index=True)[1]
+    return points[kept[:: len(kept) // _MAX_POINTS + 1]]
 
 
 def _main_body(points: Array, weights: Array, slack: float) -> Array:

@@ -1,9 +1,10 @@
 """The detector and the verifier applied to keyframes, each result computed once."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -36,14 +37,19 @@ class _Candidates:
 class _Phrases:
     """A model's text vectors."""
 
-    def __init__(self, encode: Callable[[Sequence[str]], Array], model: str, cache: AttachmentCache) -> None:
-        def encode_all(phrases: Sequence[str]) -> Array:
-            texts = [f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}" for phrase in phrases]
-            return cache.stored(model, repr(texts).encode(), lambda: {"vectors": encode(texts)})["vectors"]
+    def __init__(self, model: Detector | Matcher, cache: AttachmentCache, lasting: AttachmentCache) -> None:
+        """The background goes in the `lasting` cache, since it takes seconds and never changes."""
 
-        self.background = encode_all(BACKGROUND)
+        def encode(phrases: Sequence[str], store: AttachmentCache) -> Array:
+            texts = [f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}" for phrase in phrases]
+            stored = store.stored(
+                model.name, repr(texts).encode(), lambda: {"vectors": model.encode_text(texts)}
+            )
+            return stored["vectors"]
+
+        self.background = encode(BACKGROUND, lasting)
         known = dict(zip(BACKGROUND, self.background, strict=True))
-        self.vector = lru_cache(2048)(lambda text: known[text] if text in known else encode_all([text])[0])
+        self.vector = lru_cache(2048)(lambda text: known[text] if text in known else encode([text], cache)[0])
 
     def of(self, phrases: Sequence[str]) -> Array:
         return np.stack([self.vector(phrase) for phrase in phrases])
@@ -52,6 +58,9 @@ class _Phrases:
 class Recogniser:
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._cache = cache
+        self._lasting = AttachmentCache(
+            Path(settings.cache_folder).expanduser() if settings.cache_folder else None
+        )
         self._detector = Detector(settings.detector.model, settings.device)
         self._matcher = Matcher(settings.detector.verifier, settings.device)
         self._candidates: WeakKeyDictionary[Keyframe, _Candidates] = WeakKeyDictionary()
@@ -90,6 +99,10 @@ class Recogniser:
         background = self.encode(keyframe).background
         return {BACKGROUND[best] for best in background.argmax(1)[background.max(1) > min_logit]}
 
+    def load_verifier(self) -> bool:
+        """Whether that was still to do."""
+        return "_matcher_phrases" not in vars(self) and self.can_verify
+
     @property
     def can_verify(self) -> bool:
         return self._matcher_phrases is not None
@@ -116,14 +129,15 @@ class Recogniser:
 
     @cached_property
     def _detector_phrases(self) -> _Phrases:
-        return _Phrases(self._detector.encode_text, self._detector.name, self._cache)
+        return _Phrases(self._detector, self._cache, self._lasting)
 
     @cached_property
     def _matcher_phrases(self) -> _Phrases | None:
         if not self._matcher.name:
             return None
         try:
-            return _Phrases(self._matcher.encode_text, self._matcher.name, self._cache)
+            self._matcher.load()
+            return _Phrases(self._matcher, self._cache, self._lasting)
         except ModelError as error:
             _log.warning("%s Without it, absent objects are refused less reliably.", error)
             return None

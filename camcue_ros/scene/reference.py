@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
@@ -64,24 +65,27 @@ class Resolver:
         fits = [self._looks(landmarks, thing), *(self._beside(landmarks, anchor) for anchor in thing.anchors)]
         for word in set(thing.modifiers) & set(_MEASURES):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
-        weights = confidence.copy()
+        # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
+        credence = (confidence / confidence.max()) ** 3
+        weights = confidence.max() * credence
         for fit in fits:
             # A description tells instances apart, so each is judged against the best credible one.
-            best = (fit * np.minimum(1, 2 * confidence / confidence.max())).max()
+            best = (fit * np.minimum(1, 2 * credence)).max()
             weights *= _MISFIT + (1 - _MISFIT) * np.minimum(1, fit / (best + 1e-12))
         return [Referent(landmark, float(w)) for landmark, w in zip(landmarks, weights, strict=True)]
 
     def _looks(self, landmarks: list[Landmark], thing: Thing) -> Array:
         """How much better the whole phrase suits each one's picture than the bare noun does."""
         words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
-        if not words or not landmarks[0].sightings or not self._recogniser.can_verify:
+        if not words or len(landmarks) < 2 or not self._recogniser.can_verify:
             return np.ones(len(landmarks))
-        fit = np.full(len(landmarks), 0.1)
+        fit = np.full(len(landmarks), 0.15)
         for rank, landmark in enumerate(landmarks[:_COMPARED]):
-            if landmark.confidence > 0.05 * landmarks[0].confidence:
+            if landmark.sightings and landmark.confidence > 0.3 * landmarks[0].confidence:
                 phrases = [" ".join([*words, thing.noun]), thing.noun]
-                described, bare = self._recogniser.match(landmark.sightings[0], phrases)
-                fit[rank] = np.exp(min(described - bare, 3.0))
+                looks = [self._recogniser.match(seen, phrases) for seen in landmark.sightings[:2]]
+                described, bare = np.mean(looks, axis=0)
+                fit[rank] = expit(1.5 * (described - bare))
         return fit
 
     def _beside(self, landmarks: list[Landmark], anchor: Anchor) -> Array:
@@ -116,7 +120,7 @@ def whole_of(thing: Thing) -> Thing:
 
 
 def _shares(referents: list[Referent]) -> Array:
-    weights = np.array([referent.weight for referent in referents]) ** 2
+    weights = np.array([referent.weight for referent in referents])
     return weights / weights.sum()
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +16,7 @@ from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.reference import Resolver
 from camcue_ros.scene.view import View
-from camcue_ros.scene.vocabulary import SURFACES, contents_of
+from camcue_ros.scene.vocabulary import OPENINGS, SURFACES, contents_of, seen_as
 
 _INVENTORY_LOGIT = -1.7
 _INVENTORY_CONFIDENCE = 0.7
@@ -29,6 +28,7 @@ class Scene:
         """`views` are oldest first."""
         self.views = tuple(views)
         self._recogniser = recogniser
+        self._found: dict[str, list[Landmark]] = {}
         self.move_robot(robot_camera_pose)
 
     def move_robot(self, camera_pose: Pose) -> None:
@@ -47,13 +47,9 @@ class Scene:
         """Every instance that may be a `noun`, likeliest first."""
         if noun == ROBOT:
             return [structure.robot(self.robot_camera_pose)]
-        if noun in (ROOM, WALL):
-            return self._structure[noun]
-        contents = contents_of(noun)
-        if contents is None:
-            return self._catalogue.verified(noun)
-        found = [landmark for item in contents for landmark in self._catalogue.verified(item)[:3]]
-        return [replace(item, name=noun) for item in sorted(found, key=lambda item: -item.confidence)]
+        if noun not in self._found:
+            self._found[noun] = sorted(self._search(noun), key=lambda landmark: -landmark.confidence)
+        return self._found[noun]
 
     def resolve(self, thing: Thing) -> list[Referent]:
         """The instances that `thing` may mean, given its modifiers and anchors, best first."""
@@ -86,6 +82,16 @@ class Scene:
         scores = [sum(self.detections(view, word)[1][:1].sum() for word in words) for view in self.views]
         return [self.views[index] for index in np.argsort(scores)[::-1][:count]]
 
+    def _search(self, noun: str) -> list[Landmark]:
+        plan, contents = self.floor_plan, contents_of(noun)
+        if noun in (ROOM, WALL):
+            return structure.rooms(plan) if noun == ROOM else structure.walls(plan)
+        if contents is not None:
+            return structure.area(noun, [item for name in contents for item in self.find(name)[:3]], plan)
+        detected = self._catalogue.verified(seen_as(noun))
+        gap_confidence = OPENINGS.get(noun)
+        return detected + (structure.openings(plan, noun, gap_confidence) if gap_confidence else [])
+
     @cached_property
     def _cloud(self) -> Cloud:
         return fuse(self.views)
@@ -93,7 +99,3 @@ class Scene:
     @cached_property
     def _catalogue(self) -> Catalogue:
         return Catalogue(self.views, self._cloud, self.floor_plan, self._recogniser)
-
-    @cached_property
-    def _structure(self) -> dict[str, list[Landmark]]:
-        return {ROOM: structure.rooms(self.floor_plan), WALL: structure.walls(self.floor_plan)}

@@ -1,8 +1,10 @@
 """From a box in one image to points on the object."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Mask, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Mask, Pose
 from camcue_ros.geometry.poses import transform
 from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.landmark import Sighting
@@ -14,7 +16,14 @@ _ACROSS, _DOWN = (axis.ravel() for axis in np.meshgrid(*[(np.arange(_SIDE) + 0.5
 _CENTRALITY = np.exp(-((_ACROSS - 0.5) ** 2 + (_DOWN - 0.5) ** 2) / (2 * 0.3**2))
 
 
-def lift(view: View, box: Array, score: float, stance: Stance, plan: FloorPlan) -> Sighting | None:
+def lift(
+    view: View,
+    box: Array,
+    score: float,
+    stance: Stance,
+    plan: FloorPlan,
+    fused_depth: Callable[[View], Depth],
+) -> Sighting | None:
     """None where the box has no depth, or cannot hold a thing that stands so."""
     camera, coarse = view.intrinsics, view.coarse_intrinsics
     columns = ((box[0] + _ACROSS * (box[2] - box[0])) * camera.width).astype(int).clip(0, camera.width - 1)
@@ -23,11 +32,15 @@ def lift(view: View, box: Array, score: float, stance: Stance, plan: FloorPlan) 
         [(columns - camera.cx) / camera.fx, (rows - camera.cy) / camera.fy, np.ones(len(rows))], 1
     )
     depth = view.depth[rows, columns].astype(np.float64)
+    coarse_pixels = rows * coarse.height // camera.height, columns * coarse.width // camera.width
+    sure = view.coarse_sure[coarse_pixels] & (depth > 0)
+    if sure.mean() < 0.8:  # other views may have measured what this one missed
+        fused = fused_depth(view)[coarse_pixels]
+        depth, sure = np.where(~sure & np.isfinite(fused), fused, depth), sure | np.isfinite(fused)
     chosen = depth > 0
     if chosen.sum() < _SIDE:
         return None
 
-    sure = view.coarse_sure[rows * coarse.height // camera.height, columns * coarse.width // camera.width]
     if _share(sure, chosen) > 0.3:
         chosen &= sure
     else:  # dark, shiny or far away, so its depth was filled in
@@ -52,7 +65,7 @@ def lift(view: View, box: Array, score: float, stance: Stance, plan: FloorPlan) 
     if stance is Stance.IN_WALL:
         chosen = on_wall if wall_share > 0.3 else raised
     else:
-        chosen = raised & ~on_wall if wall_share < 0.6 else raised
+        chosen = raised & ~on_wall if wall_share < (0.85 if stance is Stance.STANDING else 0.72) else raised
     width = max((box[2] - box[0]) * camera.width / camera.fx, (box[3] - box[1]) * camera.height / camera.fy)
     return Sighting(view, box, score, points[_main_layer(depth, chosen, width)])
 

@@ -12,6 +12,7 @@ from camcue_ros.scene.walls import main_direction
 
 _ROOM_HEIGHT = 2.4
 _DOORWAY = 1.4  # a gap narrower than this divides two rooms
+_AREA_REACH = 3.0
 _MIN_CORE = 1.0  # square metres of a room that are clear of every wall
 
 
@@ -45,14 +46,55 @@ def rooms(plan: FloorPlan) -> list[Landmark]:
     margin = _DOORWAY if masks else 0.0
     masks = sorted(masks, key=lambda mask: -mask.sum()) or [plan.inside]
     yaw = main_direction(plan.walls)
-    axes = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])
-    found = []
-    for mask in masks:
-        low, high = np.percentile(plan.centres()[mask] @ axes.T, [2, 98], axis=0)
-        centre = np.append((low + high) / 2 @ axes, plan.floor_z + _ROOM_HEIGHT / 2)
-        size = np.append(high - low + margin + plan.resolution, _ROOM_HEIGHT)
-        found.append(box(ROOM, float(mask.sum() / masks[0].sum()), centre, size, yaw, np.zeros(2)))
+    shares = [float(mask.sum() / masks[0].sum()) for mask in masks]
+    return [
+        _around(plan.centres()[mask], margin + plan.resolution, ROOM, share**0.2, yaw, plan)
+        for mask, share in zip(masks, shares, strict=True)
+    ]
+
+
+def openings(plan: FloorPlan, name: str, confidence: float) -> list[Landmark]:
+    """Gaps of a door's width where the floor runs through the line of a wall. No detector sees a gap."""
+    found: list[Landmark] = []
+    for wall in plan.walls:
+        steps = np.arange(-wall.length / 2 - 2 * _DOORWAY, wall.length / 2 + 2 * _DOORWAY, plan.resolution)
+        line = wall.centre + steps[:, None] * wall.along
+        across = line + np.array([-0.3, 0, 0.3])[:, None, None] * wall.normal
+        passable = plan.inside[plan.cells(across)].all(0) & (plan.height[plan.cells(line)] == 0)
+        for (run,) in ndimage.find_objects(ndimage.label(passable)[0]):
+            width, middle = (run.stop - run.start + 1) * plan.resolution, line[run].mean(0)
+            jambs = line[[max(run.start - 2, 0), min(run.stop + 1, len(line) - 1)]]
+            walled = ~plan.inside[plan.cells(jambs)] | (plan.height[plan.cells(jambs)] > 1.2)
+            is_new = all(known.distance(middle) > 0.5 for known in found)
+            if 0.6 <= width <= _DOORWAY and walled.any() and wall.distance(middle) < _DOORWAY and is_new:
+                centre, size = np.append(middle, plan.floor_z + 1), np.array([width, 0.1, 2.0])
+                yaw = float(np.arctan2(wall.along[1], wall.along[0]))
+                found.append(box(name, confidence, centre, size, yaw, 0.7 * wall.normal))
     return found
+
+
+def area(name: str, contents: list[Landmark], plan: FloorPlan) -> list[Landmark]:
+    """A box around each cluster of the things that mark out such an area, with room to stand."""
+    yaw, found = main_direction(plan.walls), []
+    remaining = sorted(contents, key=lambda item: -item.confidence)
+    while remaining and remaining[0].confidence > 0.3:
+        seed = remaining[0]
+        cluster = [item for item in remaining if seed.distance(item.centre[:2]) < _AREA_REACH]
+        remaining = [item for item in remaining if item not in cluster]
+        sure = [item for item in cluster if item.confidence > 0.7 * seed.confidence]
+        outline = np.vstack([item.corners + step * item.front for item in sure for step in (0, 1.2)])
+        confidence = seed.confidence * (1 - 0.4 ** len(sure))
+        found.append(_around(outline, 0.6, name, confidence, yaw, plan))
+    return sorted(found, key=lambda item: -item.confidence)
+
+
+def _around(
+    places: Array, margin: float, name: str, confidence: float, yaw: float, plan: FloorPlan
+) -> Landmark:
+    axes = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])
+    low, high = np.percentile(places @ axes.T, [2, 98], axis=0)
+    centre = np.append((low + high) / 2 @ axes, plan.floor_z + _ROOM_HEIGHT / 2)
+    return box(name, confidence, centre, np.append(high - low + margin, _ROOM_HEIGHT), yaw, np.zeros(2))
 
 
 def robot(camera_pose: Pose) -> Landmark:

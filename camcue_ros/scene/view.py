@@ -66,6 +66,7 @@ class View:
         columns, rows = pixels[visible].astype(int).T
         leeway = 0.06 if self.measured else 0.2
         visible[visible] = self.coarse_depth[rows, columns] > (1 - leeway) * local[visible, 2] - 0.15
+        pixels[local[:, 2] <= 0] = -1
         return pixels / (camera.width, camera.height), visible
 
     def _shrink(self, pixels: Array, interpolation: int) -> Array:

@@ -43,7 +43,8 @@ _TABLE = {
     (Stance.ANYWHERE, 0.5): """cushion, pillow; ceiling light, chandelier; fan; plant pot, flowerpot; towel;
         monitor, screen, computer; printer, photocopier; microwave; sink, basin, washbasin; bucket; basket;
         coffee machine, coffee maker; trash can, bin, wastebasket, rubbish bin; box, cardboard box, carton;
-        crate; toolbox; fire extinguisher; backpack, rucksack, bag; plastic bag; suitcase; umbrella; dog; cat""",
+        crate; toolbox; fire extinguisher; backpack, rucksack, bag; plastic bag; suitcase; umbrella;
+        dog; cat""",
     (Stance.ANYWHERE, 0.3): """candle; flower; vase; statue, ornament; laptop, computer; keyboard; speaker;
         projector; cable; faucet, tap; kettle; toaster; bottle; bowl; plate, dish; pan, saucepan; tray;
         jar, canister; fruit; food; book; paper; toy; handbag, bag; shoe; ball""",
@@ -66,10 +67,12 @@ _AREAS = {
     ("dining",): ("dining table",),
     ("office", "study", "work"): ("desk", "monitor"),
     ("laundry", "utility"): ("washing machine",),
-    ("balcony", "terrace", "patio", "garden", "outside", "outdoors", "street"): ("window",),
     ("corridor", "hall", "hallway", "passage", "aisle", "walkway", "lobby", "gap", "space", "area"): (),
     ("floor", "ground", "ceiling"): (),
 }
+_OUTDOORS = ("balcony", "terrace", "patio", "garden", "outside", "outdoors", "street")
+# How likely a gap in a wall is to be meant by each word.
+OPENINGS = {"doorway": 0.99, "opening": 0.99, "archway": 0.99, "entrance": 0.9, "exit": 0.9, "door": 0.5}
 _AREA_HEADS = ("room", "area", "zone", "space", "aisle", "corner", "side")
 
 
@@ -81,7 +84,7 @@ def synonyms(noun: str) -> tuple[str, ...]:
 
 @cache
 def rivals(noun: str) -> tuple[bool, ...]:
-    """Which names in BACKGROUND mean something else. Its synonyms, kinds and sorts would only split its vote."""
+    """Which names in BACKGROUND mean something else. Its synonyms and kin would only split its vote."""
     heads = {name.split()[-1] for name in synonyms(noun)}
     return (
         *(
@@ -108,6 +111,11 @@ def stance_of(noun: str) -> Stance:
     """A compound stands as its last word does."""
     stances = {kind.stance for kind in kinds_of(noun) or kinds_of(noun.split()[-1])}
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
+
+
+def seen_as(noun: str) -> str:
+    """From indoors, what lies outside is known by the glass that shows it."""
+    return "window" if noun in _OUTDOORS else noun
 
 
 def contents_of(noun: str) -> tuple[str, ...] | None:

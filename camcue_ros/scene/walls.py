@@ -1,5 +1,6 @@
 """Walls: straight runs of tall, upright surface."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall
 _MAX_GAP = 1.5  # a door or a window does not end a wall
 _MIN_LENGTH = 0.8
+_LONG = 2.0
 _MIN_AREA = 0.5  # square metres seen
 _MAX_WALLS = 60
 
@@ -51,7 +53,12 @@ def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
             break
         walls += _runs(places[on_line], normals[on_line], normal)
         places, normals = places[~on_line], normals[~on_line]
-    return tuple(sorted(walls, key=lambda wall: -wall.area))
+    # A short run askew to the rest is a plant or an open door.
+    askew = [
+        abs(np.sin(2 * (np.arctan2(*wall.normal[::-1]) - main_direction(walls)))) > 0.25 for wall in walls
+    ]
+    kept = [wall for wall, odd in zip(walls, askew, strict=True) if wall.length > _LONG or not odd]
+    return tuple(sorted(kept, key=lambda wall: -wall.area))
 
 
 def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
@@ -96,7 +103,7 @@ def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
     return walls
 
 
-def main_direction(walls: tuple[Wall, ...]) -> float:
+def main_direction(walls: Sequence[Wall]) -> float:
     """The yaw, modulo a right angle, that most walls follow."""
     turns = sum(wall.area * complex(*wall.normal) ** 4 for wall in walls)
     return float(np.angle(turns) / 4)

@@ -16,6 +16,7 @@ _MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two view
 _ESTIMATED_TOLERANCE = 0.15
 _PEELS = 3  # how many refuted surfaces may lie in front of the true one
 _BATCH_PIXELS = 60_000  # larger batches fall out of the processor's cache
+_SOLID = False
 _ALL = slice(None)
 
 
@@ -85,6 +86,18 @@ class Witnesses:
         agreeing = (layers > front * (1 - 2 * self.tolerances)) / self.tolerances**2
         return (layers * agreeing).sum(0) / np.maximum(agreeing.sum(0), 1e-6), cleared
 
+    def with_outlines(self, surface: Array) -> Array:
+        """A (height, width) surface with its objects grown back: a mesh stops short of their outlines."""
+        grown = cv2.dilate(surface, None).ravel()
+        ring = np.flatnonzero(grown > 1.1 * surface.ravel())
+        sighting = self.sight(grown[ring], ring)
+        on_object = sighting.recorded > sighting.inverse_depth * (1 - 2 * self.tolerances)
+        say = self.confirms(sighting) / (0.02 + self.obliquity(grown[ring], ring)[0]) ** 2
+        ring = ring[(say * (on_object - 0.5)).sum(0) > 0]
+        restored = surface.copy()
+        restored.flat[ring] = grown[ring]
+        return restored
+
     def sight(self, inverse_depth: Array, pixels: Array | slice = _ALL) -> Sighting:
         """Look the points up in every view."""
         moved = self._to_views.reshape(-1, 4) @ np.vstack([self._pixels[:, pixels], inverse_depth])
@@ -95,15 +108,13 @@ class Witnesses:
         inside = (scale > 1e-6) & (u >= 0) & (u < self._widths) & (v >= 0) & (v < self._heights)
         index = (v * inside).astype(np.int32) * width + (u * inside).astype(np.int32)
         index += np.arange(len(index), dtype=np.int32)[:, None] * (width * height)
-        maps = (self._inverse_depths, self._nearest, self._farthest)
-        return Sighting(
-            inside, self._sensed.take(index), inverse_depth * shrink, *(m.take(index) for m in maps)
-        )
+        recorded = (each.take(index) for each in (self._inverse_depths, self._nearest, self._farthest))
+        return Sighting(inside, self._sensed.take(index), inverse_depth * shrink, *recorded)
 
-    def confirms(self, sighting: Sighting) -> Mask:
-        """Where a view saw a surface at the point."""
-        not_in_front = sighting.inverse_depth < sighting.nearest * (1 + self.tolerances)
-        not_behind = sighting.inverse_depth > sighting.farthest * (1 - self.tolerances)
+    def confirms(self, sighting: Sighting, leeway: float = 1) -> Mask:
+        """Where a view saw a surface at the point, within `leeway` times its tolerance."""
+        not_in_front = sighting.inverse_depth < sighting.nearest * (1 + leeway * self.tolerances)
+        not_behind = sighting.inverse_depth > sighting.farthest * (1 - leeway * self.tolerances)
         return sighting.inside & not_in_front & not_behind
 
     def obliquity(self, inverse_depth: Array, pixels: Array | slice = _ALL) -> tuple[Array, Array]:
@@ -118,14 +129,14 @@ class Witnesses:
         return np.arccos(np.clip((1 - along) / distances, -1, 1)), distances * self._magnifications
 
     def _layers(self) -> Array:
-        step = max(1, _BATCH_PIXELS // self._inverse_depths[0].size)
-        batches = [slice(start, start + step) for start in range(0, len(self._inverse_depths), step)]
-        return np.concatenate(
-            [
-                warp_inverse_depths(self._inverse_depths[b], self._to_target[b], self.intrinsics)
-                for b in batches
-            ]
-        )
+        """(views, pixels): the inverse depth that each target pixel would see by each view alone, or 0."""
+        step = max(1, _BATCH_PIXELS // self._sensed[0].size)
+        layers = []
+        for start in range(0, len(self._sensed), step):
+            part = slice(start, start + step)
+            maps, solid = self._inverse_depths[part], self._sensed[part] | _SOLID
+            layers.append(warp_inverse_depths(maps, solid, self._to_target[part], self.intrinsics))
+        return np.vstack(layers)
 
     def _refuters(self, inverse_depth: Array, pixels: Array) -> Mask:
         """The views that looked through each point, where they prevail over those that saw it.

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from support.true_scene import furnished, scene_of
+
+from camcue_ros.sim.room import furnish
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("height", [0.25, 1.5])
+def test_the_floor_is_found_wherever_it_is(height):
+    room = furnish(6)
+    assert abs(room.floor_z) > 0.1
+    assert scene_of(room, frames=12, height=height).floor_plan.floor_z == pytest.approx(
+        room.floor_z, abs=0.03
+    )
+
+
+def test_free_floor_is_free_and_covers_most_of_the_open_floor():
+    room, scene = furnished()
+    plan = scene.floor_plan
+    clearance = room.clearance(plan.centres())
+    assert (clearance[plan.free] > 0).mean() > 0.9  # the rest is under table tops
+    assert plan.free[clearance > 0.3].mean() > 0.8
+
+
+def test_the_four_walls_face_into_the_room():
+    room, scene = furnished()
+    (area,) = room.areas
+    centre = room.pose[:2, :2] @ area.centre + room.pose[:2, 3]
+    walls = scene.floor_plan.walls[:4]
+    gaps = sorted((centre - wall.centre) @ wall.normal for wall in walls)
+    assert gaps == pytest.approx(sorted(np.repeat(area.size / 2, 2)), abs=0.12)
+    (found,) = scene.find("room")
+    assert found.centre[:2] == pytest.approx(centre, abs=0.3)
+    assert found.size[:2] == pytest.approx(area.size, abs=0.6)
+
+
+def test_a_flat_divides_into_its_rooms():
+    flat, scene = furnished(seed=7, rooms=3)
+    assert {flat.area_at(found.centre).kind for found in scene.find("room")} == {a.kind for a in flat.areas}
