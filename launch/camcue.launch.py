@@ -7,7 +7,7 @@ is not given changes nothing.
 from pathlib import Path
 
 import yaml
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
@@ -69,7 +69,6 @@ def processes(context: LaunchContext) -> list[ExecuteProcess]:
         arguments=["node"],
         parameters=[params_file, *filter(None, [overrides])],
         output="screen",
-        on_exit=Shutdown(),
     )
     started = [node]
     if given["rviz"].lower() == "true":

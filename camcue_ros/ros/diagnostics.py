@@ -17,6 +17,7 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._log_at: float | None = None
         self._quiet_until = 0.0
+        self._logged: Sequence[str] = ()
 
     def report(
         self, summary: str, problems: Sequence[str], usable: bool, values: Mapping[str, object]
@@ -37,9 +38,9 @@ class Diagnostics:
     def _log(self, problems: Sequence[str]) -> None:
         now = time.monotonic()
         if not problems:
-            self._log_at = None
+            self._log_at, self._logged = None, ()
         elif self._log_at is None:
             self._log_at = now + _PATIENCE
-        elif now >= max(self._log_at, self._quiet_until):
+        elif problems != self._logged and now >= max(self._log_at, self._quiet_until):
             self._node.get_logger().warning(" ".join(problems))
-            self._quiet_until = now + _LOG_PERIOD
+            self._quiet_until, self._logged = now + _LOG_PERIOD, problems
