@@ -1,4 +1,4 @@
-"""Correcting the small errors in a robot's poses, which at a degree already put a match pixels off its line."""
+"""Correcting small errors in a robot's poses: half a degree is enough to spoil stereo matching."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,10 +46,14 @@ def _detect(keyframe: Keyframe) -> _Features:
     if min(camera.width, camera.height) < 48:
         return _Features(np.zeros((0, 3)), None)
     grey = cv2.cvtColor(shrink_image(keyframe.image, camera), cv2.COLOR_RGB2GRAY)
-    detector = cv2.ORB_create(_FEATURES, nlevels=3, edgeThreshold=16, fastThreshold=7)
+    detector = cv2.ORB_create(edgeThreshold=16)
     # Upright features on one scale: neighbours differ little in roll and distance, and these match better.
     corners = cv2.goodFeaturesToTrack(grey, _FEATURES, 0.003, 5)
-    points = [] if corners is None else [cv2.KeyPoint(float(x), float(y), 31, 0) for x, y in corners.reshape(-1, 2)]
+    points = (
+        []
+        if corners is None
+        else [cv2.KeyPoint(float(x), float(y), 31, 0) for x, y in corners.reshape(-1, 2)]
+    )
     points, descriptors = detector.compute(grey, points)
     pixels = np.array([(*point.pt, 1) for point in points]).reshape(-1, 3)
     return _Features(pixels @ np.linalg.inv(camera.matrix).T, descriptors)
@@ -95,12 +99,14 @@ def _nudge(values: Array) -> Pose:
 
 
 def _linearise(poses: Array, rays: Array, seen: Array, nearness: Array) -> tuple[Array, Array, Array]:
-    """Each observation's error, and how its prediction moves with the nearness and with a nudge of the pose."""
+    """Each observation's error, and how its prediction moves with the nearness and with the pose."""
     points = np.einsum("nij,fj->fni", poses[:, :3, :3], rays) + nearness[:, None, None] * poses[:, :3, 3]
     z = np.maximum(points[..., 2:], 0.1)
     predicted = points[..., :2] / z
     by_point = (np.eye(3)[:2] - predicted[..., None] * np.eye(3)[2]) / z[..., None]
-    by_pose = np.concatenate([np.cross(points[:, :, None], by_point), by_point * nearness[:, None, None, None]], -1)
+    by_pose = np.concatenate(
+        [np.cross(points[:, :, None], by_point), by_point * nearness[:, None, None, None]], -1
+    )
     return seen - predicted, np.einsum("fnij,nj->fni", by_point, poses[:, :3, 3]), by_pose
 
 

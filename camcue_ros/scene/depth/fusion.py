@@ -1,73 +1,79 @@
-"""One dense map from a view's own stereo, what other views confirmed, and the planes that fit both."""
+"""One dense map from a view's own stereo, what other views confirmed, and the surfaces that fit both."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Image
+from camcue_ros.geometry.arrays import Array, Image, Mask
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.scene.depth.consistency import NearnessMap
-from camcue_ros.scene.depth.pixels import resample, shrink_image, spread, with_area
+from camcue_ros.scene.depth.pixels import enlarge, resample, spread, with_area
 from camcue_ros.scene.depth.planes import find_planes
+from camcue_ros.scene.depth.prediction import scale_prediction
 from camcue_ros.scene.depth.shell import Shell
 from camcue_ros.scene.depth.smoothing import aggregate
 
 _GRID_PIXELS = 92 * 69
 _LEVEL_STEP = 0.05  # in the logarithm of nearness
-_LEVELS = np.exp(np.arange(np.log(1 / 14), np.log(1 / 0.25), _LEVEL_STEP)).astype(np.float32)
+_LEVELS = np.exp(np.arange(np.log(1 / 14), np.log(1 / 0.2), _LEVEL_STEP)).astype(np.float32)
 
-# What one pixel's vote is worth
-_CONFIRMED = 1.0
-_BORROWED = 0.3
-_GUESSED = 0.1
+# What a certain pixel's vote is worth, beside 1 for a confirmed one
+_GUESSED = 0.7
+_BORROWED = 0.5
 
-# What a pixel pays for lying on no plane, or on one that is not the building's
-_SHAPELESS = 0.08
+# What a pixel pays for the surface that it takes
+_SHAPELESS = 0.1
 _LOCAL_PLANE = 0.04
+_FLOOR = 0.02
+_TEXTURED_WALL = 0.25  # what has texture and stands in no plane is furniture
+_OUTSIDE_SHELL = 0.3
 _IMPOSSIBLE = 2.0
-_BEYOND = 0.3
 
-_JUMP, _STEP, _SWITCH = 4.0, 0.15, 3.0
+_JUMP, _STEP, _SWITCH = 4.0, 0.15, 5.0  # costs of a change between neighbouring pixels
 _PLANES = 6
-_REACH = 0.15
+_PLANE_TOLERANCE = 0.025
+_REACH = 0.15  # how far from any evidence a shapeless surface goes, as a share of the image's diagonal
+_LIKELY, _SURE = 0.6, 0.8  # certainties
 
 
 def fuse(
-    image: Image, guessed: NearnessMap, confirmed: NearnessMap, others: Sequence[NearnessMap], shell: Shell
+    guessed: NearnessMap,
+    confirmed: NearnessMap,
+    others: Sequence[NearnessMap],
+    shell: Shell,
+    prediction: Array | None = None,
 ) -> Array:
-    """Nearness at the size of `confirmed`."""
-    grid, pose = with_area(confirmed.camera, _GRID_PIXELS), confirmed.camera_pose
-    small = shrink_image(image, grid)
-    own = resample(confirmed.nearness, grid)
-    borrowed = [other.shrunk(with_area(other.camera, _GRID_PIXELS)).seen_from(grid, pose) for other in others]
-    ballots = [(own, _CONFIRMED), (resample(guessed.nearness, grid), _GUESSED)]
-    votes = _tally([*ballots, *((nearness, _BORROWED) for nearness in borrowed)])
+    """Nearness at the size of `confirmed`. `prediction` is a depth model's, of any size and scale."""
+    camera, pose = confirmed.camera, confirmed.camera_pose
+    grid = with_area(camera, _GRID_PIXELS)
+    own, guess = confirmed.shrunk(grid), guessed.shrunk(grid)
+    borrowed = [other.shrunk(with_area(other.camera, _GRID_PIXELS)).seen_from(own) for other in others]
+    votes = _tally(own, guess, borrowed)
 
-    shapeless, anchored = _follow_votes(votes, [own, *borrowed], small)
-    planes = find_planes(grid.directions()[anchored], shapeless[anchored], 0.025, _PLANES)
-    reached = (
-        spread(shapeless, anchored)[1] < _REACH * np.hypot(grid.width, grid.height)
-        if anchored.any()
-        else anchored
-    )
+    evidence = [own.nearness, guess.nearness * (guess.certainty > _LIKELY), *(b.nearness for b in borrowed)]
+    shapeless, anchored = _follow_votes(votes, np.stack(evidence), own.image)
+    planes = find_planes(grid.directions()[anchored], shapeless[anchored], _PLANE_TOLERANCE, _PLANES)
+    predicted = scale_prediction(prediction, shapeless * anchored, camera)
 
-    def surfaces(camera: Intrinsics) -> Array:
-        building = [shell.nearness(camera, pose), shell.floor_nearness(camera, pose)]
-        return np.dstack([resample(shapeless * reached, camera), *building, camera.directions() @ planes.T])
+    def surfaces(size: Intrinsics) -> Array:
+        return np.dstack(
+            [
+                enlarge(shapeless, size),
+                shell.nearness(size, pose),
+                shell.floor_nearness(size, pose),
+                resample(predicted, size),
+                size.directions() @ planes.T,
+            ]
+        )
 
-    proposals = surfaces(grid)
-    costs = -np.take_along_axis(votes, _level(proposals), -1)
-    costs += np.array([_SHAPELESS, 0, _LOCAL_PLANE / 2, *[_LOCAL_PLANE] * len(planes)], np.float32)
-    costs[..., 1:] += _IMPOSSIBLE * ((proposals[..., 1:] < _LEVELS[0]) | (proposals[..., 1:] > _LEVELS[-1]))
-    costs += _BEYOND * (proposals < 0.9 * proposals[..., 1:2])
-    labels = aggregate(costs, small, _SWITCH).argmin(-1).astype(np.uint8)
+    labels = resample(_choose(surfaces(grid), votes, own.image), camera)
+    chosen = np.take_along_axis(surfaces(camera), labels[..., None], -1)[..., 0]
 
-    labels = resample(cv2.medianBlur(labels, 3), confirmed.camera)
-    chosen = np.take_along_axis(surfaces(confirmed.camera), labels[..., None], -1)[..., 0]
+    # The grid is coarse, so detail comes back from the confirmed pixels, unless a plane explains them.
     exact = confirmed.nearness
-    error = np.abs(chosen - exact)
-    keep = (exact > 0) & ((labels == 0) | (error > 0.03 * exact))
+    differs = np.abs(chosen - exact) > _PLANE_TOLERANCE * exact
+    keep = (exact > 0) & np.where(differs, confirmed.certainty > _SURE, labels == 0)
     return cv2.medianBlur(np.where(keep, exact, chosen).astype(np.float32), 3)
 
 
@@ -76,22 +82,42 @@ def _level(nearness: Array) -> Array:
     return np.minimum(steps + 0.5, len(_LEVELS) - 1).astype(int)
 
 
-def _tally(ballots: Sequence[tuple[Array, float]]) -> Array:
+def _tally(own: NearnessMap, guess: NearnessMap, borrowed: Sequence[NearnessMap]) -> Array:
     """(height, width, levels): the support for each nearness."""
-    votes = np.zeros((*ballots[0][0].shape, len(_LEVELS)), np.float32)
-    for nearness, weight in ballots:
+    ballots = [(own.nearness, own.certainty), (guess.nearness, _GUESSED * guess.certainty**2)]
+    ballots += [(other.nearness, _BORROWED * other.certainty) for other in borrowed]
+    votes = np.zeros((*own.nearness.shape, len(_LEVELS)), np.float32)
+    for nearness, weights in ballots:
         rows, columns = np.nonzero(nearness)
-        votes[rows, columns, _level(nearness[rows, columns])] += weight
+        votes[rows, columns, _level(nearness[rows, columns])] += weights[rows, columns]
     kernel = np.array([[0.3, 0.85, 1, 0.85, 0.3]], np.float32)
     return cv2.filter2D(votes.reshape(-1, len(_LEVELS)), -1, kernel).reshape(votes.shape)
 
 
-def _follow_votes(votes: Array, voters: Sequence[Array], image: Image) -> tuple[Array, Array]:
-    """The smooth surface with the most votes, and where a confirmed point lies on it."""
+def _follow_votes(votes: Array, evidence: Array, image: Image) -> tuple[Array, Mask]:
+    """The smooth surface with the most votes, and where one of the maps in `evidence` lies on it."""
     rough = _LEVELS[aggregate(-votes, image, _JUMP, _STEP).argmin(-1)]
-    stack = np.stack(voters)
-    close = np.abs(stack - rough) < 1.5 * _LEVEL_STEP * rough
+    close = np.abs(evidence - rough) < 1.5 * _LEVEL_STEP * rough
     anchored = close.any(0)
-    return np.where(anchored, (stack * close).sum(0) / np.maximum(close.sum(0), 1), rough).astype(
-        np.float32
-    ), anchored
+    if not anchored.any():
+        return np.zeros_like(rough), anchored
+    surface = np.where(anchored, (evidence * close).sum(0) / np.maximum(close.sum(0), 1), rough)
+    reached = spread(surface, anchored)[1] < _REACH * np.hypot(*surface.shape)
+    return (surface * reached).astype(np.float32), anchored
+
+
+def _choose(surfaces: Array, votes: Array, image: Image) -> Array:
+    """Each pixel's index among the surfaces: shapeless, shell, floor, predicted, then the view's planes."""
+    shell, floor = surfaces[..., 1], surfaces[..., 2]
+    fees = [_SHAPELESS, 0, _FLOOR, 0, *[_LOCAL_PLANE] * (surfaces.shape[-1] - 4)]
+    costs = np.array(fees, np.float32) - np.take_along_axis(votes, _level(surfaces), -1)
+    costs[..., 1] += _TEXTURED_WALL * _texture(image) * (shell > floor)
+    costs[..., 1:] += _IMPOSSIBLE * ((surfaces[..., 1:] < _LEVELS[0]) | (surfaces[..., 1:] > _LEVELS[-1]))
+    costs += _OUTSIDE_SHELL * (surfaces < 0.9 * shell[..., None])
+    return cv2.medianBlur(aggregate(costs, image, _SWITCH).argmin(-1).astype(np.uint8), 3)
+
+
+def _texture(image: Image) -> Array:
+    """From 0 where the image is bare to 1."""
+    contrast = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(-1)
+    return np.clip(cv2.blur(contrast.astype(np.float32), (5, 5)) / 30 - 0.2, 0, 1)

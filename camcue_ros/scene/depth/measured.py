@@ -34,17 +34,20 @@ def mend(depth: Depth, image: Image, camera: Intrinsics, max_range: float) -> De
 
 
 def _flying(nearness: Array) -> Mask:
-    """Pixels between a nearer and a farther surface that continue neither."""
+    """Pixels on a short, steep ramp from a nearer surface to a farther one."""
     flying = np.zeros(nearness.shape, bool)
     for values, marks in ((nearness, flying), (nearness.T, flying.T)):
         steps = np.diff(values, axis=0)
         large = np.abs(steps) > _SAME_SURFACE * values[1:]
-        rows, columns = np.nonzero(large[1:-2] & large[2:-1])
-        outer_before, before, after, outer_after = (steps[rows + offset, columns] for offset in range(4))
-        between = (before * after > 0) & (values[rows + 1, columns] > 0) & (values[rows + 3, columns] > 0)
-        # A floor seen at a grazing angle takes large steps too, but even ones.
-        uneven = (np.abs(before) > 2 * np.abs(outer_before)) | (np.abs(after) > 2 * np.abs(outer_after))
-        marks[rows + 2, columns] |= between & uneven
+        rows, columns = np.nonzero(large[2:-3] & large[3:-2])
+        around = steps[rows + np.arange(6)[:, None], columns]  # the pixel lies between the middle two
+        between = (
+            (around[2] * around[3] > 0) & (values[rows + 2, columns] > 0) & (values[rows + 4, columns] > 0)
+        )
+        # A floor seen at a grazing angle takes large steps too, but goes on taking them.
+        sizes = np.abs(around)
+        levels_off = (sizes[2] > 2 * sizes[:2].min(0)) & (sizes[3] > 2 * sizes[4:].min(0))
+        marks[rows + 3, columns] |= between & levels_off
     return flying
 
 

@@ -1,4 +1,4 @@
-"""The building's floor, ceiling and walls, fitted to every view's confirmed points with the help of gravity."""
+"""The building's level floor and ceiling and its upright walls, fitted to every view's confirmed points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,7 +98,9 @@ def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
     centre = eyes[0, :2]
     angles = np.radians(np.arange(0, 360, 3))
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
-    reach = np.percentile(normals @ (points[:: 1 + len(points) // 20_000, :2] - centre).T, _OUTLINE_PERCENT, axis=1)
+    reach = np.percentile(
+        normals @ (points[:: 1 + len(points) // 20_000, :2] - centre).T, _OUTLINE_PERCENT, axis=1
+    )
     reach = np.maximum(reach, (normals @ (np.unique(eyes[:, :2], axis=0) - centre).T).max(1) + _CLEARANCE)
     corners = HalfspaceIntersection(np.column_stack([normals, -reach]), np.zeros(2)).intersections
     corners = corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))].astype(np.float32)

@@ -1,7 +1,7 @@
 """Depth for each keyframe, kept up to date as keyframes come, move and go."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from camcue_ros.scene.depth.consistency import NearnessMap, confirm
 from camcue_ros.scene.depth.fusion import fuse
 from camcue_ros.scene.depth.measured import mend, within_range
 from camcue_ros.scene.depth.neighbours import Neighbours
-from camcue_ros.scene.depth.pixels import enlarge, reciprocal, resample
+from camcue_ros.scene.depth.pixels import enlarge, reciprocal, resample, shrink_image
 from camcue_ros.scene.depth.shell import Shell, fit_shell
 from camcue_ros.scene.depth.sweep import sweep, sweep_camera
 from camcue_ros.scene.view import View
 
-_SWEEP = "plane-sweep/1"
+_SWEEP = "plane-sweep/2"
 _STEREO_NEIGHBOURS = 5
 _WITNESSES = 8
 _MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as none
@@ -32,15 +32,19 @@ _SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is 
 class _Entry:
     keyframe: Keyframe
     measured: bool
-    guessed: Array  # nearness from the sweep, or from the sensor
-    confirmed: Array
+    guessed: NearnessMap  # from the sweep, or from the sensor
+    confirmed: NearnessMap
     support: float = -1.0  # of the neighbours that `guessed` came from
-    witnesses: set[int] = field(default_factory=set)
+    witnesses: set[int] = field(default_factory=set)  # that `confirmed` came from
     shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
     view: View | None = None
 
-    def posed(self, nearness: Array) -> NearnessMap:
-        return NearnessMap(nearness, sweep_camera(self.keyframe), self.keyframe.camera_pose)
+    def move(self, keyframe: Keyframe) -> None:
+        """Depth is in the camera's own frame, so it goes with the corrected pose."""
+        self.keyframe = keyframe
+        self.guessed = replace(self.guessed, camera_pose=keyframe.camera_pose)
+        self.confirmed = replace(self.confirmed, camera_pose=keyframe.camera_pose)
+        self.view = self.view and View(keyframe, self.view.depth, self.measured)
 
 
 class DepthSource:
@@ -49,6 +53,11 @@ class DepthSource:
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._max_range = settings.depth.max_range
         self._cache = cache
+        self._model = None
+        if settings.depth.model:
+            from camcue_ros.models.depth import DepthModel  # brings in torch
+
+            self._model = DepthModel(settings.depth.model, settings.device)
         self._entries: dict[int, _Entry] = {}
         self._neighbours = Neighbours([])
         self._shell = Shell()
@@ -63,7 +72,7 @@ class DepthSource:
         )
 
     def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
-        """One view for each keyframe, in order. A view is the same object until its depth or pose changes."""
+        """One view for each keyframe, in order: the same object until its depth or pose changes."""
         self._follow(keyframes)
         for label, pending, step in self._steps:
             self._refit_shell()
@@ -92,12 +101,11 @@ class DepthSource:
         for keyframe in keyframes:
             entry = self._entries.pop(keyframe.id, None)
             if entry is None or entry.keyframe.image is not keyframe.image:
-                entry = self._new_entry(keyframe)
+                entry = _new_entry(keyframe)
                 arrivals.append(entry)
             elif entry.keyframe is not keyframe:
                 self._changes += _has_moved(entry.keyframe.camera_pose, keyframe.camera_pose)
-                entry.keyframe = keyframe
-                entry.view = entry.view and View(keyframe, entry.view.depth, entry.measured)
+                entry.move(keyframe)
             entries[keyframe.id] = entry
         self._entries, self._neighbours = entries, Neighbours(keyframes)
         self._changes += len(arrivals)
@@ -112,26 +120,19 @@ class DepthSource:
         self._to_confirm.intersection_update(estimated)
         self._to_finish.intersection_update(entries)
 
-    def _new_entry(self, keyframe: Keyframe) -> _Entry:
-        camera = sweep_camera(keyframe)
-        if keyframe.depth is not None:
-            nearness = reciprocal(within_range(resample(keyframe.depth, camera), np.inf))
-            if (nearness > 0).mean() >= _MIN_MEASURED:
-                return _Entry(keyframe, True, nearness, nearness)
-        unknown = np.zeros((camera.height, camera.width), np.float32)
-        return _Entry(keyframe, False, unknown, unknown)
-
     def _match(self, entry: _Entry) -> None:
         keyframe = entry.keyframe
         neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
         if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
 
             def compute() -> Attachment:
-                return {"nearness": sweep(keyframe, neighbours).astype(np.float16)}
+                return {"maps": np.array(sweep(keyframe, neighbours), np.float16)}
 
             keyframe.attachments.pop(_SWEEP, None)
             attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
-            entry.guessed, entry.support = attachment["nearness"].astype(np.float32), support
+            nearness, certainty = attachment["maps"].astype(np.float32)
+            entry.guessed = replace(entry.guessed, nearness=nearness, certainty=certainty)
+            entry.support = support
             self._to_confirm.add(keyframe.id)
         witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
         if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
@@ -139,8 +140,7 @@ class DepthSource:
 
     def _confirm(self, entry: _Entry) -> None:
         witnesses = self._witnesses(entry)
-        guesses = [other.posed(other.guessed) for other in witnesses]
-        entry.confirmed = confirm(entry.posed(entry.guessed), guesses).nearness
+        entry.confirmed = confirm(entry.guessed, [other.guessed for other in witnesses])
         entry.witnesses = {other.keyframe.id for other in witnesses}
         self._to_finish.add(entry.keyframe.id)
 
@@ -150,7 +150,7 @@ class DepthSource:
         estimated = [entry for entry in self._entries.values() if not entry.measured]
         if not estimated:
             return
-        self._shell = fit_shell([entry.posed(entry.confirmed) for entry in self._entries.values()])
+        self._shell = fit_shell([entry.confirmed for entry in self._entries.values()])
         self._changes = 0
         for entry in estimated:
             now = self._glimpse_shell(entry.keyframe)
@@ -162,19 +162,39 @@ class DepthSource:
         if entry.measured and keyframe.depth is not None:
             depth = mend(keyframe.depth, keyframe.image, keyframe.intrinsics, self._max_range)
         else:
-            others = [other.posed(other.confirmed) for other in self._witnesses(entry)]
-            own = entry.posed(entry.guessed), entry.posed(entry.confirmed)
-            nearness = fuse(keyframe.image, *own, others, self._shell)
+            others = [other.confirmed for other in self._witnesses(entry)]
+            nearness = fuse(entry.guessed, entry.confirmed, others, self._shell, self._prediction(keyframe))
             depth = within_range(reciprocal(enlarge(nearness, keyframe.intrinsics)), self._max_range)
             entry.shell_glimpse = self._glimpse_shell(keyframe)
         if entry.view is None or not np.array_equal(depth, entry.view.depth):
             entry.view = View(keyframe, depth, entry.measured)
+
+    def _prediction(self, keyframe: Keyframe) -> Array | None:
+        model = self._model
+        if model is None:
+            return None
+
+        def compute() -> Attachment:
+            return {"map": resample(model.predict(keyframe.image), sweep_camera(keyframe))}
+
+        return self._cache.get(keyframe, f"depth-model/1/{model.name}", compute)["map"]
 
     def _witnesses(self, entry: _Entry) -> list[_Entry]:
         return [self._entries[other.id] for other in self._neighbours.witnesses(entry.keyframe, _WITNESSES)]
 
     def _glimpse_shell(self, keyframe: Keyframe) -> Array:
         return self._shell.nearness(keyframe.intrinsics.resized(16, 12), keyframe.camera_pose)
+
+
+def _new_entry(keyframe: Keyframe) -> _Entry:
+    camera = sweep_camera(keyframe)
+    nearness = np.zeros((camera.height, camera.width), np.float32)
+    if keyframe.depth is not None:
+        nearness = reciprocal(resample(keyframe.depth, camera))
+    known = nearness > 0
+    image = shrink_image(keyframe.image, camera)
+    start = NearnessMap(nearness, known.astype(np.float32), image, camera, keyframe.camera_pose)
+    return _Entry(keyframe, bool(known.mean() >= _MIN_MEASURED), start, start)
 
 
 def _has_moved(before: Pose, after: Pose) -> bool:
