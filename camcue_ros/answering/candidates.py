@@ -13,6 +13,7 @@ from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
 
 _MAX_CANDIDATES = 24
+# In log odds: the least that a real object has, the share of the best one's that it needs, and one sigma.
 _BAR, _BAR_RISE, _BAR_DOUBT = -0.4, 0.55, 0.6
 
 
@@ -30,7 +31,7 @@ def find_candidates(thing: Thing, scene: Scene, guesses: Guesses) -> Candidates:
     referents = scene.resolve(colourless)[:_MAX_CANDIDATES]
     landmarks = [referent.landmark for referent in referents]
     confidence = np.array([landmark.confidence for landmark in landmarks]).clip(1e-6, 0.999)
-    described = np.array([referent.weight for referent in referents]) / confidence
+    described = (np.array([referent.weight for referent in referents]) / confidence).clip(max=1)
     coloured = np.array([_colour_fit(landmark, thing) for landmark in landmarks])
 
     # Beside a sure detection, a faint one is seldom real. Each guess sets its own bar.

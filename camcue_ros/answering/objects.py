@@ -12,6 +12,7 @@ from camcue_ros.language.question_schema import All, Mention, Order, Place
 from camcue_ros.language.schema import Thing
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
+from camcue_ros.scene.vocabulary import contents_of
 
 PRESENT = 0.3  # below this presence, nothing that the words could mean was seen
 _FAINT = 0.08  # a question that takes an object for granted is answered from detections as faint as this
@@ -90,6 +91,8 @@ class Objects:
         return tuple(dict.fromkeys([*self._counted, *(next(iter(self.chances(m))) for m in self._meant)]))
 
     def _find(self, thing: Thing) -> Candidates:
+        if contents_of(thing.noun) == ():  # a floor or a corridor is never detected, so it is not "absent"
+            raise NoReferentError(thing.noun)
         if thing not in self._candidates:
             self._candidates[thing] = find_candidates(thing, self._scene, self.guesses)
         return self._candidates[thing]

@@ -22,7 +22,7 @@ from camcue_ros.language.question_schema import (
     Visible,
 )
 from camcue_ros.language.question_words import tidy
-from camcue_ros.language.schema import Thing
+from camcue_ros.language.schema import WALL, Thing
 from camcue_ros.language.things import parse_thing
 from camcue_ros.language.vocabulary import MODIFIERS
 
@@ -227,6 +227,13 @@ def _split_off_sides(words: str, topic: str, sides: tuple[Side, ...]) -> tuple[s
             continue
         named = parse_thing(words[: gap.start()]) if " one" in words[gap.end() :] else None
         place = read_place(words[gap.end() :], named.noun if named else topic)
+        if (
+            isinstance(place, Beside)
+            and place.side in sides
+            and place.other
+            and place.other.thing.noun == WALL
+        ):
+            return words[: gap.start()], list(place.other.places)  # "on the wall" seldom means just one wall
         if isinstance(place, Away | Between | Outranks) or (
             isinstance(place, Beside) and place.side in sides
         ):

@@ -139,7 +139,8 @@ _SIGHT = rules(
     ("in frame", rf"(?!in view)(?:in|within|inside) (?:{_THIS} )?(?:{_PICTURE})(?: ahead)?{_HUNG}"),
     (
         "in frame",
-        r"(?<!left )(?<!right )(?<!upper )(?<!lower )(?<!which )(?<!what )part of (?:this|my|the) (?:view|image|shot|scene)$",
+        r"(?<!left )(?<!right )(?<!upper )(?<!lower )(?<!which )(?<!what )"
+        r"part of (?:this|my|the) (?:view|image|shot|scene)$",
     ),
     ("of frame", rf"of (?!the (?:picture|photo|frame)){_THIS} (?:{_FIELD}|{_PICTURE})"),
     # "Left of the picture" is a picture on the wall, but "on the left of the picture" is the view.

@@ -117,6 +117,7 @@ def test_answers_follow_neither_the_maps_origin_nor_the_order_of_options():
         ("Where is the piano?", "piano"),
         ("Which is nearer, the piano or the door?", "piano"),
         ("What colour is the piano?", "piano"),
+        ("Can I see the corridor?", "corridor"),
         ("Describe the view.", None),
     ],
 )
