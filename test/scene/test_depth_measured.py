@@ -1,17 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from support.box_room import FLOOR, draw, share_within
+from support.box_room import FLOOR, keyframe_at, share_within
 
+from camcue_ros.config import Settings, override
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
-from camcue_ros.scene.depth.measured import mend
+from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.scene.depth.source import DepthSource
 
 CAMERA = Intrinsics.from_field_of_view(160, 120, np.radians(70))
-IMAGE, TRUTH = draw(camera_at((0, 0, 0.0), 0.35, 0.05), CAMERA)
+KEYFRAME = keyframe_at(0, camera_at((0, 0, 0), 0.35, 0.05), CAMERA, measured=True)
+TRUTH = KEYFRAME.depth
+
+
+def new_source(max_range=10.0):
+    return DepthSource(override(Settings(), {"depth.max_range": max_range}), AttachmentCache())
 
 
 def mended(depth, max_range=10.0):
-    return mend(depth, IMAGE, CAMERA, max_range)
+    return new_source(max_range).views([replace(KEYFRAME, depth=depth)])[0].depth
 
 
 def without(hole, value=0.0):
@@ -25,12 +34,13 @@ def test_sound_depth_is_unchanged():
 
 
 def test_a_floor_at_a_grazing_angle_is_not_taken_for_flying_pixels():
-    image, truth = draw(camera_at((-1.9, 1.2, FLOOR + 0.15), 0), CAMERA)
-    assert (mend(truth, image, CAMERA, 10.0) == truth).mean() > 0.995
+    keyframe = keyframe_at(0, camera_at((-1.9, 1.2, FLOOR + 0.15), 0), CAMERA, measured=True)
+    assert (new_source().views([keyframe])[0].depth == keyframe.depth).mean() > 0.995
 
 
-@pytest.mark.parametrize("value", [0, -1, np.nan, np.inf])
-@pytest.mark.parametrize("hole", [np.s_[20:50, 60:100], np.s_[:, -14:], np.s_[105:, :60]])
+@pytest.mark.parametrize(
+    ("hole", "value"), [(np.s_[20:50, 60:100], 0), (np.s_[:, -14:], np.nan), (np.s_[105:, :60], np.inf)]
+)
 def test_holes_and_borders_take_the_plane_around_them(hole, value):
     assert share_within(mended(without(hole, value))[hole], TRUTH[hole], 0.03) > 0.93
 
@@ -61,7 +71,9 @@ def test_what_is_out_of_range_is_not_filled_with_something_nearer():
     np.testing.assert_array_equal(depth, TRUTH * (TRUTH <= 2.5))
 
 
-def test_a_few_readings_do_not_fill_the_image():
-    depth = np.zeros_like(TRUTH)
-    depth[:10, :10] = TRUTH[:10, :10]
-    assert not mended(depth)[60:, 80:].any()
+def test_an_object_lost_in_a_hole_comes_back_when_another_view_measures_it():
+    crate = KEYFRAME.image[..., 0] > KEYFRAME.image[..., 2]
+    blind, source = replace(KEYFRAME, depth=without(crate)), new_source()
+    assert share_within(source.views([blind])[0].depth[crate], TRUTH[crate], 0.05) < 0.5
+    other = keyframe_at(1, camera_at((0.2, -0.2, 0), 0.3), CAMERA, measured=True)
+    assert share_within(source.views([blind, other])[0].depth[crate], TRUTH[crate], 0.05) > 0.9

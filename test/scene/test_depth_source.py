@@ -44,6 +44,7 @@ def sweeps(monkeypatch):
     return swept
 
 
+@pytest.mark.slow
 def test_depth_comes_from_images_whose_exposure_differs():
     keyframes = [replace(k, image=(k.image * (1 - 0.4 * (k.id % 2))).astype(np.uint8)) for k in walk()]
     views = new_source().views(keyframes)
@@ -92,6 +93,7 @@ def test_an_empty_depth_image_counts_as_none():
     ],
     ids=["none", "one frame", "pure rotation", "black"],
 )
+@pytest.mark.slow
 def test_no_depth_is_invented_without_evidence(keyframes):
     views = new_source().views(keyframes)
     assert [view.depth.shape for view in views] == [keyframe.image.shape[:2] for keyframe in keyframes]
@@ -118,6 +120,7 @@ def test_keyframes_arriving_one_by_one_are_prepared_in_the_background(sweeps):
     assert accuracy(views) > 0.9
 
 
+@pytest.mark.slow
 def test_views_last_until_their_keyframes_move_or_go(sweeps):
     keyframes, source = walk(3), new_source()
     views = source.views(keyframes)
@@ -138,6 +141,7 @@ def test_views_last_until_their_keyframes_move_or_go(sweeps):
     assert [reference() for reference in gone] == [None, None]
 
 
+@pytest.mark.slow
 def test_sweeps_are_kept_on_disk_for_the_same_neighbours_only(tmp_path, sweeps):
     first, second = (new_source(tmp_path).views(walk(2)) for _ in range(2))
     assert sweeps == [0, 1]

@@ -1,4 +1,4 @@
-"""One dense map from a view's own stereo, what other views confirmed, and the surfaces that fit both."""
+"""One dense map from a view's own evidence, what other views confirmed, and the surfaces that fit both."""
 
 from collections.abc import Sequence
 
@@ -26,6 +26,7 @@ _BORROWED = 0.5
 _SHAPELESS = 0.1
 _LOCAL_PLANE = 0.04
 _FLOOR = 0.02
+_PREDICTED = -0.2  # a model's map, once it fits, is better than a doubtful match
 _TEXTURED_WALL = 0.25  # what has texture and stands in no plane is furniture
 _OUTSIDE_SHELL = 0.3
 _IMPOSSIBLE = 2.0
@@ -109,7 +110,7 @@ def _follow_votes(votes: Array, evidence: Array, image: Image) -> tuple[Array, M
 def _choose(surfaces: Array, votes: Array, image: Image) -> Array:
     """Each pixel's index among the surfaces: shapeless, shell, floor, predicted, then the view's planes."""
     shell, floor = surfaces[..., 1], surfaces[..., 2]
-    fees = [_SHAPELESS, 0, _FLOOR, 0, *[_LOCAL_PLANE] * (surfaces.shape[-1] - 4)]
+    fees = [_SHAPELESS, 0, _FLOOR, _PREDICTED, *[_LOCAL_PLANE] * (surfaces.shape[-1] - 4)]
     costs = np.array(fees, np.float32) - np.take_along_axis(votes, _level(surfaces), -1)
     costs[..., 1] += _TEXTURED_WALL * _texture(image) * (shell > floor)
     costs[..., 1:] += _IMPOSSIBLE * ((surfaces[..., 1:] < _LEVELS[0]) | (surfaces[..., 1:] > _LEVELS[-1]))

@@ -24,6 +24,7 @@ _SWEEP = "plane-sweep/2"
 _STEREO_NEIGHBOURS = 5
 _WITNESSES = 8
 _MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as none
+_COMPLETE = 0.99  # and one with more is not filled again as neighbours arrive
 _WORTH_MATCHING_AGAIN = 0.15  # gain in the neighbours' support, which runs from 0 to 1
 _SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is fitted again
 
@@ -31,13 +32,17 @@ _SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is 
 @dataclass(eq=False)
 class _Entry:
     keyframe: Keyframe
-    measured: bool
+    sensed: float  # the share of its pixels with measured depth
     guessed: NearnessMap  # from the sweep, or from the sensor
     confirmed: NearnessMap
     support: float = -1.0  # of the neighbours that `guessed` came from
-    witnesses: set[int] = field(default_factory=set)  # that `confirmed` came from
+    witnesses: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
     shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
     view: View | None = None
+
+    @property
+    def measured(self) -> bool:
+        return self.sensed >= _MIN_MEASURED
 
     def move(self, keyframe: Keyframe) -> None:
         """Depth is in the camera's own frame, so it goes with the corrected pose."""
@@ -111,36 +116,42 @@ class DepthSource:
         self._changes += len(arrivals)
         self._to_finish.update(entry.keyframe.id for entry in arrivals)
 
-        estimated = {number for number, entry in entries.items() if not entry.measured}
+        wanting = {number for number, entry in entries.items() if entry.sensed < _COMPLETE}
         self._to_match.update(entry.keyframe.id for entry in arrivals)
         for entry in arrivals:
-            if not estimated <= self._to_match:
+            if not wanting <= self._to_match:
                 self._to_match.update(other.id for other in self._neighbours.overlapping(entry.keyframe))
-        self._to_match.intersection_update(estimated)
-        self._to_confirm.intersection_update(estimated)
+        self._to_match.intersection_update(wanting)
+        self._to_confirm.intersection_update(wanting)
         self._to_finish.intersection_update(entries)
 
     def _match(self, entry: _Entry) -> None:
+        """Take up whatever better neighbours have arrived."""
         keyframe = entry.keyframe
-        neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
-        if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
-
-            def compute() -> Attachment:
-                return {"maps": np.array(sweep(keyframe, neighbours), np.float16)}
-
-            keyframe.attachments.pop(_SWEEP, None)
-            attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
-            nearness, certainty = attachment["maps"].astype(np.float32)
-            entry.guessed = replace(entry.guessed, nearness=nearness, certainty=certainty)
-            entry.support = support
-            self._to_confirm.add(keyframe.id)
+        if not entry.measured:
+            neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
+            if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
+                entry.guessed, entry.support = self._sweep(entry, neighbours), support
+                self._to_confirm.add(keyframe.id)
         witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
         if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
             self._to_confirm.add(keyframe.id)
 
+    def _sweep(self, entry: _Entry, neighbours: Sequence[Keyframe]) -> NearnessMap:
+        keyframe = entry.keyframe
+
+        def compute() -> Attachment:
+            return {"maps": np.array(sweep(keyframe, neighbours), np.float16)}
+
+        keyframe.attachments.pop(_SWEEP, None)  # it came from other neighbours
+        attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
+        nearness, certainty = attachment["maps"].astype(np.float32)
+        return replace(entry.guessed, nearness=nearness, certainty=certainty)
+
     def _confirm(self, entry: _Entry) -> None:
         witnesses = self._witnesses(entry)
-        entry.confirmed = confirm(entry.guessed, [other.guessed for other in witnesses])
+        if not entry.measured:
+            entry.confirmed = confirm(entry.guessed, [other.guessed for other in witnesses])
         entry.witnesses = {other.keyframe.id for other in witnesses}
         self._to_finish.add(entry.keyframe.id)
 
@@ -160,14 +171,19 @@ class DepthSource:
     def _finish(self, entry: _Entry) -> None:
         keyframe = entry.keyframe
         if entry.measured and keyframe.depth is not None:
-            depth = mend(keyframe.depth, keyframe.image, keyframe.intrinsics, self._max_range)
+            # Without the shell: a sensor's range would pass for the room's outline.
+            depth = mend(keyframe.depth, self._max_range, lambda: self._fuse(entry, Shell()))
         else:
-            others = [other.confirmed for other in self._witnesses(entry)]
-            nearness = fuse(entry.guessed, entry.confirmed, others, self._shell, self._prediction(keyframe))
-            depth = within_range(reciprocal(enlarge(nearness, keyframe.intrinsics)), self._max_range)
+            nearness = self._fuse(entry, self._shell, self._prediction(keyframe))
+            depth = within_range(reciprocal(nearness), self._max_range)
             entry.shell_glimpse = self._glimpse_shell(keyframe)
         if entry.view is None or not np.array_equal(depth, entry.view.depth):
             entry.view = View(keyframe, depth, entry.measured)
+
+    def _fuse(self, entry: _Entry, shell: Shell, prediction: Array | None = None) -> Array:
+        others = [other.confirmed for other in self._witnesses(entry)]
+        nearness = fuse(entry.guessed, entry.confirmed, others, shell, prediction)
+        return enlarge(nearness, entry.keyframe.intrinsics)
 
     def _prediction(self, keyframe: Keyframe) -> Array | None:
         model = self._model
@@ -194,7 +210,7 @@ def _new_entry(keyframe: Keyframe) -> _Entry:
     known = nearness > 0
     image = shrink_image(keyframe.image, camera)
     start = NearnessMap(nearness, known.astype(np.float32), image, camera, keyframe.camera_pose)
-    return _Entry(keyframe, bool(known.mean() >= _MIN_MEASURED), start, start)
+    return _Entry(keyframe, float(known.mean()), start, start)
 
 
 def _has_moved(before: Pose, after: Pose) -> bool:
