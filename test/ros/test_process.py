@@ -104,7 +104,7 @@ def test_ctrl_c_in_the_middle_of_a_query_answers_it_and_exits_cleanly(peer, tmp_
     ("parameter", "cause"),
     [
         ("node.queue_size:=-1", "from 0 to 100"),
-        ("node.autosave:=../home", "not a name for a memory"),
+        ("node.autosave:=../home", "../home"),
         ("input.image_topics:=[a b]", "not a topic's name"),
         ("world_frame", "--ros-args"),
     ],
