@@ -29,8 +29,11 @@ def pixel_grid(width: int, height: int) -> Array:
     return np.stack([u, v, np.ones_like(u)])
 
 
-def warp_inverse_depths(inverse_depths: Array, transfers: Array, target: Intrinsics) -> Array:
-    """Draw each of (n, rows, columns) maps through its `pixel_transfer`: (n, height * width) layers."""
+def warp_inverse_depths(inverse_depths: Array, solid: Mask, transfers: Array, target: Intrinsics) -> Array:
+    """Draw each of (n, rows, columns) maps through its `pixel_transfer`: (n, height * width) layers.
+
+    Surfaces that are not `solid` are drawn only from the front.
+    """
     count, rows, columns = inverse_depths.shape
     moved = transfers[..., :3] @ pixel_grid(columns, rows)
     moved += transfers[..., 3:] * inverse_depths.reshape(count, 1, -1)
@@ -46,7 +49,9 @@ def warp_inverse_depths(inverse_depths: Array, transfers: Array, target: Intrins
 
     layers = np.zeros((count, target.height * target.width), np.float32)
     starts = (first // (rows * columns) * layers.shape[1]).astype(np.int32)
-    pixels, values = _rasterise(u.take(corners), v.take(corners), inverse.take(corners), starts, target)
+    pixels, values = _rasterise(
+        u.take(corners), v.take(corners), inverse.take(corners), solid.take(first), starts, target
+    )
     np.maximum.at(layers.reshape(-1), pixels, values)
     return layers
 
@@ -73,7 +78,9 @@ def _joined(inverse_depths: Array) -> Mask:
     return joined & (sizes < _STEEPEST_STEP * levels)
 
 
-def _rasterise(u: Array, v: Array, inverse: Array, starts: Array, target: Intrinsics) -> tuple[Array, Array]:
+def _rasterise(
+    u: Array, v: Array, inverse: Array, solid: Mask, starts: Array, target: Intrinsics
+) -> tuple[Array, Array]:
     """The flat pixel indices and inverse depths that (4, n) cell corners cover.
 
     Each cell fills its bounding box with its own plane, which leaves no cracks between cells.
@@ -83,7 +90,7 @@ def _rasterise(u: Array, v: Array, inverse: Array, starts: Array, target: Intrin
     least, most = inverse.min(0), inverse.max(0)
     left, width = _span(u, target.width)
     top, height = _span(v, target.height)
-    sizes = width * height * ((area > 1e-6) | ((area < -1e-6) & (most < 1 / _ESCAPE_RANGE)))
+    sizes = width * height * ((area > 1e-6) | ((area < -1e-6) & solid & (most < 1 / _ESCAPE_RANGE)))
 
     area[sizes == 0] = 1
     slope_u, slope_v = (across * v_down - down * v_across) / area, (down * u_across - across * u_down) / area

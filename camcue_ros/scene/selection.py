@@ -11,7 +11,7 @@ from camcue_ros.scene.view import View
 from camcue_ros.scene.witnesses import Witnesses
 
 _GRID_WIDTH = 28  # of the target's image, as it is sampled here
-_MESH_WIDTH = 40
+_MESH_WIDTH = 40  # of the views' depth maps
 _ASSUMED_DEPTH = 3.0  # metres, where no view offers a surface
 _SIMILAR_ANGLE = math.radians(20)
 

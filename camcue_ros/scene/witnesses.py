@@ -16,7 +16,6 @@ _MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two view
 _ESTIMATED_TOLERANCE = 0.15
 _PEELS = 3  # how many refuted surfaces may lie in front of the true one
 _BATCH_PIXELS = 60_000  # larger batches fall out of the processor's cache
-_SOLID = False
 _ALL = slice(None)
 
 
@@ -134,7 +133,7 @@ class Witnesses:
         layers = []
         for start in range(0, len(self._sensed), step):
             part = slice(start, start + step)
-            maps, solid = self._inverse_depths[part], self._sensed[part] | _SOLID
+            maps, solid = self._inverse_depths[part], self._sensed[part]
             layers.append(warp_inverse_depths(maps, solid, self._to_target[part], self.intrinsics))
         return np.vstack(layers)
 

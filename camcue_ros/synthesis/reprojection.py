@@ -34,7 +34,8 @@ def reproject(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics) 
     """Find the surface behind each pixel, then blend the views that saw it."""
     small = intrinsics.with_width(min(intrinsics.width, _GEOMETRY_WIDTH))
     witnesses = Witnesses(views, camera_pose, small, small.width)
-    surface = witnesses.front_surface()[0].reshape(small.height, small.width)
+    front, _ = witnesses.front_surface()
+    surface = witnesses.with_outlines(front.reshape(small.height, small.width))
     known = _morph(surface > 0, cv2.MORPH_CLOSE)
     surface = _complete(surface)
 
@@ -74,9 +75,8 @@ def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
     """(views, height, width): how well each view shows each pixel's surface; 0 where it does not."""
     sighting = witnesses.sight(surface.ravel())
     angles, magnifications = witnesses.obliquity(surface.ravel())
-    slack = (witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)) * np.maximum(
-        sighting.inverse_depth, 1e-3
-    )
+    tolerances = witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)
+    slack = tolerances * np.maximum(sighting.inverse_depth, 1e-3)
     # By how many slacks the view's own surfaces lie in front of the point.
     nearest, recorded, farthest = (
         (inverse - sighting.inverse_depth) / slack
@@ -85,6 +85,7 @@ def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
     on_slope = (np.abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
     beside_outline = (angles < _OUTLINE_ANGLE) & (recorded < 1)
     visible = sighting.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
+    visible &= ~sighting.sensed | witnesses.confirms(sighting, leeway=4)  # or else something has moved
     visible &= known.ravel() | (angles < _DEPTHLESS_ANGLE)
     visible &= (angles < _SAME_SIDE_ANGLE) | _same_side(witnesses, surface)
 

@@ -1,0 +1,182 @@
+import logging
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from support.lvsm import RESOLUTION, write_tiny_lvsm
+from support.panels import CAMERA, FLOOR, WALL, at, make_view, photograph, view_of
+
+from camcue_ros.config import Settings, override
+from camcue_ros.errors import CheckpointError, NoFramesError, OutOfMemoryError
+from camcue_ros.models.lvsm.inputs import square_camera
+from camcue_ros.models.lvsm.model import Lvsm, _state_licence
+from camcue_ros.models.lvsm.network import LvsmNetwork
+from camcue_ros.synthesis import imaginer as imaginer_module
+from camcue_ros.synthesis.imaginer import Imaginer
+from camcue_ros.synthesis.reprojection import reproject
+from camcue_ros.synthesis.synthesiser import Synthesiser
+from camcue_ros.synthesis.trust import WithheldTest
+
+ROOM = [WALL, FLOOR]
+VIEWS = tuple(view_of(ROOM, at(x=-0.2, y=y)) for y in (-0.5, -0.2, 0.1, 0.4, 0.7))
+
+
+def make_imaginer(values):
+    return Imaginer(override(Settings(), {"device": "cpu", **values}))
+
+
+def imagine(values=None, views=VIEWS, pose=None):
+    imaginer, pose = make_imaginer(values or {}), at() if pose is None else pose
+    context = SimpleNamespace(scene=SimpleNamespace(views=views), intrinsics=CAMERA, details={})
+    return imaginer.imagine(context, pose, imaginer.select(context, pose)), context.details
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return write_tiny_lvsm(tmp_path)
+
+
+@pytest.fixture
+def as_if_cuda(monkeypatch):
+    monkeypatch.setattr(imaginer_module, "_runs_on_cuda", lambda device: True)
+
+
+def test_a_cpu_uses_reprojection_and_says_so():
+    imagination, details = imagine({"synthesis.reprojection_views": 3})
+    assert (imagination.method, len(imagination.context_views)) == ("reprojection", 3)
+    assert imagination.trust > 0.95
+    assert float(details["view_coverage"]) > 0.95
+    assert float(details["withheld_psnr_reprojection"]) > 30
+    assert "CUDA" in details["lvsm_skipped"]
+
+
+def test_trust_falls_with_coverage():
+    half, none = (imagine(pose=at(yaw=yaw))[0].trust for yaw in (45, 180))
+    assert 0.2 < half < 0.6
+    assert none == 0
+
+
+def test_frames_that_contradict_each_other_are_not_trusted():
+    rng = np.random.default_rng(0)
+    blocks = [rng.integers(0, 256, (6, 8, 3), np.uint8).repeat(12, 0).repeat(12, 1) for _ in VIEWS]
+    views = [
+        make_view(image, view.depth, view.camera_pose) for image, view in zip(blocks, VIEWS, strict=True)
+    ]
+    imagination, details = imagine(views=views)
+    assert float(details["view_coverage"]) > 0.95
+    assert imagination.trust < 0.2
+
+
+@pytest.mark.slow
+def test_wrong_depth_costs_more_trust_far_from_the_frames():
+    poses = [at(y=y) for y in np.arange(-1.2, 1.3, 0.1)]
+    views = [
+        make_view(image, depth / 2, pose, measured=False)
+        for pose in poses
+        for image, depth in [photograph([WALL], pose)]
+    ]
+    near, far = (
+        float(imagine(views=views, pose=pose)[1]["withheld_psnr_reprojection"]) for pose in (at(), at(x=-1.1))
+    )
+    assert near > far + 6
+
+
+def test_a_lone_frame_is_untested():
+    imagination, details = imagine(views=VIEWS[:1], pose=VIEWS[0].camera_pose)
+    assert imagination.trust == 0.5
+    assert details["withheld_psnr_reprojection"] == "untested"
+
+
+def test_the_withheld_frame_is_withheld_and_its_score_kept_until_the_views_change():
+    given = []
+    spy = Synthesiser("spy", 9, lambda views, *camera: given.append(set(views)) or reproject(views, *camera))
+    test = WithheldTest()
+    for views in (VIEWS, list(VIEWS), VIEWS[1:]):
+        test.psnr(spy, views, views, VIEWS[2].camera_pose)
+    assert given == [set(VIEWS) - {VIEWS[2]}, set(VIEWS[1:]) - {VIEWS[2]}]
+
+
+def test_no_frames_is_a_named_error():
+    with pytest.raises(NoFramesError):
+        imagine(views=())
+
+
+def test_lvsm_by_name_is_used_however_poor_and_its_camera_is_the_crop(tiny):
+    imagination, details = imagine({**tiny, "synthesis.method": "lvsm", "synthesis.lvsm_views": 2})
+    view = imagination.view
+    assert (imagination.method, len(imagination.context_views)) == ("lvsm", 2)
+    assert view.image.shape[:2] == view.seen.shape == view.depth.shape == (RESOLUTION, RESOLUTION)
+    assert view.intrinsics.vertical_fov == pytest.approx(CAMERA.vertical_fov)
+    assert np.isclose(view.depth, photograph(ROOM, at(), view.intrinsics)[1], rtol=0.05).mean() > 0.95
+    assert float(details["withheld_psnr_lvsm"]) < 22
+
+
+def test_what_lvsm_invents_is_blurred(tiny):
+    view = imagine({**tiny, "synthesis.method": "lvsm"}, pose=at(yaw=50))[0].view
+    steps = np.abs(np.diff(view.image.astype(int), axis=1))
+    assert not view.seen[:, :12].any()
+    assert steps[:, :10].max() < 6 < steps[12:20, -4:].mean()
+
+
+def test_auto_prefers_reprojection_to_a_poor_lvsm(tiny, as_if_cuda):
+    imagination, details = imagine(tiny)
+    assert imagination.method == "reprojection"
+    assert float(details["withheld_psnr_lvsm"]) < float(details["withheld_psnr_reprojection"])
+
+
+def test_auto_prefers_a_faithful_lvsm(tiny, as_if_cuda, monkeypatch):
+    def perfect(self, frames, camera_pose, intrinsics):
+        square = square_camera(intrinsics, 96, 8)
+        return photograph(ROOM, camera_pose, square)[0], square
+
+    monkeypatch.setattr(Lvsm, "render", perfect)
+    views = [replace(view, depth=view.depth * 0.6, measured=False) for view in VIEWS]
+    imagination, details = imagine(tiny, views)
+    assert imagination.method == "lvsm", details
+
+
+def test_missing_weights_fall_back_only_under_auto(tmp_path, as_if_cuda, caplog):
+    values = {"synthesis.lvsm_checkpoint": str(tmp_path / "absent.pt")}
+    imagination, details = imagine(values)
+    assert imagination.method == "reprojection"
+    assert "absent.pt" in details["lvsm_skipped"]
+    assert "absent.pt" in caplog.text
+    with pytest.raises(CheckpointError, match=r"absent\.pt"):
+        imagine({**values, "synthesis.method": "lvsm"})
+
+
+def test_a_full_gpu_falls_back_only_under_auto(tiny, as_if_cuda, monkeypatch):
+    def exhausted(*inputs):
+        raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(LvsmNetwork, "forward", exhausted)
+    imagination, details = imagine(tiny)
+    assert imagination.method == "reprojection"
+    assert "out of memory" in details["lvsm_skipped"]
+    with pytest.raises(OutOfMemoryError):
+        imagine({**tiny, "synthesis.method": "lvsm"})
+
+
+def test_the_licence_is_logged_once(tiny, as_if_cuda, caplog):
+    _state_licence.cache_clear()
+    with caplog.at_level(logging.WARNING):
+        make_imaginer(tiny).load()
+        make_imaginer(tiny).load()
+    assert caplog.text.count("non-commercial") == 1
+
+
+@pytest.mark.slow
+def test_reprojection_and_trust_need_no_torch():
+    code = (
+        "import sys, camcue_ros.synthesis.reprojection, camcue_ros.synthesis.trust;"
+        "print('torch' in sys.modules)"
+    )
+    path = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | path, text=True) == "False\n"
+    )
