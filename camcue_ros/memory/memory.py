@@ -22,6 +22,7 @@ _BLURRED = 0.65  # of a neighbour's sharpness
 _COVERED = 2.5  # steps within which a sharp keyframe shows most of what a blurred frame does
 _BLUR_PATIENCE = 1.0  # seconds of waiting for a sharp frame, after which the place is taken to look like that
 _MAX_BACKOFF = 8  # a view that keeps changing, such as of a television, is rechecked this much more rarely
+_WORTH_A_SWAP = 1.1
 _CAMERAS_APART = 1e4  # steps; one camera's frames never stand in for another's
 
 
@@ -173,8 +174,8 @@ class Memory:
         while len(slots) >= self._settings.max_keyframes:
             index, gap = _most_redundant(places)
             if len(slots) == self._settings.max_keyframes:
-                # A frame nearer than this to a keyframe would itself be the next to go.
-                self._spacing = max(1.0, gap) if gap < _CAMERAS_APART else 1.0
+                # A frame about this near to a keyframe would itself be the next to go.
+                self._spacing = max(1.0, _WORTH_A_SWAP * gap) if gap < _CAMERAS_APART else 1.0
                 break
             slots, places = slots[:index] + slots[index + 1 :], np.delete(places, index, axis=0)
         self._slots, self._places = slots, places

@@ -36,7 +36,7 @@ def find_cameras(bag: BagFile, settings: InputSettings, has_calibration: bool = 
     cameras = []
     for index, image in enumerate(images):
         info = given_infos[index] if given_infos else _info_for(image, infos, frames)
-        if not info and len(infos) == 1 and not depths:
+        if not info and len(infos) == len(pictures) == 1:
             info = infos[0]
         if not info and not has_calibration:
             raise RecordingError(
@@ -118,6 +118,7 @@ def _info_for(image: str, infos: list[str], frames: dict[str, str]) -> str:
 
 def _depth_for(image: str, depths: list[str], frames: dict[str, str], other_images: list[str]) -> str:
     """Depth in the colour frame, or else the depth whose topic is nearest in the tree of names."""
+    depths = [depth for depth in depths if not re.search("confidence|disparity", depth)]  # encoded alike
     aligned = [depth for depth in depths if frames[depth] == frames[image]]
     own = [d for d in depths if all(_shared(d, image) >= _shared(d, other) for other in other_images)]
     candidates = aligned or own

@@ -40,6 +40,8 @@ def open_tum(folder: Path, settings: InputSettings, camera_info: Path | None = N
     if settings.rectified == "always":
         calibration = calibration.already_rectified()
     images, trajectory = _read_list(folder / "rgb.txt"), _read_poses(folder / "groundtruth.txt")
+    if not images:
+        raise RecordingError(f"{folder / 'rgb.txt'} lists no image. Give each a line: `timestamp filename`.")
     has_depth = settings.use_depth and (folder / "depth.txt").is_file()
     depths = _read_list(folder / "depth.txt") if has_depth else []
     files = [

@@ -1,7 +1,6 @@
 """JPEG and PNG files to arrays, with their size checked first."""
 
 import io
-import warnings
 
 import cv2
 import numpy as np
@@ -24,9 +23,7 @@ def check_size(width: int, height: int) -> None:
 def decompress(data: bytes) -> Array:
     """The file's own channels and bit depth, with colours in RGB order."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PillowImage.DecompressionBombWarning)
-            picture = PillowImage.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "PPM"))
+        picture = PillowImage.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "PPM"))
         check_size(*picture.size)
         if picture.mode.startswith("I"):
             return np.array(picture).astype(np.uint16)

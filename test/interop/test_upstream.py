@@ -94,7 +94,8 @@ def test_tf2_ros_on_a_real_drive(messages, shared):
 )
 def test_cv_bridge_decodes_alike(encoding, pixels):
     bridge = upstream("cv_bridge").CvBridge()
-    message = bridge.cv2_to_imgmsg(pixels, encoding)
+    message = bridge.cv2_to_imgmsg(pixels)
+    message.encoding = encoding  # cv_bridge's own check fails when cv2 is OpenCV 5 and its C++ half is 4
     assert np.abs(decode_image(message) - bridge.imgmsg_to_cv2(message, "rgb8").astype(int)).max() <= 1
 
 

@@ -28,6 +28,7 @@ def test_the_colour_camera_and_its_aligned_depth_are_found_among_the_rest(tmp_pa
         "/camera/depth/image_rect_raw": raw(DEPTH, "32FC1", frame="infra"),
         "/camera/depth/camera_info": camera_info(frame="infra"),
         "/camera/color/image_rect_color": raw(IMAGE, "rgb8"),
+        "/camera/confidence": raw(DEPTH, "32FC1"),
         "/detector/overlay": raw(IMAGE, "rgb8"),
     }
     extra = [(START, topic, message) for topic, message in others.items()]

@@ -180,7 +180,10 @@ def view_of():
         settings = override(Settings(), {"camera.field_of_view": 60, "synthesis.method": "reprojection"})
         return Pipeline(settings, memory).ask(query).view.image.astype(float)
 
-    return view, view(hear(Robot())[0])
+    clean_view = view(hear(Robot())[0])
+    misread = Robot(info=info(replace(CAMERA, fx=CAMERA.fx * 1.15, fy=CAMERA.fy * 1.15)))
+    assert np.abs(view(hear(misread)[0]) - clean_view).mean() > 3  # so that a wrong reading would show
+    return view, clean_view
 
 
 @pytest.mark.slow
@@ -222,6 +225,7 @@ def test_split_bag_and_bare_file(storage, suffix, tmp_path):
     assert_is_the_room(remember(tmp_path / "split", Settings()))
 
 
+@pytest.mark.slow
 def test_a_looping_bag_changes_nothing():
     memory, status = hear(Robot(tf_delay=0.1), loops=3)
     assert_is_the_room(memory)

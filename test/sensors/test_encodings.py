@@ -3,6 +3,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from support.messages import MOUNT, bayer, compressed, compressed_depth, look, raw, yuv
@@ -119,6 +120,7 @@ def test_refusals_say_why(decode, message, words):
         decode(message)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_damage_raises_nothing_else():
     random, decoded = np.random.default_rng(0), 0
     for message in (compressed(IMAGE, "jpeg"), compressed(IMAGE, "png"), compressed_depth(DEPTH)):
@@ -140,8 +142,9 @@ def test_a_real_robots_compressed_topics_match_its_raw_ones(shared):
     for name in ("compressed", "compressedDepth"):
         with BagFile(folder / f"{name}.bag") as bag:
             for topic, message in bag.messages(bag.types):
-                decode, tolerance = (decode_depth, 0) if "/depth/" in topic else (decode_image, 5)
+                decode, tolerance = (decode_depth, 0) if "/depth/" in topic else (decode_image, 1.5)
                 original = decode(originals[topic.removesuffix(f"/{name}")]).astype(float)
-                assert original.any() and np.abs(decode(message) - original).mean() <= tolerance
+                error = cv2.blur(decode(message) - original, (8, 8))  # JPEG loses the sensor's noise
+                assert original.any() and np.abs(error).mean() <= tolerance
                 compared += 1
     assert compared == 5

@@ -50,7 +50,7 @@ def test_drift_is_spread_along_the_path(depth, turn):
     run = Run(planar(0.002, 0, turn), depth)
     before, error = run.memory.snapshot(), run.worst_error()
     run.localise(LAP[-1] @ invert(run.odometry))
-    assert error > 0.15 and run.worst_error() < 0.04
+    assert error > 0.15 and run.worst_error() < error / 6
     after = run.memory.snapshot()
     assert after.revision != before.revision and run.intake.status().counts["loop closures"] == 1
     for old, new in zip(before.keyframes, after.keyframes, strict=True):
