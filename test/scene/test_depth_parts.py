@@ -79,6 +79,12 @@ def test_the_shell_is_the_empty_room_wherever_the_map_puts_it(place):
     assert share_within(1 / shell.nearness(CAMERA, world @ pose), empty, 0.03) > 0.97
 
 
+def test_a_view_with_a_wild_pose_leaves_the_walls_alone():
+    maps = [true_map(camera_at((-0.5, 0, 0.6), yaw)) for yaw in np.arange(0, 6.3, 0.8)]
+    wild = replace(maps[0], camera_pose=camera_at((5e5, 4e6, 0.6), 0))
+    assert len(fit_shell([*maps, wild]).walls) == 4
+
+
 def test_pose_errors_are_corrected_and_good_poses_left_alone():
     camera = Intrinsics.from_field_of_view(240, 180, np.radians(70))
     places = [(0, 0, 0.5), (0, 0.3, 0.5), (0.1, -0.3, 0.6)]

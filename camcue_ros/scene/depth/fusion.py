@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Image, Mask
 from camcue_ros.geometry.camera import Intrinsics
@@ -120,5 +121,5 @@ def _choose(surfaces: Array, votes: Array, image: Image) -> Array:
 
 def _texture(image: Image) -> Array:
     """From 0 where the image is bare to 1."""
-    contrast = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(-1)
+    contrast = ndimage.morphological_gradient(image, size=(3, 3, 1)).max(-1)
     return np.clip(cv2.blur(contrast.astype(np.float32), (5, 5)) / 30 - 0.2, 0, 1)

@@ -1,6 +1,7 @@
 """Which other keyframes can tell a keyframe's depth, judged from the poses alone."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Neighbours:
         """All that see a good part of what it sees, from a like direction."""
         overlap, parallax = self._sight(keyframe)
         shares = (overlap * (parallax < _WITNESS_PARALLAX)).mean(1)
-        return [self._keyframes[index] for index in np.flatnonzero(shares > _MIN_OVERLAP)]
+        return list(compress(self._keyframes, shares > _MIN_OVERLAP))
 
     def _sight(self, keyframe: Keyframe) -> tuple[Array, Array]:
         """(keyframes, probes): whether each is seen at a like scale, and from how different a direction."""

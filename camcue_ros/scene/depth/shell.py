@@ -20,8 +20,9 @@ _LEVEL_THICKNESS = 0.025  # metres either side, like the next
 _WALL_THICKNESS = 0.06
 _MIN_HEADROOM = 2.0
 _CELL = 0.1
-_OUTLINE_PERCENT = 99.5
-_CLEARANCE = 0.15
+_OUTLINE_PERCENT = 99.5  # of the points, in each direction; the rest are strays
+_CLEARANCE = 0.15  # between a camera and the outline
+_MAX_RADIUS = 50.0  # within which walls are sought, so that a wild pose cannot exhaust the memory
 _WALL_TRIALS = 40
 _MIN_WALL_CELLS = 40  # of surface seen
 _MIN_WALL_HEIGHT = 1.0
@@ -129,10 +130,13 @@ def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:
 
 def _find_walls(points: Array, eyes: Array) -> tuple[Wall, ...]:
     """A Hough transform of the points seen from above, taking the strongest line each time."""
-    if len(points) < _MIN_POINTS:
+    if not len(points):
         return ()
     centre = np.append(np.median(points[:, :2], axis=0), 0)
-    points, eyes = points - centre, eyes - centre
+    nearby = np.linalg.norm((points - centre)[:, :2], axis=1) < _MAX_RADIUS
+    if nearby.sum() < _MIN_POINTS:
+        return ()
+    points, eyes = points[nearby] - centre, eyes[nearby] - centre
     cells = points[np.unique(np.floor(points / _CELL), axis=0, return_index=True)[1]]
     angles = np.radians(np.arange(180))
     normals = np.column_stack([np.cos(angles), np.sin(angles)])

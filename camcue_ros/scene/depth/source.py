@@ -1,6 +1,6 @@
 """Depth for each keyframe, kept up to date as keyframes come, move and go."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -70,17 +70,11 @@ class DepthSource:
         self._to_match: set[int] = set()
         self._to_confirm: set[int] = set()
         self._to_finish: set[int] = set()
-        self._steps = (
-            ("Matching views", self._to_match, self._match),
-            ("Checking depth", self._to_confirm, self._confirm),
-            ("Filling depth", self._to_finish, self._finish),
-        )
 
     def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
         """One view for each keyframe, in order: the same object until its depth or pose changes."""
         self._follow(keyframes)
-        for label, pending, step in self._steps:
-            self._refit_shell()
+        for label, pending, step in self._steps():
             for number in progress(sorted(pending), label, len(pending)) if pending else ():
                 step(self._entries[number])
                 pending.remove(number)
@@ -89,14 +83,20 @@ class DepthSource:
     def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
         """Do one step of one keyframe's pending work. False when there was none."""
         self._follow(keyframes)
-        for _, pending, step in self._steps:
-            self._refit_shell()
+        for _, pending, step in self._steps():
             if pending:
                 number = min(pending)
                 step(self._entries[number])
                 pending.remove(number)
                 return True
         return False
+
+    def _steps(self) -> Iterator[tuple[str, set[int], Callable[[_Entry], None]]]:
+        """Each step with the ids that wait for it. One is asked for only when those before it are done."""
+        yield "Matching views", self._to_match, self._match
+        yield "Checking depth", self._to_confirm, self._confirm
+        self._refit_shell()
+        yield "Filling depth", self._to_finish, self._finish
 
     def _follow(self, keyframes: Sequence[Keyframe]) -> None:
         """Note what has changed since the last call, and queue the work that it causes."""
@@ -156,16 +156,14 @@ class DepthSource:
         self._to_finish.add(entry.keyframe.id)
 
     def _refit_shell(self) -> None:
-        if self._to_match or self._to_confirm or self._changes <= _SHELL_TURNOVER * len(self._entries):
-            return
         estimated = [entry for entry in self._entries.values() if not entry.measured]
-        if not estimated:
+        if not estimated or self._changes <= _SHELL_TURNOVER * len(self._entries):
             return
         self._shell = fit_shell([entry.confirmed for entry in self._entries.values()])
         self._changes = 0
         for entry in estimated:
             now = self._glimpse_shell(entry.keyframe)
-            if entry.shell_glimpse is None or (np.abs(now - entry.shell_glimpse) > 0.15 * now).mean() > 0.2:
+            if entry.shell_glimpse is None or _looks_different(entry.shell_glimpse, now):
                 self._to_finish.add(entry.keyframe.id)
 
     def _finish(self, entry: _Entry) -> None:
@@ -215,6 +213,10 @@ def _new_entry(keyframe: Keyframe) -> _Entry:
 
 def _has_moved(before: Pose, after: Pose) -> bool:
     return bool(np.abs(after - before).max() > 0.01)
+
+
+def _looks_different(before: Array, after: Array) -> bool:
+    return bool((np.abs(after - before) > 0.15 * after).mean() > 0.2)
 
 
 def _fingerprint(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> bytes:
