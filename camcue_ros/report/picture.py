@@ -191,7 +191,6 @@ def _footer(draw: ImageDraw.ImageDraw, result: Result, y: int) -> None:
         draw.text((x + 19, y), name, MUTED, font(14), "lm")
         x += 42 + font(14).getlength(name)
     stages = [stage for stage in result.evidence.stages if stage.name in ("ground", "imagine", "answer")]
-    seconds = sum(stage.seconds for stage in result.evidence.stages)
     methods = ", ".join(f"{stage.name}: {stage.method}" for stage in stages)
-    for line in wrap(f"{seconds:.1f} s. {methods}", font(14), _VIEW_WIDTH):
+    for line in wrap(methods, font(14), _VIEW_WIDTH):
         draw.text((_RIGHT, y), line, MUTED, font(14), "lm")

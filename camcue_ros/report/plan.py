@@ -19,7 +19,7 @@ from camcue_ros.scene.scene import Scene
 from camcue_ros.scene.view import View
 from camcue_ros.scene.walls import main_direction
 
-_MAX_REACH = 12.0  # metres shown on each side of the pose
+_MAX_REACH = 16.0  # metres shown on each side of the pose
 _CUT_HEIGHT = 1.45  # the room is sliced off here, so that the ceiling hides nothing
 _MARGIN = 44
 _MAX_LANDMARKS = 12
@@ -108,7 +108,7 @@ def _room(scene: Scene, page: _Map) -> Image:
 
 def _walls(image: Image, plan: FloorPlan, page: _Map) -> None:
     """Straight lines, broken at doorways and wherever else nothing was seen to stand."""
-    standing = ndimage.binary_dilation(plan.wall, np.ones((3, 3)))
+    standing = ndimage.binary_dilation(plan.wall & (plan.height > 0), np.ones((3, 3)))
     thickness = max(2, round(0.11 * page.scale))
     for wall in plan.walls:
         offsets = np.linspace(-wall.length / 2, wall.length / 2, round(wall.length / VOXEL) + 2)

@@ -17,6 +17,7 @@ from camcue_ros.sim.room import furnish
 
 CAMERA = Intrinsics.from_field_of_view(96, 72, np.radians(70))
 MAGENTA = (255, 0, 255)
+pytestmark = pytest.mark.slow  # building the scene takes over a second
 
 
 @pytest.fixture(scope="module")

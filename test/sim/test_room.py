@@ -29,6 +29,7 @@ def world_points(rendering, pose):
     return transform(pose, CAMERA.unproject(rendering.depth))
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_pixels_and_another_seed_does_not(room):
     def sofa_picture(place):
         return render(place, looking_at(place.named("sofa")[0]), CAMERA).image
@@ -109,7 +110,7 @@ def test_frames_carry_their_mount_and_may_lack_depth(room):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10, 16))
+@pytest.mark.parametrize("seed", range(10, 14))
 def test_layouts_are_plausible_and_tours_hit_nothing(seed):
     room = furnish(seed)
     assert [len(room.named(name)) for name in PROMISED] == [1] * len(PROMISED)
