@@ -90,8 +90,12 @@ def test_an_empty_depth_image_counts_as_none():
         walk(1),
         [keyframe_at(i, camera_at((0, 0, 0.5), 0.2 * i)) for i in range(3)],
         [replace(k, image=np.zeros_like(k.image)) for k in walk(3)],
+        [
+            replace(k, image=np.random.default_rng(k.id).integers(8, 24, k.image.shape, np.uint8))
+            for k in walk()
+        ],
     ],
-    ids=["none", "one frame", "pure rotation", "black"],
+    ids=["none", "one frame", "pure rotation", "black", "dark and noisy"],
 )
 @pytest.mark.slow
 def test_no_depth_is_invented_without_evidence(keyframes):

@@ -20,6 +20,7 @@ _MISMATCH = 0.8  # the most that one neighbour can object: the point may be hidd
 _UNSEEN = 0.65  # the cost of a point outside a neighbour's image
 _JUMP, _STEP = 6.0, 0.3  # costs of a change of level between neighbouring pixels
 _CERTAIN_MARGIN = 1.5  # by which the best level beats all that are not next to it
+_BEYOND_CHANCE, _MIN_SHARE = 0.8, 0.001  # a certainty, and the share of the pixels that must reach it
 
 
 def sweep_camera(keyframe: Keyframe) -> Intrinsics:
@@ -38,6 +39,7 @@ def sweep(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> tuple[Array, Ar
     found = (best == inner) & (np.abs(_pick(mismatch, best) - _UNSEEN) > 1e-5) & matcher.near_texture()
     runner_up = np.where(np.abs(levels - best[..., None]) > 3, costs, np.inf).min(-1)
     certainty = np.clip((runner_up - at) / _CERTAIN_MARGIN, 0, 1)
+    found &= (certainty * found > _BEYOND_CHANCE).mean() > _MIN_SHARE  # or all of it is noise, as in the dark
     return np.interp(inner + offset, levels, _LEVELS) * found, certainty * found
 
 
