@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from camcue_ros.answering.colour import colour_shares, named_colours
 from camcue_ros.answering.guesses import GUESSES, Guesses, Looks
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.boxes import overlap
 from camcue_ros.language.schema import Thing
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
@@ -31,7 +32,11 @@ def find_candidates(thing: Thing, scene: Scene, guesses: Guesses) -> Candidates:
     referents = scene.resolve(colourless)[:_MAX_CANDIDATES]
     landmarks = [referent.landmark for referent in referents]
     confidence = np.array([landmark.confidence for landmark in landmarks]).clip(1e-6, 0.999)
-    described = (np.array([referent.weight for referent in referents]) / confidence).clip(max=1)
+    unqualified = {referent.landmark: referent.weight for referent in scene.resolve(Thing(thing.noun))}
+    described = np.array(
+        [r.weight / (unqualified.get(r.landmark, r.landmark.confidence) + 1e-12) for r in referents]
+    )
+    described = described.clip(max=1)
     coloured = np.array([_colour_fit(landmark, thing) for landmark in landmarks])
 
     # Beside a sure detection, a faint one is seldom real. Each guess sets its own bar.
@@ -47,6 +52,16 @@ def find_candidates(thing: Thing, scene: Scene, guesses: Guesses) -> Candidates:
     return Candidates(guesses.look_at(landmarks), weights, credibility / credibility.max(initial=0), real)
 
 
+def named_once(landmarks: list[Landmark]) -> list[Landmark]:
+    """Each object under its surest name: a detector may also call a sofa a bed, and its end a chair."""
+    kept: list[Landmark] = []
+    for landmark in sorted(landmarks, key=lambda landmark: -landmark.confidence):
+        comparable = [other for other in kept if landmark.size.max() > 0.3 * other.size.max()]
+        if all(_sameness(landmark, other) < 0.5 for other in comparable):
+            kept.append(landmark)
+    return kept
+
+
 def _colour_fit(landmark: Landmark, thing: Thing) -> float:
     colours = named_colours(" ".join(thing.modifiers))
     if not colours or not landmark.sightings:
@@ -55,14 +70,23 @@ def _colour_fit(landmark: Landmark, thing: Thing) -> float:
 
 
 def _duplication(landmarks: list[Landmark], odds: Array) -> Array:
-    """The log odds that each loses by lying inside a likelier one: it is a part, or the same again."""
-    inside = np.zeros(len(landmarks))
+    """The log odds that each loses by being a part of a likelier one, or the same one again."""
+    sameness = np.zeros(len(landmarks))
     for index, landmark in enumerate(landmarks):
         likelier = [other for other, theirs in zip(landmarks, odds, strict=True) if theirs > odds[index]]
-        inside[index] = max((_contains(other, landmark.points).mean() for other in likelier), default=0)
-    return 6 * ((inside - 0.3) / 0.4).clip(0, 1)
+        sameness[index] = max((_sameness(landmark, other) for other in likelier), default=0)
+    return 6 * ((sameness - 0.3) / 0.4).clip(0, 1)
 
 
-def _contains(landmark: Landmark, points: Array) -> Mask:
-    level = np.abs(points[:, 2] - landmark.centre[2]) < landmark.size[2] / 2 + 0.06
-    return level & (landmark.distance(points[:, :2]) < 0.06)
+def _sameness(landmark: Landmark, other: Landmark) -> float:
+    """From 0 to 1. Frames that show both decide it; without them, how much of one lies inside the other."""
+    gaps = other.distance(landmark.points[:, :2])
+    level = np.abs(landmark.points[:, 2] - other.centre[2]) < other.size[2] / 2 + 0.06
+    inside, adjoining = (float(np.mean(level & (gaps < reach))) for reach in (0.06, 0.3))
+    if not adjoining:
+        return 0.0
+    theirs = {seen.view: seen.box for seen in other.sightings}
+    shared = [overlap(seen.box, theirs[seen.view])[1] for seen in landmark.sightings if seen.view in theirs]
+    if len(shared) < 2:
+        return inside
+    return adjoining * float(np.median(shared))

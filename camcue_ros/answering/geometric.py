@@ -8,6 +8,7 @@ import numpy as np
 
 from camcue_ros.answering import margins
 from camcue_ros.answering.appearance import crops_of, judge_colour
+from camcue_ros.answering.candidates import named_once
 from camcue_ros.answering.guesses import Guesses
 from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
 from camcue_ros.answering.votes import Choice, reply_chances
@@ -21,6 +22,7 @@ from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _METHOD = "geometry"
 _BLUNDER = 0.1  # how often the words or the objects are misread in a way that no guess covers
+_MISSED = 0.25  # and how often, when nothing was found, the detector is to blame
 _CLEAR_COLOUR = 0.6
 _LISTED = 4
 
@@ -43,7 +45,7 @@ class GeometricAnswerer:
                 case asked.About():
                     return self._describe(question, objects, context)
                 case asked.What():
-                    return _list(question, objects, context.scene.inventory())
+                    return _list(question, objects, named_once(context.scene.inventory()))
                 case asked.HowFar() if not question.replies:
                     return _measure(question, objects)
                 case _:
@@ -57,6 +59,8 @@ class GeometricAnswerer:
         if objects.presence(subject) < PRESENT:
             raise NoReferentError(subject.thing.noun)
         chances = objects.chances(subject)
+        if objects.plausibility.mean() < 0.1 and next(iter(chances)).confidence < 0.8:
+            return None  # a doubtful detection, and not where the words say
         if question.aspect is asked.Aspect.COLOUR:
             colour = judge_colour(chances, context.query.options)
             if colour is not None and colour[1] >= self._clear_colour:
@@ -79,6 +83,8 @@ def _preference_for_view(question: asked.Question) -> float:
 
 def _choose(question: Choice, objects: Objects, context: QueryContext, view: ImaginedView) -> Answer:
     chances, doubt = reply_chances(question, objects), _BLUNDER
+    if not objects.used() and isinstance(question, asked.Whether | asked.HowMany):
+        doubt = _MISSED
     if isinstance(question, asked.HowMany) or not objects.used():
         doubt += (1 - doubt) * (1 - view.seen.mean()) ** 2  # anything may stand where the robot never looked
     chances = (1 - doubt) * chances + doubt / len(chances)

@@ -150,7 +150,7 @@ def test_the_views_depth_hides_objects_only_where_it_was_seen():
 
 
 def test_absence_from_a_view_that_was_never_seen_proves_nothing():
-    assert ask(ROOM, "Can I see a piano?")[0].confidence > 0.9
+    assert ask(ROOM, "Can I see a piano?")[0].confidence > 0.8
     assert ask(ROOM, "Can I see a piano?", seen=False)[0].confidence == pytest.approx(0.5)
 
 
@@ -175,3 +175,25 @@ def test_what_the_question_takes_for_granted_picks_the_reading():
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=np.pi), 0.6, "landmarks", (turned,))
     assert ask(ROOM, "Is the lamp on my left or right?", grounding=grounding)[0].text == "Right"
     assert ask(ROOM, "Is the lamp that I see on my left or right?", grounding=grounding)[0].text == "Left"
+
+
+def test_neighbours_that_one_frame_shows_apart_are_two_objects():
+    frames = [box("cushion", (3, 0, 1), colour=(0, 0, 0)).sightings[0] for _ in range(2)]
+
+    def cushion(y, confidence, image_box):
+        sightings = tuple(replace(frame, box=np.array(image_box)) for frame in frames)
+        return replace(box("cushion", (3, y, 1), confidence=confidence), sightings=sightings)
+
+    first = cushion(0.0, 0.99, (0.1, 0.4, 0.3, 0.6))
+    apart, again = cushion(0.1, 0.98, (0.3, 0.4, 0.5, 0.6)), cushion(0.3, 0.98, (0.1, 0.4, 0.3, 0.5))
+    assert ask(StagedScene(first, apart), "How many cushions can I see?")[0].text == "2"
+    assert ask(StagedScene(first, again), "How many cushions can I see?")[0].text == "1"
+
+
+def test_an_object_is_listed_under_its_surest_name_only():
+    scene = StagedScene(
+        box("bed", (0, 2.5, 0.4), (1.8, 0.9, 0.7), confidence=0.8),
+        box("sofa", (0, 2.5, 0.4), (2, 0.9, 0.8)),
+        box("lamp", (1.5, 2.5, 0.8), (0.3, 0.3, 1.6)),
+    )
+    assert ask(scene, "What is on my left?")[0].text == "A sofa and a lamp"
