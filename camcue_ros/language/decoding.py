@@ -1,5 +1,6 @@
 """Tagged words to a Description."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,11 +13,13 @@ from camcue_ros.language.tags import NOUN_PHRASES, Span, Tag, find_spans
 from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NUMBERS, PARTS, word_set
 from camcue_ros.language.words import PUNCTUATION
 
-_POSTURES = (Tag.CROUCHING, Tag.LYING, Tag.SEATED, Tag.STANDING)
+_POSTURES = (Tag.LYING, Tag.SEATED, Tag.CROUCHING, Tag.STANDING)
 _DIRECTED = (Tag.BEARING, Tag.IN_VIEW, Tag.BACK_TO)
 _PLACES = (Relation.NEAR, Relation.AT, Relation.IN_FRONT_OF, Relation.BEHIND)
 _WITHOUT_GAP = (Relation.TOUCHING, Relation.ON, Relation.OVER, Relation.FAR_FROM, Relation.LEVEL_WITH)
 _NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("picture frame room floor gap")
+_YOU_ARE_THE_VIEWER = re.compile(r"(?:imagine |suppose )?(?:you'?re|you'?ve|you (?:are|have|stand|sit))\b")
+_SEATS = tuple(word_set("beanbag bed bench chair couch futon ottoman recliner seat sofa stool toilet"))
 _SLIGHTLY = word_set("slightly little bit touch")
 _PLACED = (Tag.AT, Tag.ON, Tag.NEAR, Tag.IN_FRONT_OF, Tag.ENTERING, Tag.BETWEEN)
 _HELD = word_set("""
@@ -29,6 +32,8 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     tags = _widened(words, tags)
     spans = find_spans(words, tags)
     mentions = _without_things_in_hand(find_mentions(words, spans))
+    if _YOU_ARE_THE_VIEWER.match(" ".join(words)) and "robot" not in words:
+        mentions = [mention for mention in mentions if mention.thing.noun != ROBOT] or mentions
     gaps = _attach(spans, mentions, Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST)
     constraints = _constraints(mentions, gaps, _directions(words, spans, mentions))
 
@@ -44,6 +49,8 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     if turn and not constraints:  # "turn left" is said to the robot
         constraints.append(Constraint(Relation.ON, Thing(ROBOT)))
     posture = next((Posture[tag.name] for tag in _POSTURES if tag in tags), None)
+    if posture is None and any(map(_is_on_a_seat, constraints)):
+        posture = Posture.SEATED
     return Description(
         constraints=tuple(dict.fromkeys(constraints)),
         posture=posture,
@@ -52,6 +59,10 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         turn_degrees=turn,
         unused_words=tuple(dict.fromkeys(unused)),
     )
+
+
+def _is_on_a_seat(constraint: Constraint) -> bool:
+    return constraint.relation is Relation.ON and constraint.thing.noun.endswith(_SEATS)
 
 
 def _widened(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:

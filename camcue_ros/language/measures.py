@@ -80,9 +80,9 @@ def read_height(words: Sequence[str]) -> float | None:
 def read_pitch(words: Sequence[str]) -> float | None:
     """Degrees upward."""
     text = " ".join(words)
-    if re.search(r"down|floor|ground|below|from above|lower|dip|feet", text):
+    if re.search(r"down|floor|ground|below|above|lower|dip|feet", text):
         sign = -1
-    elif re.search(r"\bup|ceiling|raise|above", text):
+    elif re.search(r"\bup|ceiling|raise", text):
         sign = 1
     else:
         return 0.0 if re.search(r"level|horizontal|flat", text) else None

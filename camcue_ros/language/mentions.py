@@ -67,11 +67,19 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
         return _read_group(words, links, earlier) if links else None
     if thing is None:
         return None
-    thing = _add_anchors(thing, links, earlier)
+    if role is Tag.NEAR and list(before) == ["at", "the"] and not thing.part:
+        role = Tag.AT
+    # "With" and "that faces" speak of the whole, where one is named: not so in "the end with the lamp".
+    of_whole = [link for link in links if link.tag is Tag.WITH or _is_faced(words, link)]
+    thing = _add_anchors(thing, links, earlier, of_whole if phrase.thing or not thing.part else ())
     if thing.noun.endswith("bed") and phrase.part_word in ("head", "foot") and not thing.part_anchor:
         link_to_wall = Link.NEAR if phrase.part_word == "head" else Link.FAR
         thing = replace(thing, part_anchor=Anchor(Thing(WALL), link_to_wall))
     return Mention(role, thing, head.start, group[-1].stop, phrase.part_word, phrase.plural)
+
+
+def _is_faced(words: Sequence[str], link: Span) -> bool:
+    return link.tag is Tag.AWAY and "faces" in words[max(link.start - 2, 0) : link.start]
 
 
 def _join(part: Phrase, whole: Phrase) -> Phrase:
@@ -160,7 +168,9 @@ def _antecedent(role: Tag, earlier: Sequence[Mention]) -> Thing | None:
     return next((mentions[-1].thing for mentions in choices if mentions), None)
 
 
-def _add_anchors(thing: Thing, links: Sequence[Span], earlier: Sequence[Mention]) -> Thing:
+def _add_anchors(
+    thing: Thing, links: Sequence[Span], earlier: Sequence[Mention], of_whole: Sequence[Span]
+) -> Thing:
     links = list(links)
     while links:
         link = links.pop(0)
@@ -178,8 +188,10 @@ def _add_anchors(thing: Thing, links: Sequence[Span], earlier: Sequence[Mention]
             nested.append(links.pop(0))
         if other is None or other.noun in _NO_OBJECTS or other == Thing(ROOM):
             continue
-        anchor = Anchor(_add_anchors(other, nested, earlier), Link.FAR if link.tag is Tag.AWAY else Link.NEAR)
-        thing = _with_anchor(thing, anchor, of_whole=link.tag is Tag.WITH)
+        anchor = Anchor(
+            _add_anchors(other, nested, earlier, nested), Link.FAR if link.tag is Tag.AWAY else Link.NEAR
+        )
+        thing = _with_anchor(thing, anchor, link in of_whole)
     return thing
 
 

@@ -14,6 +14,7 @@ from camcue_ros.language.vocabulary import (
     PARTS,
     PRONOUNS,
     SYNONYMS,
+    WITH_CORNERS,
     singular,
 )
 from camcue_ros.language.words import PUNCTUATION
@@ -90,7 +91,8 @@ def _read_thing(words: Sequence[str]) -> Thing | None:
     if "of" in words:  # a chest of drawers
         modifiers, rest = _split_modifiers(words)
         return Thing(" ".join(rest), modifiers)
-    if words[-1] == "area" and len(words) > 1 and words[-2] in NOUNS:
+    owners = {"area": NOUNS, "seat": WITH_CORNERS, "top": WITH_CORNERS}.get(words[-1], frozenset())
+    if len(words) > 1 and words[-2] in owners:  # the kitchen area, the bench top
         words.pop()
     modifiers, rest = _split_modifiers(words[:-1])
     head = singular(words[-1])

@@ -43,13 +43,16 @@ SYNONYMS = {
     "hob": "stove",
     "cooker": "stove",
     "tabletop": "table",
-    "table top": "table",
     "desktop": "desk",
     "countertop": "counter",
     "worktop": "counter",
     "pc": "computer",
     "bot": "robot",
     "stair": "stairs",
+    "flooring": "floor",
+    "tile": "tiled floor",
+    "lino": "vinyl floor",
+    **dict.fromkeys(("wood", "parquet", "laminate", "floorboard"), "wooden floor"),
     "drawer unit": "chest of drawers",
 }
 # Things that one stands on or in, so that "its end" seldom means them.

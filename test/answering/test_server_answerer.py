@@ -18,8 +18,8 @@ from camcue_ros.language.parsers import make_parser
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.stages import Grounding, Imagination, QueryContext
 
-CAMERA = Intrinsics.from_field_of_view(96, 64, 1.2)
-RED = np.full((64, 96, 3), (220, 20, 20), np.uint8)
+CAMERA = Intrinsics.from_field_of_view(96, 24, 1.2)
+RED = np.full((24, 96, 3), (220, 20, 20), np.uint8)  # wide, so that a real model cuts it into few tiles
 COLOURS = ("blue", "green", "red", "dark red")
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
@@ -31,7 +31,7 @@ def settings_for(url):
 def ask(url, options=COLOURS, trust=0.9, focus=()):
     query = Query("at the desk", "What colour is this picture?", options)
     context = QueryContext(query, None, CAMERA, focus=focus)
-    view = ImaginedView(RED, CAMERA, np.eye(4), np.ones((64, 96), bool))
+    view = ImaginedView(RED, CAMERA, np.eye(4), np.ones((24, 96), bool))
     imagination = Imagination(view, trust, "reprojection", (SimpleNamespace(image=RED),) * 6)
     answer = ServerAnswerer(settings_for(url)).answer(context, Grounding(np.eye(4), 1, "given"), imagination)
     return answer, context.details["answered_from"]
@@ -98,15 +98,16 @@ def real_server(tmp_path):
                 time.sleep(0.5)
             yield url
         finally:
-            server.kill()
+            server.terminate()
 
 
 @pytest.mark.slow
-def test_a_real_server(real_server):
+def test_a_real_server(real_server, monkeypatch):
     answer, _ = ask(real_server, ("blue", "red"))
     assert answer.text == "red" and answer.confidence > 0.5
 
     # This model is far too small to fill the schema, so its replies are real malformed output.
+    monkeypatch.setattr("camcue_ros.language.llm._MAX_TOKENS", 24)
     parser = make_parser(override(settings_for(real_server), {"language.parser": "server"}), None)
     with pytest.raises(ModelError, match="twice failed"):
         parser.parse("next to the wardrobe, facing the window")

@@ -44,13 +44,21 @@ MEANINGS = {
     "facing the [clock wall|face]": "facing the wall by the clock",
     "a [row|face] of [lockers|of]": "facing the locker",
     "on the [floor|on] by the [bed|by]": "near the bed",
+    "by the [bench|near], at the [end|near] with the [bag|with]": (
+        "near the bench; near the end (by the bag) of the bench"
+    ),
+    "the [end|on] of the [bed|of] that faces the [door|away]": (
+        "seated; on the end of the bed away from the door"
+    ),
+    "on the [bench seat|on]": "seated; on the bench",
     # Pronouns
+    "you are by the [bed|near] and a box is behind [you|behind]": "near the bed",
     "by the [desk|near], [door|bear] [behind|dir<], facing [it|face]": (
         "near the desk; the door behind; facing the desk"
     ),
     "on the [rug|on] facing [its far end|face]": "on the rug; facing the far end of the rug",
-    "back to [it|back], at the [window|near]": "the window behind; near the window",
-    "a [stool|on], [another one|bear] [on my left|dir<]": "on the stool; the other stool on the left",
+    "back to [it|back], at the [window|near]": "the window behind; at the window",
+    "a [crate|on], [another one|bear] [on my left|dir<]": "on the crate; the other crate on the left",
     "the [red sofa|near], facing the [sofa|face]": "near the red sofa; facing the red sofa",
     # Directions
     "[on my left|dir>] a [bed|bear] [on my right|dir>] a [desk|bear]": (

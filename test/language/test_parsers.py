@@ -1,0 +1,131 @@
+"""What both parsers for a CPU must get right, from the text."""
+
+import random
+
+import pytest
+
+from camcue_ros.config import Settings
+from camcue_ros.language.folded import split_viewpoint
+from camcue_ros.language.parsers import make_parser
+from camcue_ros.language.rules import RuleParser
+from camcue_ros.language.schema import Relation
+from camcue_ros.language.tagged import TaggerParser
+from camcue_ros.language.things import parse_thing
+from camcue_ros.language.wording import describe, describe_thing
+from camcue_ros.language.words import split_words
+from camcue_ros.query import MAX_TEXT_LENGTH
+
+
+@pytest.fixture(scope="module", params=[RuleParser, pytest.param(TaggerParser, marks=pytest.mark.slow)])
+def parser(request):
+    return request.param()
+
+
+MEANINGS = {
+    "Sitting on the sofa, facing the TV": "seated; on the sofa; facing the tv",
+    "at the desk, facing the window": "at the desk; facing the window",
+    "the harpsichord": "near the harpsichord",
+    "facing the door": "facing the door",
+    "doing the dishes": "at the sink (implied)",
+    "from where you are, turned left": "on the robot; turned 90 degrees left",
+    "by the oven with my back to the table": "near the oven; the table behind",
+    "between the bed and the desk with the door on my left": (
+        "between the bed and the desk; the door on the left"
+    ),
+    "I just came in through the red door": "coming in through the red door",
+    "two metres from the piano, looking at it": "near the piano (2 m); facing the piano",
+    "facing the desk, with the lamp on the right of the picture": (
+        "facing the desk; the lamp in the right of the view"
+    ),
+    "good morning": "",
+    "": "",
+    " ?! ": "",
+}
+
+
+@pytest.mark.parametrize(("text", "meaning"), MEANINGS.items())
+def test_meanings(parser, text, meaning):
+    assert describe(parser.parse(text)) == meaning
+
+
+@pytest.mark.slow
+def test_nothing_is_lost_from_the_longest_viewpoint(parser):
+    text = "I am next to the sofa. " * 80 + "I am facing the door."
+    assert len(text) <= MAX_TEXT_LENGTH
+    assert describe(parser.parse(text)) == "near the sofa; facing the door"
+
+
+@pytest.mark.slow
+def test_noise_never_gives_a_nameless_thing(parser):
+    pieces = [*split_words("the by of it 's 2 . , m left end wall"), "[SEP]", *"\u95e8\u00b2\0\U0001f6aa\n"]
+    generator = random.Random(0)
+    texts = [" ".join(generator.choices(pieces, k=12)) for _ in range(40)]
+    for text in [*texts, "a" * 2000, "1 " * 1000, "the bed by " * 180, "zqxjkvw\u00e9zq " * 180]:
+        assert all(constraint.thing.noun for constraint in parser.parse(text).constraints)
+
+
+@pytest.mark.slow
+def test_auto_is_the_tagger_and_places_what_people_wrote(shared):
+    parser = make_parser(Settings(), None)
+    situations = (shared / "language/sqa3d_200.txt").read_text().splitlines()
+    descriptions = [parser.parse(text) for text in situations]
+    assert parser.name == "tagger"
+    assert sum(bool(description.constraints) for description in descriptions) >= 195
+    on_my_left = [
+        any(item.relation is Relation.BEARING and item.degrees > 0 for item in description.constraints)
+        for text, description in zip(situations, descriptions, strict=True)
+        if "on my left" in text
+    ]
+    assert sum(on_my_left) >= 0.9 * len(on_my_left) > 0
+
+
+@pytest.mark.parametrize(
+    ("phrase", "meaning"),
+    [
+        ("the red chairs by the window", "the red chair by the window"),
+        ("trash cans", "the trash can"),
+        ("a chest of drawers", "the chest of drawers"),
+        ("ceiling light", "the ceiling light"),
+        ("the TV stand", "the tv stand"),
+        ("telly", "the television"),
+        ("the lamp behind the sofa", "the lamp by the sofa"),
+        ("the far end of the table", "the far end of the table"),
+        ("it", None),
+        ("", None),
+    ],
+)
+def test_a_thing_by_itself(phrase, meaning):
+    thing = parse_thing(phrase)
+    assert (thing and describe_thing(thing)) == meaning
+
+
+@pytest.mark.parametrize(
+    ("question", "viewpoint", "rest"),
+    [
+        ("If I stand at the door, is the bin on my right?", "I stand at the door", "Is the bin on my right?"),
+        ("sitting on the sofa: is the lamp lit?", "sitting on the sofa", "Is the lamp lit?"),
+        (
+            "I'm by the bed, facing the door. What is behind me?",
+            "I'm by the bed, facing the door",
+            "What is behind me?",
+        ),
+        ("if im at the sink whats behind me", "im at the sink", "Whats behind me"),
+        (
+            "By the bed, which is closer, the door or the desk?",
+            "By the bed",
+            "Which is closer, the door or the desk?",
+        ),
+        ("What would I see from the bed?", "from the bed", "What would I see?"),
+        ("Can the clock be seen from the sofa?", "from the sofa", "Can the clock be seen?"),
+        ("From the sofa, can I see the bed?", "From the sofa", "Can I see the bed?"),
+        ("Is the lamp on my left when I sit at the desk?", "I sit at the desk", "Is the lamp on my left?"),
+        ("Is the bin on my left? I'm at the door.", "I'm at the door", "Is the bin on my left?"),
+        ("How far is the bed from the door?", "", "How far is the bed from the door?"),
+        ("Which is closer, the bed or the desk?", "", "Which is closer, the bed or the desk?"),
+        ("Hey robot, is the door open?", "", "Hey robot, is the door open?"),
+        ("On which side is the door?", "", "On which side is the door?"),
+        ("", "", ""),
+    ],
+)
+def test_a_viewpoint_folded_into_the_question(question, viewpoint, rest):
+    assert split_viewpoint(question) == (viewpoint, rest)
