@@ -150,7 +150,7 @@ def _constraints(
         elif mention.plural:
             constraints.append(Constraint(Relation.BETWEEN, mention.thing, mention.thing))
         else:
-            constraints.append(Constraint(Relation.NEAR, mention.thing))
+            constraints += _read_mention(replace(mention, role=Tag.NEAR), metres, directions.get(mention, ()))
     return [constraint for constraint in constraints if constraint.thing != Thing(ROOM)]
 
 

@@ -66,6 +66,7 @@ MEANINGS = {
     ),
     "a [bed|bear] and a [desk|bear] [behind me|dir<]": "the bed behind; the desk behind",
     "by the [bin|near] [on my right|dir<]": "near the bin; the bin on the right",
+    "between a [bed|between] [on my left|dir<] and nothing": "near the bed; the bed on the left",
     "between two [desks|between]": "between the desk and the desk",
     "turn [left|turn]": "on the robot; turned 90 degrees left",
     "[down|pitch] a little at the [bin|face]": "facing the bin; looking 12 degrees down",
