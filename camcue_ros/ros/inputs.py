@@ -47,7 +47,8 @@ class Inputs:
         """Follow the publishers as they come and go, and settle what a silent camera left waiting."""
         for topic in self._topics():
             topic.match()
-        if all(_silent_for(topic, self._settings.tf_timeout) for topic in self._images):
+        patience = max(self._settings.tf_timeout, _SILENT_SECONDS)  # DDS resends a lost message within 3 s
+        if all(_silent_for(topic, patience) for topic in self._images):
             self._intake.flush()
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from lifecycle_msgs.srv import GetState
 from rclpy.duration import Duration
+from rclpy.publisher import Publisher
 from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
 
@@ -14,7 +15,8 @@ from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.ros.connection import Connection
 from camcue_ros.ros.messages import to_camera_info, to_depth_image, to_header, to_image, to_transform
 
-_QUEUE = 10
+_QUEUE = 1  # Fast DDS asks at once for an acknowledgement when its queue is full, and otherwise every 3 s
+_REPEAT_AFTER = Duration(seconds=0.1)
 _DISCOVERY_SECONDS = 3.0  # between a listener's first subscription and its last
 _MAX_PAUSE = 2.0  # seconds; a gap in a recording is not waited out
 
@@ -41,7 +43,6 @@ def play(
         for frame in _paced(frames, speed):
             player.publish(frame)
             count += 1
-        player.finish()
     return count
 
 
@@ -82,18 +83,23 @@ class _Player:
     def publish(self, frame: PosedFrame) -> None:
         new_name = f"camera{len(self._camera_frames) or ''}_optical_frame"
         header = to_header(self._camera_frames.setdefault(frame.camera, new_name), frame.stamp_ns)
-        self._tf.publish(self._transforms(frame, header.frame_id))
-        self._camera_info.publish(to_camera_info(header, frame.intrinsics))
+        self._deliver(self._tf, self._transforms(frame, header.frame_id), repeatable=True)
+        self._deliver(self._camera_info, to_camera_info(header, frame.intrinsics), repeatable=True)
         if frame.depth is not None:
-            self._depth.publish(to_depth_image(header, frame.depth))
+            self._deliver(self._depth, to_depth_image(header, frame.depth))
         self._let_node_catch_up()
-        self._image.publish(to_image(header, frame.image))
+        self._deliver(self._image, to_image(header, frame.image))
         self._let_node_catch_up()
 
-    def finish(self) -> None:
-        for publisher in self._publishers:
-            publisher.wait_for_all_acked(Duration(seconds=self._timeout))
-        self._let_node_catch_up()
+    def _deliver(self, publisher: Publisher, message: object, repeatable: bool = False) -> None:
+        """Wait for the acknowledgement. DDS is slow to resend, so what is harmless to repeat is repeated."""
+        deadline = time.monotonic() + self._timeout
+        publisher.publish(message)
+        while not publisher.wait_for_all_acked(_REPEAT_AFTER):
+            if time.monotonic() > deadline:
+                raise self._connection.unreachable(f"A listener stopped taking {publisher.topic_name}")
+            if repeatable:
+                publisher.publish(message)
 
     def _transforms(self, frame: PosedFrame, camera_frame: str) -> TFMessage:
         links = [(self._world_frame, camera_frame, frame.camera_pose)]
