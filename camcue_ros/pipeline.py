@@ -58,6 +58,11 @@ class Pipeline:
             raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
         if self._scene is None or self._scene[0] != snapshot.revision:
             views = self._methods.depth.views(snapshot.keyframes)
+            if not any(view.coarse_sure.any() for view in views):
+                raise NoFramesError(
+                    f"None of the {len(views)} remembered frames has depth. Without a depth sensor it comes from "
+                    "movement: drive the robot a metre or so, in good light, since turning on the spot is not enough."
+                )
             self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
         self._scene[1].move_robot(snapshot.camera_pose)
         return self._scene[1]

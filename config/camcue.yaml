@@ -52,7 +52,7 @@
     depth:
       # Depth beyond this many metres is ignored. From 0.5 to 100.
       max_range: 10.0
-      # Hub id or folder of a single-image depth model, to help where there is no depth sensor. Empty: none.
+      # Hub id or folder of a single-image depth model, to help a camera without depth. Empty: none.
       model: ""
 
     detector:

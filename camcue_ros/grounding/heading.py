@@ -55,6 +55,8 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, half_fov: flo
         usual = bell(gap - constraint.metres, 0.15 + 0.2 * constraint.metres)
     elif landmark.name == WALL or (constraint.thing.noun == ROOM and constraint.thing.part):
         usual = expit((gap - 0.7) / 0.3)
+        if landmark.name == WALL and not constraint.thing.modifiers and not constraint.thing.anchors:
+            usual = 0.1 + bell(gap, 1.2)  # plain "the wall" is the nearest
     elif landmark.name == ROOM:
         usual = np.ones(len(places))
     if landmark.size[1] < 0.25 and relation in (Relation.FACING, Relation.IN_VIEW):
@@ -88,7 +90,7 @@ def _along(front: Array, turn: float, width: float) -> Array:
 
 def _viewing(gap: Array) -> Array:
     """People look at things from outside them, and seldom from very far."""
-    return expit((gap - 0.25) / 0.15) * (0.15 + bell(np.maximum(gap - 2, 0), 2.0))
+    return expit((gap - 0.25) / 0.15) * (0.15 + bell(np.maximum(gap - 1.5, 0), 1.8))
 
 
 def _yaw(vectors: Array) -> Array:

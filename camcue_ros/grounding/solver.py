@@ -8,10 +8,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.grounding import heading, place
-from camcue_ros.grounding.grid import PoseGrid
+from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.reference import whole_of
@@ -22,7 +23,8 @@ _MISHEARD = 0.04  # the chance that a constraint is wrong
 _MISSED = 0.03  # the weight of the thing meant being none of its instances
 _MAX_REFERENTS = 8
 _MIN_AREA = 0.4  # square metres: a reading gains nothing by leaving less floor than this to stand on
-_AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG, Relation.BEARING)
+_HIGHEST_SEAT = 0.75
+_AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +49,16 @@ class Solver:
         self._turn = float(np.radians(description.turn_degrees))
         relations = {constraint.relation for constraint in description.constraints}
         self._aimed = bool(relations & set(_AIMS))
+        # How much the natural heading of a place counts, given what else is said about the heading.
+        self._habit = 0.4 if self._aimed else 0.75 if relations & set(heading.RELATIONS) else 0.9
+        self._with_bearing = {
+            whole_of(c.thing) for c in description.constraints if c.relation is Relation.BEARING
+        }
         on_furniture = bool(relations & {Relation.ON, Relation.OVER})
         seated = description.posture in (Posture.SEATED, Posture.LYING)
         prior = grid.in_room if on_furniture or seated else grid.standing_room + 0.1 * grid.in_room
+        if seated and not relations & {Relation.ON, Relation.AT}:  # on some seat that is not named
+            prior = prior * (1 + 4 * (grid.plan.height[grid.plan.cells(grid.places)] > 0.3))
         self._prior = (prior / prior.sum()).astype(np.float32)
 
     def solve(self) -> Solution:
@@ -89,7 +98,8 @@ class Solver:
             pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
             fits = sum(piece.weight * self._fit(constraint, whole, piece.landmark) for piece in pieces)
             likelihood = likelihood * (_MISHEARD + (1 - _MISHEARD) * fits)
-        return likelihood
+        # Constraints on one thing overlap, so their product overstates how well an instance suits them.
+        return likelihood / np.sqrt(self._prior @ likelihood.mean(1))
 
     def _fit(self, constraint: Constraint, whole: Landmark, part: Landmark) -> Array:
         places = self._grid.places
@@ -98,6 +108,8 @@ class Solver:
             return self._scaled(heading.fit(places, constraint, target, self._half_fov, self._turn))
         if contents_of(constraint.thing.noun) is not None and constraint.relation is not Relation.BETWEEN:
             return self._scaled(place.bell(part.distance(places), 0.7)[:, None])  # an area has no sharp edge
+        if constraint.relation is Relation.ON and self._is_out_of_reach(whole):  # "in the microwave"
+            constraint = replace(constraint, relation=Relation.AT)
         others = self._referents(constraint.other, [whole_of(constraint.thing)]) if constraint.other else []
         others = [other for other in others if other.landmark is not whole]
         if others:
@@ -106,12 +118,20 @@ class Solver:
             where = sum(o.weight / total * self._scaled(f) for o, f in zip(others, fits, strict=True))
         else:
             where = self._scaled(place.fit(places, constraint, part, None)[:, None])
-        facing = (
-            None if self._aimed else heading.natural(places, constraint.relation, whole, part, self._turn)
-        )
-        if facing is None:
+        facing = heading.natural(places, constraint.relation, whole, part, self._turn)
+        if (
+            facing is None
+            or whole_of(constraint.thing) in self._with_bearing
+            or (self._aimed and constraint.relation not in (Relation.ON, Relation.ENTERING))
+        ):
             return where
-        return where * (0.1 + 0.9 * facing / (facing.mean(1, keepdims=True) + 1e-9))
+        if self._aimed:  # it may still tell which seat is meant, but must not pull the aim
+            facing = ndimage.uniform_filter1d(facing, len(HEADINGS) // 2, axis=1, mode="wrap")
+        return where * (1 - self._habit + self._habit * facing / (facing.mean(1, keepdims=True) + 1e-9))
+
+    def _is_out_of_reach(self, landmark: Landmark) -> bool:
+        bottom = landmark.centre[2] - landmark.size[2] / 2 - self._grid.plan.floor_z
+        return bool(landmark.sightings) and bottom > _HIGHEST_SEAT
 
     def _scaled(self, likelihood: Array) -> Array:
         by_place = likelihood.mean(1)

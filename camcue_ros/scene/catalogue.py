@@ -85,8 +85,11 @@ class Catalogue:
         return min(float(oddness), 4.0)
 
     def _check(self, landmark: Landmark, rank: int) -> Landmark:
+        # The verifier says what a crop shows, not where that is, which takes several views.
+        most = 4 * min(1, len(landmark.sightings) / min(5, len(self._views)))
+
         def odds_given(margin: float) -> float:
-            return float(logit(landmark.confidence) + 0.7 * np.clip(margin + 1, -8, 4))
+            return float(logit(landmark.confidence) + 0.7 * np.clip(margin + 1, -8, most))
 
         odds, margins = odds_given(_UNVERIFIED_MARGIN), []
         if rank < 2 or (rank < _MAX_VERIFIED and landmark.confidence > 0.15):

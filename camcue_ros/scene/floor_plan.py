@@ -75,7 +75,7 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     # A lone voxel is noise.
     plan.height[ndimage.convolve(_count(plan, cloud.points[standing, :2]), np.ones((3, 3), int)) < 3] = 0
 
-    upright = _count(plan, cloud.points[heights > _STEP_HEIGHT, :2]) * VOXEL > 0.6
+    upright = _count(plan, cloud.points[standing, :2]) * VOXEL > 0.5  # so a lintel does not close its doorway
     for line in plan.walls:
         wall |= upright & (line.distance(plan.centres()) < 1.5 * resolution)
     inside |= _enclosed(_looked_over(plan, views), plan, visited)

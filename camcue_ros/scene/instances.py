@@ -115,8 +115,9 @@ def _is_echo(new: Instance, known: Instance) -> bool:
     for sighting in (sighting for sighting in new.sightings if sighting.view not in taken):
         where = sighting.view.locate(known.points[::8])[0]
         where = where[((where > 0) & (where < 1)).all(1)]
-        if len(where) and overlap(sighting.box, np.append(where.min(0), where.max(0)))[0] > 0.35:
-            echoes += sighting.score
+        if len(where):
+            of_union, of_smaller = overlap(sighting.box, np.append(where.min(0), where.max(0)))
+            echoes += sighting.score * (of_union > 0.35 or (of_union > 0.15 and of_smaller > 0.65))
     return echoes > 0.6 * sum(sighting.score for sighting in new.sightings)
 
 

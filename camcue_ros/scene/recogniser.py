@@ -18,11 +18,12 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.models.detector import Detector
 from camcue_ros.models.matcher import Matcher
 from camcue_ros.scene.landmark import Sighting
-from camcue_ros.scene.vocabulary import BACKGROUND, rivals, synonyms
+from camcue_ros.scene.vocabulary import BACKGROUND, head_of, rivals, synonyms
 
 _CANDIDATES = 128  # boxes kept for each keyframe: those most like anything at all
 _MIN_SCORE = 0.004
 _PER_VIEW = 8
+_SORT_LEEWAY = 2.0
 _log = logging.getLogger(__name__)
 
 
@@ -87,7 +88,8 @@ class Recogniser:
         The detector's score is discounted where it likes another name for the box better.
         """
         found = self.encode(keyframe)
-        logits = (found.weights @ self._detector_phrases.of(synonyms(noun)).T).max(1) + found.bias
+        names = synonyms(head_of(noun) or noun) + (noun,)
+        logits = (found.weights @ self._detector_phrases.of(names).T).max(1) + found.bias
         rival = found.background[:, np.array(rivals(noun))].max(1)
         scores = 2 / (1 + np.exp(-logits)) / (1 + np.exp(rival - logits))
         likely = np.flatnonzero(scores > _MIN_SCORE)
@@ -111,8 +113,11 @@ class Recogniser:
         """How many logits the verifier prefers `noun` by, over the best other name for the sighting."""
         assert self._matcher_phrases is not None
         logits = self._matcher_phrases.background @ self._appearance(sighting)
-        is_rival = np.array(rivals(noun))
-        return float(self.match(sighting, synonyms(noun)).max() - logits[is_rival].max())
+        own, rival = self.match(sighting, synonyms(noun)).max(), logits[np.array(rivals(noun))].max()
+        if head := head_of(noun):  # it must be such a thing, and not plainly another sort
+            plain = self.match(sighting, synonyms(head)).max()
+            return float(min(max(own, plain) - rival, own - plain + _SORT_LEEWAY))
+        return float(own - rival)
 
     def match(self, sighting: Sighting, phrases: Sequence[str]) -> Array:
         """The verifier's logit for each phrase, up to a constant."""

@@ -11,6 +11,7 @@ from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.parts import parts_of
 from camcue_ros.scene.recogniser import Recogniser
+from camcue_ros.scene.vocabulary import kinds_of
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
 _COMPARED = 6  # instances whose looks are compared
@@ -58,7 +59,9 @@ class Resolver:
         return [Referent(piece, float(w)) for piece, w in zip(pieces, weights / weights.sum(), strict=True)]
 
     def _instances(self, thing: Thing) -> list[Referent]:
-        landmarks = self._find(thing.noun)
+        # "Glass" is a modifier to a parser, but a glass door is a kind of its own.
+        compounds = (f"{word} {thing.noun}" for word in thing.modifiers)
+        landmarks = self._find(next(filter(kinds_of, compounds), thing.noun))
         if not landmarks:
             return []
         confidence = np.array([landmark.confidence for landmark in landmarks])

@@ -25,14 +25,16 @@ _TABLE = {
         pool table; treadmill; car""",
     (Stance.STANDING, 1.5): """desk, workbench, workstation; bench; crib, cot; piano; bicycle, bike;
         sideboard, dresser, chest of drawers, tv stand, credenza, cabinet; refrigerator, fridge, freezer;
-        vending machine; bathtub, bath; fireplace; foosball table; floor lamp; coat rack; ladder; pallet;
+        vending machine; bathtub, bath; fireplace; foosball table, table football;
+        floor lamp; coat rack; ladder; pallet;
         christmas tree""",
     (Stance.STANDING, 0.9): """armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair;
         coffee table; stove, cooker, oven, hob; dishwasher; washing machine, dryer, washer; water cooler;
         toilet; barrel; cart, trolley""",
     (Stance.STANDING, 0.6): "stool; ottoman, footstool, pouffe; side table, nightstand, bedside table",
     (Stance.FLAT, 2.0): "rug, carpet, mat",
-    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit; window, glass door; curtain, drape, blind;
+    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit, glass door;
+        window, glass door; curtain, drape, blind;
         elevator, lift; whiteboard""",
     (Stance.IN_WALL, 0.9): "picture, painting, poster, artwork, photo; mirror; noticeboard; radiator, heater",
     (Stance.IN_WALL, 0.3): "clock; sign; light switch; power outlet, socket",
@@ -107,9 +109,16 @@ def kinds_of(noun: str) -> tuple[Kind, ...]:
     return tuple(kind for kind in KINDS if noun in kind.names)
 
 
+def head_of(noun: str) -> str | None:
+    """The common noun that an unlisted compound, such as "film poster", is a sort of."""
+    words = noun.split()
+    tails = (" ".join(words[start:]) for start in range(1, len(words)))
+    return None if kinds_of(noun) else next((tail for tail in tails if kinds_of(tail)), None)
+
+
 def stance_of(noun: str) -> Stance:
-    """A compound stands as its last word does."""
-    stances = {kind.stance for kind in kinds_of(noun) or kinds_of(noun.split()[-1])}
+    """A compound stands as its head does."""
+    stances = {kind.stance for kind in kinds_of(head_of(noun) or noun)}
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 

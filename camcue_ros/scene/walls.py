@@ -13,6 +13,7 @@ _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall
 _MAX_GAP = 1.5  # a door or a window does not end a wall
 _MIN_LENGTH = 0.8
+_SQUARE_BONUS = 2.0  # or two walls that are a little out of line pass for one slanted wall
 _LONG = 2.0
 _MIN_AREA = 0.5  # square metres seen
 _MAX_WALLS = 60
@@ -64,7 +65,8 @@ def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
 def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
     """The normal of the line that most points lie on and agree with, and which points those are."""
     places = places - places.mean(0)
-    angles = np.arange(_ANGLE_BINS) * 2 * np.pi / _ANGLE_BINS
+    square = np.angle(np.sum((normals @ (1, 1j)) ** 4)) / 4
+    angles = square + np.arange(_ANGLE_BINS) * 2 * np.pi / _ANGLE_BINS
     directions = np.stack([np.cos(angles), np.sin(angles)], 1)
     stride = max(1, len(places) // 3000)
     point, angle = np.nonzero(normals[::stride] @ directions.T > 0.65)
@@ -72,6 +74,7 @@ def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
     bins = np.round((offsets - offsets.min()) / VOXEL).astype(int)
     votes = np.zeros((_ANGLE_BINS, bins.max() + 1))
     np.add.at(votes, (angle, bins), 1)
+    votes[:: _ANGLE_BINS // 4] *= _SQUARE_BONUS
     best_angle, best_bin = np.unravel_index(
         gaussian_filter(votes, (0, 1), mode="constant").argmax(), votes.shape
     )
@@ -81,7 +84,7 @@ def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
         if len(members) < 3:
             break
         thinnest = np.linalg.eigh(np.cov(members.T))[1][:, 0]
-        if abs(thinnest @ normal) > 0.95:
+        if abs(thinnest @ normal) > np.cos(np.pi / _ANGLE_BINS):
             normal = thinnest * np.sign(thinnest @ normal)
         offset = np.median(members @ normal)
     return normal, (np.abs(places @ normal - offset) < 1.5 * _THICKNESS) & (normals @ normal > 0.3)
