@@ -51,17 +51,17 @@ class Pipeline:
         confidence = _overall_confidence(query, grounding, answer)
         return Result(query, answer.text, confidence, camera_pose, imagination.view, goal, evidence)
 
-    def scene(self) -> Scene:
+    def scene(self, progress: Progress = silent) -> Scene:
         """The room as the memory holds it now."""
         snapshot = self._memory.snapshot()
         if not snapshot.keyframes or snapshot.camera_pose is None:
             raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
         if self._scene is None or self._scene[0] != snapshot.revision:
-            views = self._methods.depth.views(snapshot.keyframes)
+            views = self._methods.depth.views(snapshot.keyframes, progress)
             if not any(view.coarse_sure.any() for view in views):
                 raise NoFramesError(
-                    f"None of the {len(views)} remembered frames has depth. Without a depth sensor it comes from "
-                    "movement: drive the robot a metre or so, in good light, since turning on the spot is not enough."
+                    f"None of the {len(views)} remembered frames has depth. Without a depth sensor it comes "
+                    "from movement, and turning on the spot is not enough: drive a metre or so, in good light."
                 )
             self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
         self._scene[1].move_robot(snapshot.camera_pose)
@@ -150,6 +150,8 @@ def _unfold(query: Query) -> Query:
 
 def _overall_confidence(query: Query, grounding: Grounding, answer: Answer) -> float:
     """From a wrong pose, an answer is no better than a guess."""
+    if answer.allows_for_pose:
+        return answer.confidence
     guess = min(answer.confidence, 1 / len(query.options)) if query.options else 0.0
     return grounding.confidence * answer.confidence + (1 - grounding.confidence) * guess
 

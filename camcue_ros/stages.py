@@ -45,9 +45,10 @@ class Imagination:
 @dataclass(frozen=True, eq=False)
 class Answer:
     text: str
-    confidence: float  # supposing that the pose is right
+    confidence: float
     method: str
     landmarks: tuple[Landmark, ...] = ()
+    allows_for_pose: bool = False  # False: the confidence supposes that the pose is right
 
 
 class Grounder(Protocol):

@@ -93,7 +93,7 @@ def _choose(question: Choice, objects: Objects, context: QueryContext, view: Ima
         rounded = {option: round(replies.get(option, 0.0), 3) for option in context.query.options}
         context.details["option_probabilities"] = json.dumps(rounded)
     best = max(replies, key=replies.__getitem__)
-    return Answer(best, replies[best], _METHOD, objects.used())
+    return Answer(best, replies[best], _METHOD, objects.used(), allows_for_pose=True)
 
 
 def _measure(question: asked.HowFar, objects: Objects) -> Answer:

@@ -1,9 +1,11 @@
 """When to refuse a viewpoint because something in it was never seen."""
 
 from camcue_ros.errors import NotFoundError
+from camcue_ros.grounding import heading
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Description, Relation, Thing
+from camcue_ros.language.vocabulary import NOUNS
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.vocabulary import contents_of
+from camcue_ros.scene.vocabulary import contents_of, head_of, kinds_of
 
 _PRESENT = 0.4
 _MIN_SUPPORT = 2  # with this many other things found, the pose can do without one
@@ -24,12 +26,19 @@ def check_presence(description: Description, scene: Scene) -> list[Thing]:
     found = [thing for thing in things if thing not in missing and thing.noun not in (ROOM, WALL)]
     essential = {c.thing.noun for c in description.constraints if c.relation is not Relation.IN_VIEW}
     essential |= {c.other.noun for c in description.constraints if c.other and c.relation is Relation.BETWEEN}
+    # A word that is not known as an object may be none, as in "watching the news".
+    places = {c.thing.noun for c in description.constraints if c.relation not in heading.RELATIONS}
+    essential = {noun for noun in essential if noun in places or _is_known_object(noun)}
     objects = [thing for thing in missing if thing.noun in essential and _is_object(thing.noun)]
     if len(missing) == len(things):
         raise _never_seen(objects or missing, scene)
     if objects and len(found) < _MIN_SUPPORT:
         raise _never_seen(objects, scene)
     return missing
+
+
+def _is_known_object(noun: str) -> bool:
+    return bool(kinds_of(noun) or head_of(noun)) or noun.split()[-1] in NOUNS
 
 
 def _is_object(noun: str) -> bool:

@@ -88,7 +88,7 @@ class Recogniser:
         The detector's score is discounted where it likes another name for the box better.
         """
         found = self.encode(keyframe)
-        names = synonyms(head_of(noun) or noun) + (noun,)
+        names = (*synonyms(head_of(noun) or noun), noun)
         logits = (found.weights @ self._detector_phrases.of(names).T).max(1) + found.bias
         rival = found.background[:, np.array(rivals(noun))].max(1)
         scores = 2 / (1 + np.exp(-logits)) / (1 + np.exp(rival - logits))

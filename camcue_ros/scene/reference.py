@@ -11,7 +11,7 @@ from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.parts import parts_of
 from camcue_ros.scene.recogniser import Recogniser
-from camcue_ros.scene.vocabulary import kinds_of
+from camcue_ros.scene.vocabulary import head_of, kinds_of
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
 _COMPARED = 6  # instances whose looks are compared
@@ -80,12 +80,13 @@ class Resolver:
     def _looks(self, landmarks: list[Landmark], thing: Thing) -> Array:
         """How much better the whole phrase suits each one's picture than the bare noun does."""
         words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
-        if not words or len(landmarks) < 2 or not self._recogniser.can_verify:
+        head = head_of(thing.noun) or thing.noun
+        if (not words and head == thing.noun) or len(landmarks) < 2 or not self._recogniser.can_verify:
             return np.ones(len(landmarks))
         fit = np.full(len(landmarks), 0.15)
         for rank, landmark in enumerate(landmarks[:_COMPARED]):
             if landmark.sightings and landmark.confidence > 0.3 * landmarks[0].confidence:
-                phrases = [" ".join([*words, thing.noun]), thing.noun]
+                phrases = [" ".join([*words, thing.noun]), head]
                 looks = [self._recogniser.match(seen, phrases) for seen in landmark.sightings[:2]]
                 described, bare = np.mean(looks, axis=0)
                 fit[rank] = expit(1.5 * (described - bare))

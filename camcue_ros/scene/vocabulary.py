@@ -20,12 +20,12 @@ class Kind:
 
 
 _TABLE = {
-    (Stance.STANDING, 2.0): """sofa, couch, settee, loveseat; bed, mattress; table, dining table;
+    (Stance.STANDING, 2.0): """sofa, couch, settee, loveseat; bed, mattress; table; dining table;
         counter, countertop, worktop, kitchen island; wardrobe, closet; staircase, stair; pillar, column;
         pool table; treadmill; car""",
     (Stance.STANDING, 1.5): """desk, workbench, workstation; bench; crib, cot; piano; bicycle, bike;
         sideboard, dresser, chest of drawers, tv stand, credenza, cabinet; refrigerator, fridge, freezer;
-        vending machine; bathtub, bath; fireplace; foosball table, table football;
+        vending machine; bathtub, bath; fireplace, fire; foosball table, table football, foosball;
         floor lamp; coat rack; ladder; pallet;
         christmas tree""",
     (Stance.STANDING, 0.9): """armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair;
@@ -87,18 +87,15 @@ def synonyms(noun: str) -> tuple[str, ...]:
 @cache
 def rivals(noun: str) -> tuple[bool, ...]:
     """Which names in BACKGROUND mean something else. Its synonyms and kin would only split its vote."""
-    heads = {name.split()[-1] for name in synonyms(noun)}
+    own = synonyms(head_of(noun) or noun)
     return (
-        *(
-            not any(_same_head(name.split()[-1], head) for name in kind.names for head in heads)
-            for kind in KINDS
-        ),
-        *(surface not in heads for surface in SURFACES),
+        *(not any(_are_kin(name, mine) for name in kind.names for mine in own) for kind in KINDS),
+        *(surface != noun.split()[-1] for surface in SURFACES),
     )
 
 
-def _same_head(first: str, second: str) -> bool:
-    """Equal, or a closed compound and its head, as "armchair" and "chair" are."""
+def _are_kin(first: str, second: str) -> bool:
+    """Equal, or one is a sort of the other: "armchair" or "office chair", and "chair"."""
     short, long = sorted((first, second), key=len)
     return short == long or (len(short) >= 4 and len(long) >= len(short) + 3 and long.endswith(short))
 

@@ -107,6 +107,18 @@ def test_ambiguous_words_give_a_low_confidence_and_alternatives():
 def test_an_object_never_seen_is_refused_by_name():
     with pytest.raises(NotFoundError, match="canoe"):
         ground(Constraint(Relation.NEAR, Thing("canoe")), Constraint(Relation.FACING, TV))
+    with pytest.raises(NotFoundError, match="aquarium"):
+        ground(Constraint(Relation.ON, SOFA), Constraint(Relation.FACING, Thing("aquarium")))
+
+
+def test_looking_at_something_that_is_no_object_is_not_refused():
+    found = ground(Constraint(Relation.ON, SOFA), Constraint(Relation.FACING, Thing("sunset")))
+    assert item("sofa").gap(found.camera_pose[:2, 3]) == 0
+
+
+def test_being_on_something_that_hangs_on_a_wall_is_being_at_it():
+    pose, picture = ground(Constraint(Relation.ON, Thing("picture"))).camera_pose, item("picture")
+    assert abs(degrees_left(pose, picture.centre)) < 30
 
 
 def test_a_detail_never_seen_does_not_stop_a_pose_that_is_clear_without_it():

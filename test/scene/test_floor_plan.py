@@ -36,6 +36,14 @@ def test_the_four_walls_face_into_the_room():
     assert found.size[:2] == pytest.approx(area.size, abs=0.6)
 
 
+def test_a_flats_doorways_are_open_and_found():
+    flat, scene = furnished(seed=7, rooms=3)
+    plan, found = scene.floor_plan, [gap for gap in scene.find("doorway") if not gap.sightings]
+    for doorway in flat.named("doorway"):
+        assert not plan.wall[plan.cells(doorway.centre[:2])]
+        assert min(gap.distance(doorway.centre[:2]) for gap in found) < 0.25
+
+
 def test_a_flat_divides_into_its_rooms():
     flat, scene = furnished(seed=7, rooms=3)
     assert {flat.area_at(found.centre).kind for found in scene.find("room")} == {a.kind for a in flat.areas}

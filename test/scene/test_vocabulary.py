@@ -15,6 +15,11 @@ def test_a_noun_does_not_compete_with_its_kin(noun, kin):
     assert {"bed", "wall"} <= rival_names(noun)
 
 
+def test_sorts_of_one_thing_compete_with_each_other():
+    assert "coffee table" in rival_names("dining table")
+    assert "coffee table" not in rival_names("table")
+
+
 def test_an_unlisted_noun_is_searched_for_as_it_is():
     assert synonyms("oscilloscope") == ("oscilloscope",)
     assert rival_names("oscilloscope") == set(BACKGROUND)

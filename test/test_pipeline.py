@@ -1,0 +1,99 @@
+"""The stages together, with the real detector and verifier."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from camcue_ros.config import Settings, override
+from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, NotFoundError
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import camera_at
+from camcue_ros.memory.keyframe import PosedFrame
+from camcue_ros.memory.memory import Memory
+from camcue_ros.pipeline import Pipeline
+from camcue_ros.query import Query
+from camcue_ros.sim.render import render
+from camcue_ros.sim.room import furnish
+
+pytestmark = pytest.mark.slow
+CAMERA = Intrinsics.from_field_of_view(480, 360, np.radians(70))
+
+
+@pytest.fixture(scope="module")
+def room():
+    return furnish(5)
+
+
+@pytest.fixture(scope="module")
+def frames(room):
+    """The sofa and the television, each from in front of it and from either side."""
+    shots = []
+    for item in (*room.named("sofa"), *room.named("television")):
+        for aside in (-0.7, 0, 0.7):
+            place = item.centre[:2] + 2.4 * item.front + aside * item.pose[:2, 1]
+            pose = camera_at([*place, room.floor_z + 1.4], np.arctan2(*(item.centre[:2] - place)[::-1]), -0.3)
+            seen = render(room, pose, CAMERA)
+            shots.append(
+                PosedFrame(
+                    stamp_ns=len(shots) * 10**10,
+                    image=seen.image,
+                    depth=seen.depth,
+                    intrinsics=CAMERA,
+                    camera_pose=pose,
+                )
+            )
+    return shots
+
+
+def pipeline_of(frames, **changes):
+    settings = override(Settings(), changes)
+    memory = Memory(settings.memory)
+    memory.restore(frames)
+    return Pipeline(settings, memory)
+
+
+@pytest.fixture(scope="module")
+def pipeline(frames):
+    return pipeline_of(frames)
+
+
+def test_a_viewpoint_folded_into_the_question_is_grounded_and_answered(pipeline, room):
+    heard = []
+    query = Query(question="If I sit on the sofa, is the TV in front of me?", options=("No", "Yes"))
+    result = pipeline.ask(query, heard.append)
+    (sofa,) = room.named("sofa")
+    assert sofa.gap(result.camera_pose[:2, 3]) < 0.1
+    assert result.camera_pose[:2, 2] @ sofa.front > 0.85
+    assert result.answer == "Yes"
+    assert heard == [stage.name for stage in result.evidence.stages]
+    assert heard == ["scene", "ground", "select", "imagine", "answer"]
+
+
+@pytest.mark.parametrize("viewpoint", ["sitting at the piano", "lying in the bathtub, facing the television"])
+def test_an_absent_object_is_refused(pipeline, viewpoint):
+    with pytest.raises(NotFoundError):
+        pipeline.ask(Query(viewpoint))
+
+
+def test_a_question_with_no_viewpoint_says_how_to_give_one(pipeline):
+    with pytest.raises(InvalidQueryError, match="from where you are"):
+        pipeline.ask(Query(question="Is the door open?"))
+
+
+def test_a_verifier_that_cannot_load_is_reported_and_done_without(frames, room, tmp_path, caplog):
+    result = pipeline_of(frames[:3], **{"detector.verifier": str(tmp_path)}).ask(Query("sitting on the sofa"))
+    assert room.named("sofa")[0].gap(result.camera_pose[:2, 3]) < 0.1
+    assert "detector.verifier" in caplog.text
+
+
+def test_a_detector_that_cannot_load_names_its_setting(frames, tmp_path):
+    with pytest.raises(ModelError, match=r"detector\.model"):
+        pipeline_of(frames, **{"detector.model": str(tmp_path)}).ask(Query("on the sofa"))
+
+
+def test_too_little_to_go_on_says_what_to_do(frames):
+    with pytest.raises(NoFramesError, match="look around"):
+        pipeline_of([]).ask(Query("on the sofa"))
+    with pytest.raises(NoFramesError, match="drive a metre"):
+        pipeline_of([replace(frames[0], depth=None)]).ask(Query("on the sofa"))
