@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
-from camcue_ros.answering.colour import colour_shares, named_colours
+from camcue_ros.scene.colour import colour_shares, named_colours
 from camcue_ros.answering.guesses import GUESSES, Guesses, Looks
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.boxes import overlap
