@@ -61,7 +61,7 @@ class Pipeline:
             if not any(view.coarse_sure.any() for view in views):
                 raise NoFramesError(
                     f"None of the {len(views)} remembered frames has depth. Without a depth sensor it comes "
-                    "from movement, and turning on the spot is not enough: drive a metre or so, in good light."
+                    "from movement, and turning on the spot is not enough: drive a metre, in good light."
                 )
             self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
         self._scene[1].move_robot(snapshot.camera_pose)

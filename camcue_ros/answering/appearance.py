@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from camcue_ros.scene.colour import NAMES, colour_shares, named_colours
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.geometry.boxes import crop
+from camcue_ros.scene.colour import NAMES, colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark
 
 _CROPS = 4

@@ -20,7 +20,8 @@ def overlap(box: Array, others: Array) -> tuple[Array, Array]:
 
 def suppress_overlaps(boxes: Array, scores: Array, limit: int) -> Array:
     """Indices of up to `limit` boxes, best first, none of which repeats or nests with a better one."""
-    remaining, kept = np.argsort(-scores), []
+    remaining = np.argsort(-scores)
+    kept: list[int] = []
     while len(remaining) and len(kept) < limit:
         best, remaining = remaining[0], remaining[1:]
         kept.append(best)

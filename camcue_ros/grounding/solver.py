@@ -113,9 +113,8 @@ class Solver:
         others = self._referents(constraint.other, [whole_of(constraint.thing)]) if constraint.other else []
         others = [other for other in others if other.landmark is not whole]
         if others:
-            total = sum(other.weight for other in others)
             fits = [place.fit(places, constraint, part, other.landmark)[:, None] for other in others]
-            where = sum(o.weight / total * self._scaled(f) for o, f in zip(others, fits, strict=True))
+            where = np.average([self._scaled(fit) for fit in fits], 0, [other.weight for other in others])
         else:
             where = self._scaled(place.fit(places, constraint, part, None)[:, None])
         facing = heading.natural(places, constraint.relation, whole, part, self._turn)

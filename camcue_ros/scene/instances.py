@@ -86,7 +86,7 @@ def _times_apart(first: Sequence[Sighting], second: Sequence[Sighting]) -> int:
     return sum(
         one.view is other.view
         and 0.4 < one.score / other.score < 2.5
-        and overlap(one.box, other.box)[1] < 0.3
+        and float(overlap(one.box, other.box)[1]) < 0.3
         for one in first
         for other in second
     )
@@ -117,7 +117,7 @@ def _is_echo(new: Instance, known: Instance) -> bool:
         where = where[((where > 0) & (where < 1)).all(1)]
         if len(where):
             of_union, of_smaller = overlap(sighting.box, np.append(where.min(0), where.max(0)))
-            echoes += sighting.score * (of_union > 0.35 or (of_union > 0.15 and of_smaller > 0.65))
+            echoes += sighting.score * bool(of_union > 0.35 or (of_union > 0.15 and of_smaller > 0.65))
     return echoes > 0.6 * sum(sighting.score for sighting in new.sightings)
 
 

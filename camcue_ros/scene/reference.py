@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
+from camcue_ros.scene.colour import colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.parts import parts_of
 from camcue_ros.scene.recogniser import Recogniser
@@ -18,8 +19,10 @@ _COMPARED = 6  # instances whose looks are compared
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
 _MEASURES: dict[str, Callable[[Array], float]] = {
-    **dict.fromkeys(("big", "bigger", "biggest", "large", "larger", "largest", "huge"), np.linalg.norm),
-    **dict.fromkeys(("small", "smaller", "smallest", "little"), lambda size: 1 / np.linalg.norm(size)),
+    **dict.fromkeys(
+        ("big", "bigger", "biggest", "large", "larger", "largest", "huge"), lambda size: size.sum()
+    ),
+    **dict.fromkeys(("small", "smaller", "smallest", "little"), lambda size: 1 / size.sum()),
     **dict.fromkeys(("long", "longer", "longest", "wide"), lambda size: size[0]),
     **dict.fromkeys(("tall", "taller", "tallest"), lambda size: size[2]),
     **dict.fromkeys(("low", "short", "shorter"), lambda size: 1 / size[2]),
@@ -66,6 +69,9 @@ class Resolver:
             return []
         confidence = np.array([landmark.confidence for landmark in landmarks])
         fits = [self._looks(landmarks, thing), *(self._beside(landmarks, anchor) for anchor in thing.anchors)]
+        if colours := named_colours(" ".join(thing.modifiers)):
+            shares = [colour_shares(item)[colours].mean() if item.sightings else 0.2 for item in landmarks]
+            fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.5) + 0.03]  # pixels know colours better
         for word in set(thing.modifiers) & set(_MEASURES):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.

@@ -54,11 +54,9 @@ def _front(
     votes += 2.5 * openness - np.roll(openness, 2)
 
     # A backrest or a headboard is the highest part.
-    upper = points[:, 2] > centre[2] + 0.25 * size[2]
-    lower = points[:, 2] < centre[2] + 0.1 * size[2]
-    if upper.any() and lower.any() and size[1] >= 0.3:
-        lean = points[lower, :2].mean(0) - points[upper, :2].mean(0)
-        votes += 3 * np.clip(sides @ lean / reach, -0.7, 0.7)
+    highest = points[points[:, 2] >= centre[2] + 0.35 * size[2], :2]
+    if size[1] >= 0.3 and size[2] >= 0.3:
+        votes += 5 * np.clip(sides @ (centre[:2] - highest.mean(0)) / reach, -0.7, 0.7)
 
     chances = np.exp(votes - votes.max())
     return chances @ sides / chances.sum()

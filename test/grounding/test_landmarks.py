@@ -60,7 +60,7 @@ def test_a_distance_and_an_aim_are_kept():
 @pytest.mark.parametrize("degrees", [90, -90, 45, 180])
 def test_bearings_are_to_the_left(degrees):
     pose = ground(
-        Constraint(Relation.ENTERING, DOOR), Constraint(Relation.BEARING, TV, degrees=degrees)
+        Constraint(Relation.TOUCHING, DOOR), Constraint(Relation.BEARING, TV, degrees=degrees)
     ).camera_pose
     assert abs(wrap_angle(np.radians(degrees_left(pose, item("television").centre) - degrees))) < np.radians(
         20

@@ -41,6 +41,13 @@ def test_an_anchor_picks_an_end(link, pick):
     assert found.landmark.centre[:2] == pytest.approx(pick(ends, key=lamp.gap), abs=0.35)
 
 
+def test_a_colour_picks_among_like_things():
+    room, scene = furnished()
+    for cushion in room.named("cushion"):
+        found = scene.resolve(Thing("cushion", (cushion.colour,)))[0]
+        assert found.landmark.centre == pytest.approx(cushion.centre, abs=0.3)
+
+
 def test_a_thing_that_was_moved_is_found_where_it_is_now():
     room, _ = furnished()
     (armchair,) = room.named("armchair")
