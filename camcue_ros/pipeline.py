@@ -19,6 +19,7 @@ from camcue_ros.methods import Methods
 from camcue_ros.navigation import base_goal
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Evidence, Query, Result, StageRecord
+from camcue_ros.scene.backlog import urgent
 from camcue_ros.scene.scene import Scene
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
@@ -74,14 +75,15 @@ class Pipeline:
         for keyframe in progress(keyframes, "Detecting objects"):
             self._methods.recogniser.encode(keyframe)
         self._methods.recogniser.load_verifier()
+        self._scene = None
 
     def index_one(self) -> bool:
         """One step of `index`, for idle moments. False when none was left."""
         keyframes, recogniser = self._memory.snapshot().keyframes, self._methods.recogniser
-        for keyframe in keyframes:
-            if not recogniser.has_encoded(keyframe):
-                recogniser.encode(keyframe)
-                return True
+        if waiting := [keyframe for keyframe in keyframes if not recogniser.has_encoded(keyframe)]:
+            recogniser.encode((urgent(keyframes, recogniser.has_encoded) or waiting)[0])
+            self._scene = None  # it may have done without that keyframe
+            return True
         return bool(keyframes) and (self._methods.depth.prepare_one(keyframes) or recogniser.load_verifier())
 
     def close(self) -> None:

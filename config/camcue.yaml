@@ -28,13 +28,13 @@
       use_depth: true
       # Metres per unit of depth. 0: what the encoding or the data set specifies. From 0 to 1000.
       depth_scale: 0.0
-      # A bag's image topics, one per camera. Empty: find them.
+      # Image topics, one per camera. Empty: the node hears `image`, and a bag's are found.
       # image_topics: []
-      # A bag's CameraInfo topics, in the same order.
+      # CameraInfo topics, in the same order. Empty: those beside the images.
       # camera_info_topics: []
-      # A bag's depth topics, in the same order; none for no depth.
+      # Depth topics, in the same order, or none. Empty: the node hears `depth`, and a bag's are found.
       # depth_topics: []
-      # A bag's TF topic, such as /robot1/tf. Empty: find it.
+      # TF topic, such as /robot1/tf. Empty: the node hears /tf, and a bag's is found.
       tf_topic: ""
 
     memory:

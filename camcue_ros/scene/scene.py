@@ -9,6 +9,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
 from camcue_ros.scene import structure
+from camcue_ros.scene.backlog import urgent
 from camcue_ros.scene.catalogue import Catalogue
 from camcue_ros.scene.cloud import Cloud, fuse
 from camcue_ros.scene.floor_plan import FloorPlan, map_floor
@@ -70,7 +71,7 @@ class Scene:
     def inventory(self) -> list[Landmark]:
         """The common objects that the detector is sure of, surest first."""
         nouns = set().union(
-            *(self._recogniser.common_nouns(v.keyframe, _INVENTORY_LOGIT) for v in self.views)
+            *(self._recogniser.common_nouns(v.keyframe, _INVENTORY_LOGIT) for v in self._searched)
         )
         found = [item for noun in sorted(nouns - set(SURFACES)) for item in self._catalogue.detected(noun)]
         sure = [item for item in found if item.confidence > _INVENTORY_CONFIDENCE]
@@ -79,8 +80,8 @@ class Scene:
     def best_views(self, text: str, count: int) -> list[View]:
         """The views that best match free text, taken a word at a time."""
         words = list(dict.fromkeys(re.findall(r"\w{3,}", text.lower())))[:_MAX_SEARCH_WORDS]
-        scores = [sum(self.detections(view, word)[1][:1].sum() for word in words) for view in self.views]
-        return [self.views[index] for index in np.argsort(scores)[::-1][:count]]
+        scores = [sum(self.detections(view, word)[1][:1].sum() for word in words) for view in self._searched]
+        return [self._searched[index] for index in np.argsort(scores)[::-1][:count]]
 
     def _search(self, noun: str) -> list[Landmark]:
         plan, contents = self.floor_plan, contents_of(noun)
@@ -97,5 +98,12 @@ class Scene:
         return fuse(self.views)
 
     @cached_property
+    def _searched(self) -> list[View]:
+        """The views that objects are looked for in: all of them, unless the detector is behind."""
+        is_done = self._recogniser.has_encoded
+        needed = set(urgent([view.keyframe for view in self.views], is_done))
+        return [view for view in self.views if is_done(view.keyframe) or view.keyframe in needed]
+
+    @cached_property
     def _catalogue(self) -> Catalogue:
-        return Catalogue(self.views, self._cloud, self.floor_plan, self._recogniser)
+        return Catalogue(self._searched, self._cloud, self.floor_plan, self._recogniser)

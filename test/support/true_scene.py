@@ -35,6 +35,9 @@ class TrueBoxes:
         self.shown[keyframe] = room, rendering.instances
         return View(keyframe, rendering.depth)
 
+    def has_encoded(self, keyframe):
+        return True
+
     def detect(self, keyframe, noun):
         room, instances = self.shown[keyframe]
         masks = [instances == index for index, item in enumerate(room.items) if item.name == noun]

@@ -1,0 +1,24 @@
+"""Which keyframes the detector must see now, when the robot has gathered them faster than it can look."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from camcue_ros.memory.keyframe import Keyframe
+
+_ALIKE_METRES = 0.4
+_ALIKE_DEGREES = 15.0
+
+
+def urgent(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> list[Keyframe]:
+    """Keyframes not yet done, newest first, leaving out any that one done or listed stands in for."""
+    poses = np.array([keyframe.camera_pose for keyframe in keyframes]).reshape(-1, 4, 4)
+    near = np.linalg.norm(poses[:, None, :3, 3] - poses[:, :3, 3], axis=-1) < _ALIKE_METRES
+    alike = near & (poses[:, :3, 2] @ poses[:, :3, 2].T > np.cos(np.radians(_ALIKE_DEGREES)))
+    covered = alike[np.array([is_done(keyframe) for keyframe in keyframes], bool)].any(0)
+    chosen = []
+    for index in reversed(range(len(keyframes))):
+        if not covered[index]:
+            chosen.append(keyframes[index])
+            covered |= alike[index]
+    return chosen

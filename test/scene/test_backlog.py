@@ -1,0 +1,24 @@
+from types import SimpleNamespace
+
+from camcue_ros.geometry.poses import camera_at
+from camcue_ros.scene.backlog import urgent
+
+DRIVE = [SimpleNamespace(step=step, camera_pose=camera_at([0.15 * step, 0, 1], 0)) for step in range(10)]
+
+
+def steps(keyframes, done=()):
+    return [keyframe.step for keyframe in urgent(keyframes, lambda keyframe: keyframe.step in done)]
+
+
+def test_a_backlog_is_thinned_to_views_that_differ():
+    assert steps(DRIVE) == [9, 6, 3, 0]
+
+
+def test_work_already_done_stands_in_for_its_neighbours():
+    assert steps(DRIVE, done={2, 7}) == []
+    assert steps([]) == []
+
+
+def test_another_heading_from_the_same_place_is_another_view():
+    turned = SimpleNamespace(step=10, camera_pose=camera_at([0.3, 0, 1], 0.5))
+    assert steps([*DRIVE, turned], done={2, 7}) == [10]
