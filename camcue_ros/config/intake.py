@@ -28,10 +28,18 @@ class InputSettings:
     depth_scale: float = setting(
         0.0, "Metres per unit of depth. 0: what the encoding or the data set specifies.", within=(0, 1000)
     )
-    image_topics: tuple[str, ...] = setting((), "A bag's image topics, one per camera. Empty: find them.")
-    camera_info_topics: tuple[str, ...] = setting((), "A bag's CameraInfo topics, in the same order.")
-    depth_topics: tuple[str, ...] = setting((), "A bag's depth topics, in the same order; none for no depth.")
-    tf_topic: str = setting("", "A bag's TF topic, such as /robot1/tf. Empty: find it.")
+    image_topics: tuple[str, ...] = setting(
+        (), "Image topics, one per camera. Empty: the node hears `image`, and a bag's are found."
+    )
+    camera_info_topics: tuple[str, ...] = setting(
+        (), "CameraInfo topics, in the same order. Empty: those beside the images."
+    )
+    depth_topics: tuple[str, ...] = setting(
+        (), "Depth topics, in the same order, or none. Empty: the node hears `depth`, and a bag's are found."
+    )
+    tf_topic: str = setting(
+        "", "TF topic, such as /robot1/tf. Empty: the node hears /tf, and a bag's is found."
+    )
 
 
 @dataclass(frozen=True)
