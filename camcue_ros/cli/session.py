@@ -51,7 +51,7 @@ def _prepare(memory: Memory, settings: Settings, queries: list[Query]) -> "Pipel
         pipeline.index(progress_bar)
     if queries:
         with suppress(NoFramesError):  # each query will say so
-            _ = pipeline.scene().floor_plan
+            _ = pipeline.scene(progress_bar).floor_plan
     return pipeline
 
 

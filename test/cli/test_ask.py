@@ -99,6 +99,12 @@ def test_a_batch_of_poses_needs_no_detector_and_outlives_a_bad_line(
 
 
 @pytest.mark.slow
+def test_depth_for_a_batch_of_poses_is_estimated_under_a_progress_bar(recording, batch, capsys):
+    assert main(["ask", recording, "--batch", batch, "--set", "input.use_depth=false", *NO_DETECTOR]) == 0
+    assert "Matching views" in capsys.readouterr().err
+
+
+@pytest.mark.slow
 def test_a_detector_that_cannot_load_ends_the_run(recording, capsys):
     assert main(["ask", recording, "--viewpoint", "on the sofa", *NO_DETECTOR]) == 1
     out, err = capsys.readouterr()
