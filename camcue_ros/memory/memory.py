@@ -3,7 +3,8 @@
 import itertools
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 from typing import Any
@@ -46,7 +47,7 @@ class Snapshot:
 
     keyframes: tuple[Keyframe, ...] = ()  # oldest first
     revision: int = 0  # changes when the keyframes or their poses do
-    camera_pose: Pose | None = None  # of the latest frame offered, kept or not
+    camera_pose: Pose | None = None  # of the main camera's latest frame, kept or not
     mount: Pose | None = None
 
 
@@ -69,6 +70,7 @@ class Memory:
         self._cameras: dict[str, int] = {}
         self._blurred_since: dict[str, int] = {}
         self._snapshot = Snapshot()
+        self._held = threading.local()
         self._slots: list[_Slot] = []
         self._places: Array = np.empty((0, 13))  # one row per slot
         self._spacing = 1.0  # steps from every keyframe at which a view is new
@@ -77,7 +79,16 @@ class Memory:
         return len(self._snapshot.keyframes)
 
     def snapshot(self) -> Snapshot:
-        return self._snapshot
+        return getattr(self._held, "snapshot", self._snapshot)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Meanwhile, the calling thread's snapshots are all the same one. Other threads go on adding."""
+        self._held.snapshot = self._snapshot
+        try:
+            yield
+        finally:
+            del self._held.snapshot
 
     def add(self, frame: PosedFrame) -> bool:
         """Whether the frame was kept."""
@@ -85,11 +96,17 @@ class Memory:
         return wanted and self.judge(frame).kept
 
     def wants(
-        self, stamp_ns: int, camera_pose: Pose, camera: str = "camera", mount: Pose | None = None
+        self,
+        stamp_ns: int,
+        camera_pose: Pose,
+        camera: str = "camera",
+        mount: Pose | None = None,
+        is_main: bool = True,
     ) -> bool:
         """The first half of `add`: note the camera's pose, and say whether its pixels are worth decoding."""
         with self._lock:
-            self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
+            if is_main or self._snapshot.camera_pose is None:
+                self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
             steps = self._steps_to(camera_pose, camera)
             if steps.min(initial=np.inf) >= self._spacing:
                 return True

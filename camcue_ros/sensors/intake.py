@@ -18,6 +18,7 @@ from camcue_ros.sensors.loop_closure import LoopCloser
 from camcue_ros.sensors.status import IntakeStatus, Ledger
 from camcue_ros.sensors.transforms import REWIND_NS, TransformBuffer, TransformError, frame_of, stamp_of
 
+_MAIN_SILENCE_NS = 5_000_000_000
 _PlacedDepth = tuple[Shot, Calibration | None, Pose]  # with its own calibration, and its pose in the camera
 
 
@@ -121,8 +122,12 @@ class Intake:
 
     def _advance(self, stream: Camera, give_up: bool = False) -> None:
         self._add_late_depth(stream)
-        while stream.waiting and self._settle(stream, stream.waiting[0], give_up or stream.is_overdue()):
-            stream.waiting.popleft()
+        while stream.waiting:
+            overdue = give_up or stream.is_overdue()
+            shot = stream.waiting.popleft()  # first, or an unforeseen failure would block every later image
+            if not self._settle(stream, shot, overdue):
+                stream.waiting.appendleft(shot)
+                return
 
     def _settle(self, stream: Camera, shot: Shot, overdue: bool) -> bool:
         """Use the image, or drop it. False: it waits for more messages."""
@@ -144,7 +149,7 @@ class Intake:
         self._ledger.resolve((stream.name, "pose"))
         stream.ever_posed = True
         self._closer.on_posed(shot.frame, shot.stamp_ns)
-        if not self._memory.wants(shot.stamp_ns, camera_pose, stream.name, mount):
+        if not self._memory.wants(shot.stamp_ns, camera_pose, stream.name, mount, self._is_main(stream)):
             self._ledger.counts[f"skipped: {Verdict.KNOWN.value}"] += 1
             return True
         if stream.awaits_depth(shot) and not overdue:
@@ -161,6 +166,12 @@ class Intake:
         if outcome == "kept" and stream.images_since_depth is None and self._settings.use_depth:
             stream.kept_without_depth.append(shot)
         return True
+
+    def _is_main(self, stream: Camera) -> bool:
+        """The first camera that works stands for the robot, in "from where you are" and in goals."""
+        since_ns = (stream.newest_ns or 0) - _MAIN_SILENCE_NS
+        working = (c for c in self._cameras.values() if c.ever_posed and (c.newest_ns or 0) > since_ns)
+        return next(working) is stream
 
     def _add_late_depth(self, stream: Camera) -> None:
         """Nothing waits for a camera's first depth, since there may be none; it is added afterwards."""

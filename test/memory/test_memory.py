@@ -165,3 +165,14 @@ def test_threads_may_add_at_once(memory):
 def test_frames_spread_through_a_real_room_are_mostly_kept(shared):
     rooms = sorted(shared.glob("scenes/*/rgb.txt"))
     assert rooms and all(len(remember(room.parent, Settings())) >= 75 for room in rooms)
+
+
+def test_a_held_memory_stands_still_for_its_holder_alone():
+    memory, elsewhere = Memory(MemorySettings()), []
+    memory.add(at())
+    with memory.held():
+        other = threading.Thread(target=lambda: elsewhere.append((memory.add(at(1.0)), memory.snapshot())))
+        other.start()
+        other.join()
+        assert len(memory.snapshot().keyframes) == 1
+    assert elsewhere == [(True, memory.snapshot())] and len(memory.snapshot().keyframes) == 2

@@ -171,3 +171,28 @@ def test_one_cameras_fault_does_not_stop_another():
     assert len(memory) == 3 and "'rear'" in intake.status().problems[0]
     intake.on_camera_info(camera_info(), camera="rear")
     assert [keyframe.camera for keyframe in memory.snapshot().keyframes] == ["camera"] * 3 + ["rear"] * 3
+
+
+def test_the_first_camera_that_works_stands_for_the_robot():
+    intake, memory = make()
+    rear = camera_at((-0.2, 0, 0.5), np.pi)
+    intake.on_tf(tf("base_link", "rear", rear), static=True)
+    intake.on_camera_info(camera_info(), camera="rear")
+    for tick, front_frame, expected in [(0, "eye", MOUNT), (1, "eye", MOUNT), (100, None, rear)]:
+        stamp_ns = START + tick * TICK
+        intake.on_tf(tf("map", "base_link", planar(tick, 0, 0), stamp_ns), static=False)
+        if front_frame:
+            intake.on_image(raw(IMAGE, "rgb8", stamp_ns, front_frame))
+        intake.on_image(raw(IMAGE, "rgb8", stamp_ns, "rear"), camera="rear")
+        assert memory.snapshot().mount == pytest.approx(expected)
+        assert memory.snapshot().camera_pose == pytest.approx(planar(tick, 0, 0) @ expected)
+
+
+def test_an_unforeseen_failure_costs_only_its_own_image(monkeypatch):
+    intake, memory = make()
+    judge = memory.judge
+    monkeypatch.setattr(memory, "judge", lambda frame: 1 / 0 if frame.stamp_ns == START else judge(frame))
+    with pytest.raises(ZeroDivisionError):
+        drive(intake, [0])
+    drive(intake, [1, 2])
+    assert len(memory) == 2
