@@ -12,7 +12,6 @@ from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import to_target_pose
 from camcue_ros.query import Result
-from camcue_ros.report.picture import draw_result
 from camcue_ros.ros import messages
 from camcue_ros.ros.markers import no_markers, to_markers
 from camcue_ros.ros.qos import latched
@@ -45,9 +44,9 @@ class Outputs:
     def cloud_is_watched(self) -> bool:
         return self._cloud.get_subscription_count() > 0
 
-    def publish_result(self, result: Result, scene: Scene) -> Header:
+    def publish_result(self, result: Result, scene: Scene, picture: Array) -> Header:
         """Returns the header of the poses. The messages about a result share a stamp of their own."""
-        picture, view = draw_result(result, scene), result.view
+        view = result.view
         now_ns = self._node.get_clock().now().nanoseconds
         paused = 0 <= self._stamp_ns - now_ns < _SAME_INSTANT_NS  # a simulator's clock can stand still
         self._stamp_ns = self._stamp_ns + 1 if paused else now_ns

@@ -3,15 +3,17 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError
+from camcue_ros.errors import ModelError, NoFramesError
 from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
+from camcue_ros.report.picture import draw_result
 from camcue_ros.ros.archive import Archive
 from camcue_ros.ros.inputs import Inputs
 from camcue_ros.ros.outputs import Outputs, imagined_frame
@@ -52,19 +54,18 @@ class Session:
     def answer(self, query: Query, job: Job, on_stage: Callable[[str], None]) -> tuple[Header, Result]:
         """Run the query and publish its result."""
         pipeline = self._loaded_pipeline()
-        scenes: list[Scene] = []
 
         def begin_stage(name: str) -> None:
             job.stop_if_cancelled()
-            if name == "ground":
-                scenes.append(pipeline.scene())  # the query's own: by its end, the memory may have moved on
             on_stage(name)
 
-        result = pipeline.ask(query, begin_stage)
+        with self.memory.held():  # frames keep arriving, and each would make the scene anew
+            result, scene = pipeline.ask(query, begin_stage), pipeline.scene()
+        picture = draw_result(result, scene)
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
-        header = self.outputs.publish_result(result, scenes[0])
+        header = self.outputs.publish_result(result, scene, picture)
         if self._cloud_is_due():
-            self._show(scenes[0])
+            self._show(scene)
         return header, result
 
     def eye_level(self) -> float:
@@ -88,7 +89,8 @@ class Session:
         try:
             more = self._loaded_pipeline().index_one()
             if not more and len(self.memory) and self._cloud_is_due():
-                self._show(self._loaded_pipeline().scene())
+                with suppress(NoFramesError):  # with colour alone, there is no cloud until the robot moves
+                    self._show(self._loaded_pipeline().scene())
         except Exception as error:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS

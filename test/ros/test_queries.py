@@ -1,6 +1,8 @@
 """The service, the action and the clicked pose, over DDS."""
 
 import math
+import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,13 +12,14 @@ from camcue_ros.srv import Query
 from geometry_msgs.msg import PoseStamped
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
-from support.ros import frames, pose_request, room
+from support.ros import PATIENCE, frames, pose_request, room
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from camcue_ros import errors
+from camcue_ros import errors, pipeline
 from camcue_ros.errors import ErrorCode
 from camcue_ros.geometry.poses import camera_at, invert, to_target_pose
+from camcue_ros.ros import session
 from camcue_ros.ros.client import Client, NodeUnreachableError
 from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped, to_transform
 from camcue_ros.ros.player import play
@@ -181,3 +184,48 @@ def test_the_client_says_why_it_has_no_reply(node, script):
         script.gate.clear()
         with pytest.raises(NodeUnreachableError, match="did not reply"):
             client.query(pose=pose, timeout=0.2)
+
+
+def test_a_query_makes_one_scene_though_frames_keep_arriving(node, peer, monkeypatch):
+    memory, arriving, scenes = node.session().memory, list(frames()[4:]), []
+    memory.restore(frames()[:4])
+
+    class Interrupted(pipeline.Scene):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            scenes.append(self)
+            assert memory.add(arriving.pop())
+
+    monkeypatch.setattr(pipeline, "Scene", Interrupted)
+    assert peer.query(pose_request()).error_code == ErrorCode.NONE
+    assert len(scenes) == 1
+
+
+def test_a_goal_cancelled_while_it_is_drawn_reaches_no_planner(node, peer, monkeypatch):
+    drawing, cancelled, draw = threading.Event(), threading.Event(), session.draw_result
+
+    def draw_slowly(*arguments):
+        drawing.set()
+        cancelled.wait(PATIENCE)
+        return draw(*arguments)
+
+    monkeypatch.setattr(session, "draw_result", draw_slowly)
+    poses = peer.listen(PoseStamped, "target_pose", latched(5))
+    running = peer.ask(pose_request(Ask.Goal), [])
+    peer.wait(drawing.is_set)
+    peer.result(running.cancel_goal_async())
+    cancelled.set()
+    reply = peer.query(pose_request())
+    peer.wait(lambda: reply.target_pose in poses)
+    assert len(poses) == 1
+
+
+def test_a_robot_that_has_not_moved_yet_is_no_fault_to_a_watcher_of_the_cloud(node, peer):
+    memory = node.session().memory
+    memory.restore([replace(frames()[0], depth=None)])
+    clouds = peer.listen(PointCloud2, "cloud", latched())
+    peer.wait(lambda: node.session().outputs.cloud_is_watched)
+    assert peer.query(pose_request()).error_code == ErrorCode.NO_FRAMES
+    assert "not indexed" not in peer.status()[0].message + peer.status()[0].message
+    memory.restore(frames())
+    peer.wait(lambda: clouds)
