@@ -69,6 +69,7 @@ def processes(context: LaunchContext) -> list[ExecuteProcess]:
         arguments=["node"],
         parameters=[params_file, *filter(None, [overrides])],
         output="screen",
+        sigterm_timeout="120",  # launch would kill it after ten seconds, before a full memory is saved
     )
     started = [node]
     if given["rviz"].lower() == "true":

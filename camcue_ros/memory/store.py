@@ -56,6 +56,10 @@ def is_saved_memory(path: Path) -> bool:
 
 
 def save_memory(memory: Memory, path: Path, world_frame: str) -> None:
+    write_keyframes(memory.snapshot().keyframes, path, world_frame)
+
+
+def write_keyframes(keyframes: Sequence[Keyframe], path: Path, world_frame: str) -> None:
     """Whatever happens meanwhile, `path` holds either the earlier file or the whole new one."""
     try:
         with (
@@ -63,7 +67,7 @@ def save_memory(memory: Memory, path: Path, world_frame: str) -> None:
             _replacing(path) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
-            _write(archive, memory.snapshot().keyframes, world_frame)
+            _write(archive, keyframes, world_frame)
     except OSError as error:
         raise RecordingError(
             f"Cannot save the memory to {path}: {error.strerror}. Any earlier save is intact. "

@@ -5,7 +5,7 @@ import threading
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError, RecordingError
 from camcue_ros.memory.memory import Memory
-from camcue_ros.memory.store import load_memory, named_memory_path, save_memory
+from camcue_ros.memory.store import load_memory, named_memory_path, save_memory, write_keyframes
 
 
 class Archive:
@@ -58,7 +58,7 @@ class Archive:
             if self._autosave_path is None or unchanged or not snapshot.keyframes:
                 return
             try:
-                save_memory(self._memory, self._autosave_path, self._world_frame)
+                write_keyframes(snapshot.keyframes, self._autosave_path, self._world_frame)
                 self._autosaved_revision, self.problem = snapshot.revision, ""
             except RecordingError as error:
                 self.problem = f"Autosave failed. {error}"

@@ -35,6 +35,7 @@ class CamCueNode(LifecycleNode):
         declare_settings(self)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._worker = Worker(self._idle, on_error=self.log_failure)
+        self._saver = Worker(lambda: False, on_error=self.log_failure)  # a full memory takes many seconds
         self._queries = QueryServer(self)
         self._memories = MemoryServer(self)
         self._diagnostics = Diagnostics(self)
@@ -59,7 +60,7 @@ class CamCueNode(LifecycleNode):
             self._worker.add_chore(session.archive.restore)
             self._autosave_timer = self.create_timer(
                 session.settings.node.autosave_period,
-                lambda: self._worker.add_chore(session.archive.autosave),
+                lambda: self._saver.add_chore(session.archive.autosave),
                 clock=self._steady_clock,
             )
         return TransitionCallbackReturn.SUCCESS
@@ -96,11 +97,13 @@ class CamCueNode(LifecycleNode):
     def finish_exit(self, timeout: float) -> bool:
         """Save, and stop the worker. False if it is still inside a model, which cannot be interrupted."""
         for session in filter(None, [self._closing, self._session]):
+            if session.settings.node.autosave:
+                self.get_logger().info("Saving any changes to the memory before the exit.")
             session.archive.autosave()
             if session.archive.problem:
                 self.get_logger().error(session.archive.problem)
         self._queries.close()
-        return self._worker.stop(timeout)
+        return self._saver.stop(timeout) & self._worker.stop(timeout)
 
     def session(self, active: bool = False) -> Session:
         """Raises BusyError unless the node is configured and, if asked, active."""

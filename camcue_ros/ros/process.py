@@ -16,7 +16,7 @@ from camcue_ros.errors import SettingError
 from camcue_ros.ros.node import CamCueNode
 
 _FAREWELL_SECONDS = 0.3
-_WORKER_PATIENCE = 1.0  # seconds; `ros2 launch` escalates after five
+_WORKER_PATIENCE = 1.0  # seconds
 
 
 def run_node(ros_arguments: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""The one thread that does slow work, so that the executor's never waits."""
+"""A thread that does slow work, so that the executor's never waits."""
 
 import concurrent.futures
 import threading

@@ -1,5 +1,7 @@
 """States, parameters, and memory that lasts."""
 
+import threading
+
 import pytest
 from camcue_ros.srv import NamedMemory, Query
 from rcl_interfaces.srv import DescribeParameters, SetParameters
@@ -11,6 +13,7 @@ from support.ros import frames, pose_request, running_node
 from camcue_ros.config import Settings, entries
 from camcue_ros.errors import ErrorCode
 from camcue_ros.memory.store import read_keyframes
+from camcue_ros.ros import archive
 from camcue_ros.ros.player import play
 from camcue_ros.ros.qos import latched
 
@@ -129,3 +132,17 @@ def test_autosave_leaves_alone_a_file_that_it_cannot_use(node, peer, tmp_path, f
     assert "Autosave is off" in status.message
     peer.status()
     assert file.read_bytes() == before
+
+
+def test_queries_are_answered_during_an_autosave(peer, tmp_path, monkeypatch):
+    saving, done = threading.Event(), threading.Event()
+    monkeypatch.setattr(archive, "write_keyframes", lambda *_: (saving.set(), done.wait()))
+    parameters = {"node.autosave": "home", "node.autosave_period": 0.1, "node.memory_folder": str(tmp_path)}
+    with running_node(parameters) as node:
+        try:
+            peer.wait(lambda: node.session().archive.restored)
+            node.session().memory.restore(frames())
+            peer.wait(saving.is_set)
+            assert peer.query(pose_request()).error_code == ErrorCode.NONE
+        finally:
+            done.set()
