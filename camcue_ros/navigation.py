@@ -8,6 +8,9 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import make_pose, yaw_of
 from camcue_ros.scene.floor_plan import FloorPlan
 
+_CANDIDATES = 2000
+_SIGHT_STEPS = 80
+
 
 def base_goal(camera_pose: Pose, mount: Pose | None, plan: FloorPlan, robot_radius: float) -> Pose | None:
     """The level base pose on clear floor that brings the camera nearest `camera_pose`, facing the same way.
@@ -25,7 +28,10 @@ def base_goal(camera_pose: Pose, mount: Pose | None, plan: FloorPlan, robot_radi
     if not clear.any():
         return None
     places = plan.centres()[clear]
-    nearest = places[np.linalg.norm(places - ideal, axis=1).argmin()]
+    places = places[np.argsort(np.linalg.norm(places - ideal, axis=1))[:_CANDIDATES]]
+    # The nearest floor may be in the next room, from where the camera sees none of the view.
+    walled = plan.wall[plan.cells(np.linspace(camera_pose[:2, 3], places, _SIGHT_STEPS))].any(0)
+    nearest = places[walled.argmin()]
     offset = float(np.linalg.norm(ideal - nearest))
     exact = offset < plan.resolution and clearance[plan.cells(nearest)] - offset >= robot_radius
     return make_pose(rotation, [*(ideal if exact else nearest), plan.floor_z])

@@ -3,7 +3,7 @@
 import gc
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from camcue_ros.errors import InvalidQueryError, NoFramesError
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.language.folded import split_viewpoint
 from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
 from camcue_ros.methods import Methods
 from camcue_ros.navigation import base_goal
@@ -60,10 +61,7 @@ class Pipeline:
         if self._scene is None or self._scene[0] != snapshot.revision:
             views = self._methods.depth.views(snapshot.keyframes, progress)
             if not any(view.coarse_sure.any() for view in views):
-                raise NoFramesError(
-                    f"None of the {len(views)} remembered frames has depth. Without a depth sensor it comes "
-                    "from movement, and turning on the spot is not enough: drive a metre, in good light."
-                )
+                raise _no_depth(snapshot.keyframes)
             self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
         self._scene[1].move_robot(snapshot.camera_pose)
         return self._scene[1]
@@ -135,6 +133,14 @@ class _Stages:
         outcome = stage()
         self.seconds[name] = time.perf_counter() - start
         return outcome
+
+
+def _no_depth(keyframes: Sequence[Keyframe]) -> NoFramesError:
+    if any(keyframe.depth is not None and keyframe.depth.any() for keyframe in keyframes):
+        remedy = "What was measured is out of range: check input.depth_scale and depth.max_range."
+    else:
+        remedy = "Without a sensor it comes from travel, not from turning: drive a metre, in good light."
+    return NoFramesError(f"None of the {len(keyframes)} remembered frames has depth. {remedy}")
 
 
 def _unfold(query: Query) -> Query:

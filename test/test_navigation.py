@@ -9,7 +9,7 @@ from camcue_ros.scene.floor_plan import FloorPlan
 
 def open_floor(cells=60):
     free = np.pad(np.ones((cells, cells), bool), 1)
-    return FloorPlan(np.zeros(2), 0.1, -0.3, free, free, ~free, np.zeros(free.shape))
+    return FloorPlan(np.zeros(2), 0.1, -0.3, free, free.copy(), ~free, np.zeros(free.shape))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -21,6 +21,13 @@ def test_on_open_floor_the_mounted_camera_lands_on_the_imagined_one(seed):
     assert (goal @ mount)[:2, 3] == pytest.approx(camera[:2, 3])
     assert wrap_angle(yaw_of(goal @ mount) - yaw_of(camera)) == pytest.approx(0, abs=1e-9)
     assert goal[2] == pytest.approx([0, 0, 1, -0.3])
+
+
+def test_the_goal_is_not_behind_a_wall():
+    plan = open_floor()
+    plan.wall[:, 30] = True
+    plan.free[:, 18:31] = False  # a deep desk against that wall
+    assert base_goal(camera_at([2.8, 3, 1.2], 0), None, plan, 0.25)[0, 3] == pytest.approx(1.5)
 
 
 def test_no_goal_where_the_robot_does_not_fit():

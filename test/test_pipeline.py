@@ -95,5 +95,7 @@ def test_a_detector_that_cannot_load_names_its_setting(frames, tmp_path):
 def test_too_little_to_go_on_says_what_to_do(frames):
     with pytest.raises(NoFramesError, match="look around"):
         pipeline_of([]).ask(Query("on the sofa"))
+    with pytest.raises(NoFramesError, match="depth_scale"):
+        pipeline_of([replace(frames[0], depth=frames[0].depth * 100)]).ask(Query("on the sofa"))
     with pytest.raises(NoFramesError, match="drive a metre"):
         pipeline_of([replace(frames[0], depth=None)]).ask(Query("on the sofa"))

@@ -67,7 +67,7 @@ class Recogniser:
         self._candidates: WeakKeyDictionary[Keyframe, _Candidates] = WeakKeyDictionary()
 
     def has_encoded(self, keyframe: Keyframe) -> bool:
-        return keyframe in self._candidates
+        return self._detector.name in keyframe.attachments
 
     def encode(self, keyframe: Keyframe) -> _Candidates:
         if keyframe not in self._candidates:

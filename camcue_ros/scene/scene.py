@@ -1,6 +1,7 @@
 """The room as a set of keyframes shows it. Everything is worked out when first asked for."""
 
 import re
+import weakref
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -22,33 +23,39 @@ from camcue_ros.scene.vocabulary import OPENINGS, SURFACES, contents_of, seen_as
 _INVENTORY_LOGIT = -1.7
 _INVENTORY_CONFIDENCE = 0.7
 _MAX_SEARCH_WORDS = 30
+_MAX_NOUNS = 300
+_MAX_LEAP = 30.0  # metres between one part of a tour and the rest
 
 
 class Scene:
     def __init__(self, views: Sequence[View], recogniser: Recogniser, robot_camera_pose: Pose) -> None:
         """`views` are oldest first."""
-        self.views = tuple(views)
+        self.views = _without_strays(views)
         self._recogniser = recogniser
         self._found: dict[str, list[Landmark]] = {}
         self.move_robot(robot_camera_pose)
 
     def move_robot(self, camera_pose: Pose) -> None:
         self.robot_camera_pose = camera_pose
-        self._resolver = Resolver(self.find, self._recogniser)
+        scene = weakref.proxy(self)  # no cycle, so an old scene's images are freed at once
+        self._resolver = Resolver(lambda noun: scene.find(noun), self._recogniser)
 
     @cached_property
     def floor_plan(self) -> FloorPlan:
         return map_floor(self._cloud, self.views)
 
     def cloud(self) -> tuple[Array, Array]:
-        """(n, 3) float32 world points, thinned to a voxel grid, and their (n, 3) uint8 colours."""
-        return self._cloud.points.astype(np.float32), self._cloud.colours
+        """(n, 3) world points, thinned to a voxel grid, and their (n, 3) uint8 colours."""
+        return self._cloud.points, self._cloud.colours
 
     def find(self, noun: str) -> list[Landmark]:
         """Every instance that may be a `noun`, likeliest first."""
         if noun == ROBOT:
             return [structure.robot(self.robot_camera_pose)]
         if noun not in self._found:
+            if len(self._found) >= _MAX_NOUNS:  # a parked robot may be asked about anything, for ever
+                self._found.clear()
+                vars(self).pop("_catalogue", None)
             self._found[noun] = sorted(self._search(noun), key=lambda landmark: -landmark.confidence)
         return self._found[noun]
 
@@ -107,3 +114,13 @@ class Scene:
     @cached_property
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._searched, self._cloud, self.floor_plan, self._recogniser)
+
+
+def _without_strays(views: Sequence[View]) -> tuple[View, ...]:
+    """The largest part of the tour. One wild pose would otherwise stretch the floor plan over kilometres."""
+    kept = np.arange(len(views))
+    places = np.array([view.camera_pose[:3, 3] for view in views])
+    for axis in places.T:
+        order = kept[np.argsort(axis[kept])]
+        kept = max(np.split(order, np.flatnonzero(np.diff(axis[order]) > _MAX_LEAP) + 1), key=len)
+    return tuple(views[index] for index in np.sort(kept))

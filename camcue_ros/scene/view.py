@@ -56,7 +56,8 @@ class View:
     @cached_property
     def coarse_points(self) -> Array:
         """(height, width, 3) world points; meaningless where `coarse_depth` is 0."""
-        return transform(self.camera_pose, self.coarse_intrinsics.unproject(self.coarse_depth))
+        # float32 would round to half a metre in a UTM frame.
+        return transform(self.camera_pose, self.coarse_intrinsics.unproject(self.coarse_depth).astype(float))
 
     def locate(self, points: Array) -> tuple[Array, Mask]:
         """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
+from functools import lru_cache
 
 
 class Stance(Enum):
@@ -78,13 +78,13 @@ OPENINGS = {"doorway": 0.99, "opening": 0.99, "archway": 0.99, "entrance": 0.9, 
 _AREA_HEADS = ("room", "area", "zone", "space", "aisle", "corner", "side")
 
 
-@cache
+@lru_cache(1024)
 def synonyms(noun: str) -> tuple[str, ...]:
     """The noun, then the usual name of each kind that it names."""
     return tuple(dict.fromkeys((noun, *(kind.names[0] for kind in kinds_of(noun)))))
 
 
-@cache
+@lru_cache(1024)
 def rivals(noun: str) -> tuple[bool, ...]:
     """Which names in BACKGROUND mean something else. Its synonyms and kin would only split its vote."""
     own = synonyms(head_of(noun) or noun)
@@ -100,7 +100,7 @@ def _are_kin(first: str, second: str) -> bool:
     return short == long or (len(short) >= 4 and len(long) >= len(short) + 3 and long.endswith(short))
 
 
-@cache
+@lru_cache(1024)
 def kinds_of(noun: str) -> tuple[Kind, ...]:
     """The kinds that list the noun; none for one that is not common."""
     return tuple(kind for kind in KINDS if noun in kind.names)

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.true_scene import furnished, scene_of
 
+from camcue_ros.geometry.poses import make_pose
+from camcue_ros.scene.scene import Scene
+from camcue_ros.scene.view import View
 from camcue_ros.sim.room import furnish
 
 pytestmark = pytest.mark.slow
@@ -47,3 +52,20 @@ def test_a_flats_doorways_are_open_and_found():
 def test_a_flat_divides_into_its_rooms():
     flat, scene = furnished(seed=7, rooms=3)
     assert {flat.area_at(found.centre).kind for found in scene.find("room")} == {a.kind for a in flat.areas}
+
+
+def shifted(views, offset):
+    motion = make_pose(np.eye(3), offset)
+    return [View(replace(view.keyframe, camera_pose=motion @ view.camera_pose), view.depth) for view in views]
+
+
+def test_a_room_far_from_the_origin_has_the_same_plan():
+    _, scene = furnished()
+    plan = Scene(shifted(scene.views, (4e5, 5e6, 0)), None, np.eye(4)).floor_plan
+    assert plan.free.sum() == pytest.approx(scene.floor_plan.free.sum(), rel=0.02)
+
+
+def test_one_wild_pose_leaves_the_plan_alone():
+    _, scene = furnished()
+    views = [*scene.views, *shifted(scene.views[:1], (3000, 0, 0))]
+    assert np.array_equal(Scene(views, None, np.eye(4)).floor_plan.free, scene.floor_plan.free)
