@@ -32,13 +32,9 @@ class Cloud:
 
     def depth_from(self, view: View) -> Depth:
         """The nearest point in each of the view's coarse pixels; infinite where there is none."""
-        camera = view.coarse_intrinsics
-        local = transform(invert(view.camera_pose), self.points)
-        local = local[camera.contains(local)]
-        local = local[np.argsort(-local[:, 2])]
-        column, row = np.floor(camera.project(local) + 0.5).astype(int).T
-        depth = np.full((camera.height, camera.width), np.inf, np.float32)
-        depth[row, column] = local[:, 2]  # the last write wins, and it is the nearest
+        _, depths, pixels = _in_frame(self.points, view)
+        depth = np.full(view.coarse_depth.shape, np.inf, np.float32)
+        np.minimum.at(depth, pixels, depths.astype(np.float32))
         return ndimage.grey_opening(depth, 3)  # the far side must not show between near points
 
 
@@ -55,8 +51,11 @@ def fuse(views: Sequence[View]) -> Cloud:
     last_seen[voxel] = ages  # the last write wins, and ages ascend
     points = means[:, :3] + origin
     gone = _seen_through(points, last_seen, views)
-    kept = means[~gone]
-    return Cloud(points[~gone], kept[:, 3:6], kept[:, 6:].astype(np.uint8), origin, keys[gone])
+    estimated = np.ones(len(keys), bool)
+    estimated[voxel[np.array([view.measured for view in views])[ages]]] = False
+    kept = ~gone
+    kept[estimated] &= _borne_out(points[estimated], views)
+    return Cloud(points[kept], means[kept, 3:6], means[kept, 6:].astype(np.uint8), origin, keys[gone])
 
 
 def _surface_samples(view: View, origin: Array) -> Array:
@@ -72,19 +71,35 @@ def _keys(offsets: Array) -> Array:
     return (cells[:, 0] << 2 * _KEY_BITS) | (cells[:, 1] << _KEY_BITS) | cells[:, 2]
 
 
+def _in_frame(points: Array, view: View) -> tuple[Array, Array, tuple[Array, Array]]:
+    """The indices of the points in the view's frustum, their depths, and their coarse pixels."""
+    local = transform(invert(view.camera_pose), points)
+    shown = np.flatnonzero(view.coarse_intrinsics.contains(local))
+    column, row = np.floor(view.coarse_intrinsics.project(local[shown]) + 0.5).astype(int).T
+    return shown, local[shown, 2], (row, column)
+
+
+def _borne_out(points: Array, views: Sequence[View]) -> Mask:
+    """Estimated depth scatters, so its points count only where views agree on them more than not."""
+    agreeing, denying = np.zeros((2, len(points)))
+    for view in views:
+        shown, depth, pixels = _in_frame(points, view)
+        excess = (view.coarse_depth[pixels] - depth) / (0.04 + 0.03 * depth)
+        agreeing[shown] += np.abs(excess) < 1
+        denying[shown] += excess > 2
+    return (agreeing >= min(2, len(views))) & (denying < 0.5 * agreeing)
+
+
 def _seen_through(points: Array, last_seen: Array, views: Sequence[View]) -> Mask:
     """Points that later views look through more often than they find a surface there."""
     votes = np.zeros(len(points))
     for age, view in enumerate(views):
         older = np.flatnonzero(last_seen < age)
-        local = transform(invert(view.camera_pose), points[older])
-        shown = view.coarse_intrinsics.contains(local)
-        older, local = older[shown], local[shown]
-        column, row = np.floor(view.coarse_intrinsics.project(local) + 0.5).astype(int).T
+        shown, depth, pixels = _in_frame(points[older], view)
+        older = older[shown]
         # The nearest depth around each pixel, so that an edge or a small pose error empties nothing.
-        nearest = cv2.erode(view.coarse_depth * view.coarse_sure, np.ones((3, 3), np.uint8))[row, column]
-        depth = local[:, 2]
+        nearest = cv2.erode(view.coarse_depth * view.coarse_sure, np.ones((3, 3), np.uint8))[pixels]
         margin, weight = (0.1 + 0.04 * depth, 1.0) if view.measured else (0.2 + 0.2 * depth, 0.5)
         votes[older] += weight * (nearest > depth + margin)
-        votes[older] -= weight * (np.abs(view.coarse_depth[row, column] - depth) < margin / 2)
+        votes[older] -= weight * (np.abs(view.coarse_depth[pixels] - depth) < margin / 2)
     return votes >= 2

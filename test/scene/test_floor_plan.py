@@ -65,6 +65,14 @@ def test_a_room_far_from_the_origin_has_the_same_plan():
     assert plan.free.sum() == pytest.approx(scene.floor_plan.free.sum(), rel=0.02)
 
 
+def test_one_views_wrong_estimate_puts_no_obstacle_on_open_floor():
+    room, scene = furnished()
+    views = [View(replace(view.keyframe, depth=None), view.depth, measured=False) for view in scene.views]
+    views[-1] = replace(views[-1], depth=views[-1].depth / 2)
+    plan = Scene(views, None, np.eye(4)).floor_plan
+    assert (plan.height[room.clearance(plan.centres()) > 0.2] > 0).mean() < 0.01
+
+
 def test_one_wild_pose_leaves_the_plan_alone():
     _, scene = furnished()
     views = [*scene.views, *shifted(scene.views[:1], (3000, 0, 0))]
