@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from camcue_ros.language.schema import Constraint, Relation, Thing
+from camcue_ros.language.vocabulary import PROGRAMMES
 
 _SOME = r"(?: (?:the|my|your|his|her|our|their|a|an|some|myself|up|out|away|of|cup|pot|glass|load|dirty))*"
 _MEAL = r"(?:dinner|lunch|breakfast|supper|meal|food)"
@@ -46,7 +47,7 @@ _ACTIVITIES = [
         ),
         (rf"(?:pick|choos|brows)\w*{_SOME} books?", Relation.AT, "bookshelf"),
         (r"ironing", Relation.AT, "ironing board"),
-        (rf"watch\w*{_SOME} (?:film|movie|news|show|match|game|football|netflix)", Relation.FACING, "tv"),
+        (rf"watch\w*{_SOME}(?: \w+)? (?:{'|'.join(sorted(PROGRAMMES))})s?", Relation.FACING, "tv"),
         (r"(?:look|gaz|star)\w* outside", Relation.FACING, "window"),
         (
             r"(?:just|have|i've|you've) (?:walked|came|come|stepped|got) in(?:side|to)?|entering|just entered"

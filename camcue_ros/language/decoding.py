@@ -3,14 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from camcue_ros.language import measures
 from camcue_ros.language.activities import find_activity
-from camcue_ros.language.mentions import Mention, find_mentions
+from camcue_ros.language.idioms import is_close_up, with_idioms
+from camcue_ros.language.mending import mend_tags
+from camcue_ros.language.mentions import Mention, find_mentions, without_part
+from camcue_ros.language.pieces import with_wholes
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Link, Posture, Relation, Thing
 from camcue_ros.language.tags import NOUN_PHRASES, Span, Tag, find_spans
-from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NUMBERS, PARTS, word_set
+from camcue_ros.language.vocabulary import FUNCTION_WORDS, NUMBERS, PARTS, SEATS, word_set
 from camcue_ros.language.words import PUNCTUATION
 
 _POSTURES = (Tag.LYING, Tag.SEATED, Tag.CROUCHING, Tag.STANDING)
@@ -19,8 +22,10 @@ _PLACES = (Relation.NEAR, Relation.AT, Relation.IN_FRONT_OF, Relation.BEHIND)
 _WITHOUT_GAP = (Relation.TOUCHING, Relation.ON, Relation.OVER, Relation.FAR_FROM, Relation.LEVEL_WITH)
 _NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("picture frame room floor gap")
 _YOU_ARE_THE_VIEWER = re.compile(r"(?:imagine |suppose )?(?:you'?re|you'?ve|you (?:are|have|stand|sit))\b")
-_SEATS = tuple(word_set("beanbag bed bench chair couch futon ottoman recliner seat sofa stool toilet"))
-_SLIGHTLY = word_set("slightly little bit touch")
+_CLOSE_UP_METRES = 0.7
+_PICTURE = word_set("frame image photo picture shot view")
+_FROM_THE_BODY = re.compile(r"(?:directly|immediately|squarely) (?:to|on) \w+ (?:left|right)$")
+_LEADS_ON = re.compile(r"(?:(?:or so|straight|directly|out|away|back|clear) )*(?:from|off|of)(?: the| an?)?")
 _PLACED = (Tag.AT, Tag.ON, Tag.NEAR, Tag.IN_FRONT_OF, Tag.ENTERING, Tag.BETWEEN)
 _HELD = word_set("""
     book bottle bowl breakfast coat coffee cup dinner dish drink food glass hand key lunch magazine mug
@@ -29,13 +34,13 @@ _HELD = word_set("""
 
 
 def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
-    tags = _widened(words, tags)
+    tags = mend_tags(words, tags)
     spans = find_spans(words, tags)
-    mentions = _without_things_in_hand(find_mentions(words, spans))
+    mentions = with_wholes(words, tags, find_mentions(words, spans))
+    mentions = _without_things_in_hand(list(with_idioms(words, mentions)))
     if _YOU_ARE_THE_VIEWER.match(" ".join(words)) and "robot" not in words:
         mentions = [mention for mention in mentions if mention.thing.noun != ROBOT] or mentions
-    gaps = _attach(spans, mentions, Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST)
-    constraints = _constraints(mentions, gaps, _directions(words, spans, mentions))
+    constraints = _constraints(mentions, _gaps(words, spans, mentions), _directions(words, spans, mentions))
 
     naming = {at for mention in mentions for at in range(mention.start, mention.stop)}
     unused = _unused(words, tags, naming)
@@ -62,21 +67,7 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
 
 
 def _is_on_a_seat(constraint: Constraint) -> bool:
-    return constraint.relation is Relation.ON and constraint.thing.noun.endswith(_SEATS)
-
-
-def _widened(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
-    """Gives a noun phrase the adjectives before it, and an angle the "a little" on either side."""
-    tags = list(tags)
-    for at in reversed(range(1, len(words))):
-        is_adjective = words[at - 1] in MODIFIERS - FUNCTION_WORDS
-        if tags[at - 1] is Tag.NONE and tags[at] in NOUN_PHRASES and is_adjective:
-            tags[at - 1] = tags[at]
-    for span in find_spans(words, tags):
-        for at in range(max(span.start - 1, 0), min(span.stop + 2, len(words))):
-            if span.tag in (Tag.PITCH, Tag.TURN) and tags[at] is Tag.NONE and words[at] in _SLIGHTLY:
-                tags[at] = span.tag
-    return tags
+    return constraint.relation is Relation.ON and constraint.thing.noun.endswith((*SEATS, "toilet"))
 
 
 def _without_things_in_hand(mentions: Sequence[Mention]) -> list[Mention]:
@@ -119,6 +110,23 @@ def _attach(
     return attached
 
 
+def _gaps(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mention]) -> dict[Mention, float]:
+    """Each mention's distance in metres. The words after a distance say best whose it is."""
+    spans = list(spans)
+    for at, span in enumerate(spans):
+        start = next((mention.start for mention in mentions if mention.start >= span.stop), span.stop)
+        onward = " ".join(words[span.stop : start])
+        if span.tag is Tag.GAP_TO_LAST and _LEADS_ON.fullmatch(onward):
+            spans[at] = replace(span, tag=Tag.GAP_TO_NEXT)
+        elif span.tag is Tag.GAP_TO_NEXT and onward.startswith("toward"):  # from the thing before
+            spans[at] = replace(span, tag=Tag.GAP_TO_LAST)
+    attached = _attach(spans, mentions, Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST)
+    if not attached:
+        return {mention: _CLOSE_UP_METRES for mention in mentions if is_close_up(words, mention)}
+    gaps = {mention: measures.read_metres(measure) for mention, measure in attached.items()}
+    return {mention: metres for mention, metres in gaps.items() if metres is not None}
+
+
 def _directions(
     words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mention]
 ) -> dict[Mention, tuple[str, ...]]:
@@ -130,19 +138,27 @@ def _directions(
             shared = directions.get(first) or directions.get(second, ())
             directions.setdefault(first, shared)
             directions.setdefault(second, shared)
+    tagged = {at for span in spans for at in range(span.start, span.stop)}
+    for mention in mentions:
+        if mention.role is Tag.BEARING and not directions.get(mention):  # it is in the words that follow
+            clause = takewhile(
+                lambda at: at not in tagged and words[at] not in (*PUNCTUATION, "and"),
+                range(mention.stop, len(words)),
+            )
+            directions[mention] = tuple(words[at] for at in clause)
     return directions
 
 
 def _constraints(
     mentions: Sequence[Mention],
-    gaps: dict[Mention, tuple[str, ...]],
+    gaps: dict[Mention, float],
     directions: dict[Mention, tuple[str, ...]],
 ) -> list[Constraint]:
     constraints: list[Constraint] = []
     waiting = list(mentions)
     while waiting:
         mention = waiting.pop(0)
-        metres = measures.read_metres(gaps.get(mention, ()))
+        metres = gaps.get(mention)
         if mention.role is not Tag.BETWEEN:
             constraints += _read_mention(mention, metres, directions.get(mention, ()))
         elif waiting and waiting[0].role is Tag.BETWEEN:
@@ -156,7 +172,9 @@ def _constraints(
 
 def _read_mention(mention: Mention, metres: float | None, direction: Sequence[str]) -> list[Constraint]:
     thing, degrees = mention.thing, measures.read_bearing(direction)
-    if mention.role is Tag.IN_VIEW:
+    if mention.role is Tag.IN_VIEW and _FROM_THE_BODY.match(" ".join(direction)):
+        return [Constraint(Relation.BEARING, thing, metres=metres, degrees=degrees)]
+    if mention.role is Tag.IN_VIEW or (mention.role is Tag.BEARING and _PICTURE.intersection(direction)):
         return [Constraint(Relation.IN_VIEW, thing, metres=metres, across=measures.read_across(direction))]
     if mention.role is Tag.BACK_TO:
         degrees = degrees if degrees is not None and abs(degrees) > 90 else 180.0
@@ -170,6 +188,8 @@ def _read_mention(mention: Mention, metres: float | None, direction: Sequence[st
     constraint = Constraint(relation, thing, metres=None if relation in _WITHOUT_GAP else metres)
     if mention.part_word == "side" and relation in _PLACES and thing.noun != ROOM:
         constraint = _beside(constraint)
+    if metres is not None and relation is Relation.LEVEL_WITH:
+        return [constraint, Constraint(Relation.NEAR, without_part(thing), metres=metres)]
     if degrees is None or relation in (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG):
         return [constraint]
     return [constraint, Constraint(Relation.BEARING, thing, degrees=degrees)]  # by the bin on my left

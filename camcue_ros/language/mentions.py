@@ -16,9 +16,10 @@ _SURFACES = word_set("""
     top surface seat back bottom base length rest part section area spot stretch row line bank pair set stack
     pile group cluster piece face mouth threshold opening
 """)
+_CONTAINERS = word_set("can carton cup jar jug mug packet pan tin tray")  # beside those in NOUNS
 _NO_OBJECTS = word_set("""
     area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
-    foreground background
+    foreground background ceiling
 """)
 
 
@@ -53,6 +54,11 @@ def find_mentions(words: Sequence[str], spans: Sequence[Span]) -> list[Mention]:
     return [mention for mention in early if mention] + mentions
 
 
+def without_part(thing: Thing) -> Thing:
+    placing = ("near", "far", "left", "right") if thing.part else ()
+    return Thing(thing.noun, tuple(word for word in thing.modifiers if word not in placing), thing.anchors)
+
+
 def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[Mention]) -> Mention | None:
     head, *links = group
     role = Tag.FAR_FROM if head.tag is Tag.AWAY else Tag.NEAR if head.tag in LINKS else head.tag
@@ -72,6 +78,9 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
     # "With" and "that faces" speak of the whole, where one is named: not so in "the end with the lamp".
     of_whole = [link for link in links if link.tag is Tag.WITH or _is_faced(words, link)]
     thing = _add_anchors(thing, links, earlier, of_whole if phrase.thing or not thing.part else ())
+    if thing.noun == ROOM and thing.part_anchor and _is_between_two(words, links):
+        other = replace(thing.part_anchor.thing, modifiers=("other", *thing.part_anchor.thing.modifiers))
+        thing = replace(thing, anchors=(Anchor(other),))
     if thing.noun.endswith("bed") and phrase.part_word in ("head", "foot") and not thing.part_anchor:
         link_to_wall = Link.NEAR if phrase.part_word == "head" else Link.FAR
         thing = replace(thing, part_anchor=Anchor(Thing(WALL), link_to_wall))
@@ -80,6 +89,15 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
 
 def _is_faced(words: Sequence[str], link: Span) -> bool:
     return link.tag is Tag.AWAY and "faces" in words[max(link.start - 2, 0) : link.start]
+
+
+def _is_between_two(words: Sequence[str], links: Sequence[Span]) -> bool:
+    """Whether one link names two things, as in "between the sofas"."""
+    if len(links) != 1:
+        return False
+    return (
+        "between" in words[max(links[0].start - 3, 0) : links[0].start] and read_phrase(links[0].words).plural
+    )
 
 
 def _join(part: Phrase, whole: Phrase) -> Phrase:
@@ -92,7 +110,9 @@ def _join(part: Phrase, whole: Phrase) -> Phrase:
         return whole
     if whole.thing is None or whole.thing.noun == ROOM:
         return whole if part.thing.noun in _SURFACES else part
-    if part.thing.noun in _SURFACES or part.thing.noun.split()[-1] not in NOUNS:
+    if part.thing.noun == "seat" and {"left", "right"} & set(part.thing.modifiers):
+        return replace(whole, modifiers=part.thing.modifiers, part_word="end")
+    if part.thing.noun in _SURFACES or part.thing.noun.split()[-1] not in NOUNS | _CONTAINERS:
         return whole
     return replace(part, thing=replace(part.thing, anchors=(*part.thing.anchors, Anchor(whole.thing))))
 
@@ -103,6 +123,10 @@ def _resolve(phrase: Phrase, role: Tag, before: Sequence[str], earlier: Sequence
     if phrase.thing:
         return _as_named_before(phrase.thing, ["that"] if phrase.refers_back else before, earlier)
     meant = _antecedent(role, earlier) if phrase.refers_back else None
+    if meant and meant.noun != ROOM and role in _LOOKING:
+        # From the end of a table, "looking along it" is along the table.
+        is_looked_at = any(mention.thing == meant and mention.role in _LOOKING for mention in earlier)
+        meant = meant if is_looked_at and role is not Tag.ALONG else without_part(meant)
     return Thing(meant.noun, phrase.modifiers) if meant and phrase.modifiers else meant
 
 
@@ -149,9 +173,7 @@ def _as_named_before(thing: Thing, before: Sequence[str], earlier: Sequence[Ment
     for mention in reversed(earlier):
         named = mention.thing
         if f" {named.noun}".endswith(f" {thing.noun}") and article in ("the", "that", "this"):
-            placing = ("near", "far", "left", "right") if named.part else ()
-            modifiers = tuple(word for word in named.modifiers if word not in placing)
-            return Thing(named.noun, modifiers, named.anchors)
+            return without_part(named)
         if named.noun == thing.noun and article in ("a", "an", "one", "two"):
             return replace(thing, modifiers=("other",))
     return thing
@@ -161,6 +183,7 @@ def _antecedent(role: Tag, earlier: Sequence[Mention]) -> Thing | None:
     """The latest thing that was the subject, not an aside; for the picture, the latest looked at."""
     choices = [
         [mention for mention in earlier if role is Tag.IN_VIEW and mention.role in _LOOKING],
+        [mention for mention in earlier if role is mention.role is Tag.FACING],
         [mention for mention in earlier if mention.role not in _ASIDE and mention.thing.noun not in GROUNDS],
         [mention for mention in earlier if mention.role not in _ASIDE],
         earlier,

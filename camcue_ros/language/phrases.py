@@ -1,9 +1,9 @@
 """One plain noun phrase, such as "tall cupboards", "TV wall" or "its window end"."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from camcue_ros.language.schema import ROBOT, WALL, Anchor, Thing
+from camcue_ros.language.schema import ROBOT, ROOM, WALL, Anchor, Thing
 from camcue_ros.language.vocabulary import (
     DETERMINERS,
     FUNCTION_WORDS,
@@ -61,7 +61,10 @@ def read_phrase(words: Sequence[str]) -> Phrase:
     if not rest and (refers_back or modifiers == ("other",)):
         return Phrase(owner, modifiers, refers_back=True)
     plural = bool(words) and head != words[-1]
-    return Phrase(_read_thing(words) or owner, refers_back=refers_back, plural=plural)
+    thing = _read_thing(words)
+    if thing and owner and owner.noun.split()[-1] in NOUNS - {ROBOT, ROOM}:  # the oven's door
+        thing = replace(thing, anchors=(Anchor(owner), *thing.anchors))
+    return Phrase(thing or owner, refers_back=refers_back, plural=plural)
 
 
 def _is_filler(word: str) -> bool:
@@ -84,7 +87,7 @@ def _is_participle(word: str) -> bool:
 
 def _read_thing(words: Sequence[str]) -> Thing | None:
     words = [word for word in words if not _is_filler(word) and word != "'s"]
-    while words and words[-1] in FUNCTION_WORDS - {"stand", "camera", "can"}:
+    while words and words[-1] in FUNCTION_WORDS - {"stand", "camera", "can", "person"}:
         words.pop()
     if not words or words[-1] in MODIFIER_SYNONYMS or words[-1] == "other":
         return None

@@ -16,6 +16,7 @@ from camcue_ros.language.vocabulary import (
     PARTS,
     UNITS,
     singular,
+    word_set,
 )
 from camcue_ros.language.words import PUNCTUATION, read_words
 
@@ -28,6 +29,7 @@ _DEGREE = rf"(?:slightly|a little|a bit|steeply|sharply|(?:{_NUMBER} ){{1,3}}deg
 _LOOK = r"(?:look|gaz|star[ei]|point|aim|angl|tilt|peer|glanc)\w*"
 _WHOSE = r"(?:my|your|his|her|our)"
 _PICTURE = r"(?:picture|frame|view|image|shot|photo)"
+_EXACTLY = r"(?:directly|immediately|squarely|exactly|straight|dead)"
 _SIDE = r"(?:left|right)(?: hand)?(?: side)?"
 
 # Each pattern's group takes the tag. Earlier patterns claim their words first.
@@ -56,7 +58,8 @@ _MEASURES = [
             rf" (?:\w+ )??{_SIDE}|(?:ahead|behind)(?: me| you)? and (?:{_DEGREE} )?to the {_SIDE}"
             rf"|(?:(?:at|in) (?:{_WHOSE} )?)?{_NUMBER} o'clock(?: direction)?"
             rf"|(?:behind|in front of|ahead of) (?:me|you|him|her|us|the camera)|(?:at|on) {_WHOSE} back"
-            r"|(?:straight |dead )?ahead|behind(?= [.,]|$))",
+            rf"|{_EXACTLY} (?:on|to) the {_SIDE}(?! of| hand| side)"
+            rf"|(?:{_EXACTLY} )?(?:ahead(?! of)|(?:behind|in front)(?= [.,]| and|$)))",
             Tag.BEARING,
         ),
         (
@@ -94,7 +97,7 @@ _ROLES = [
     (re.compile(rf"(?<!\S)(?:{pattern})$"), tag)
     for pattern, tag in [
         (
-            r"back(?: is)?(?: turned)? (?:to|toward|towards|facing)|(?:fac|look|turn)\w* away from",
+            r"back(?: is)?(?: turned)? (?:to|towards?|facing|faces)|(?:fac|look|turn)\w* away from",
             Tag.BACK_TO,
         ),
         (r"between", Tag.BETWEEN),
@@ -108,7 +111,8 @@ _ROLES = [
         (
             rf"(?:{_LOOK}|turn\w*|train\w*|direct\w*|orient\w*|cent\w+|focus\w*)(?: \S+){{0,3}} "
             r"(?:at|to|on|into|out|out of|through)"
-            r"|towards?|fac(?:e|es|ing)(?: into)?|watch\w*|admiring",
+            r"|towards?|fac(?:e|es|ing)(?: into)?|watch\w*|admiring"
+            r"|(?:close ?up|shot) (?:of|on)|zoom\w* in on",
             Tag.FACING,
         ),
         (
@@ -116,7 +120,7 @@ _ROLES = [
             r"|enter\w*(?: through| by| from| via)?|just (?:inside|through)",
             Tag.ENTERING,
         ),
-        (r"in front of", Tag.IN_FRONT_OF),
+        (r"in front of|ahead of|(?:straight|directly) (?:out|back) from", Tag.IN_FRONT_OF),
         (r"behind", Tag.BEHIND),
         (r"left of", Tag.LEFT_OF),
         (r"right of", Tag.RIGHT_OF),
@@ -129,6 +133,7 @@ _ROLES = [
     ]
 ]
 _HEADS = (NOUNS | set(PARTS)) - MODIFIERS
+_BEFORE_IT = word_set("at from facing face of to along so that until")
 _ROBOT = re.compile(r"(?<!\S)(?:where (you) are|(?<!in )(here)|(?:front of|behind|from) (you)(?= ,|$))(?!\S)")
 
 
@@ -193,7 +198,7 @@ def _noun_phrases(words: Sequence[str], tags: Sequence[Tag]) -> Iterator[tuple[i
             stop -= 1
         if stop > start:
             yield start, stop
-        elif words[start] == "it" and start and words[start - 1] in ("at", "from", "facing", "of", "to"):
+        elif words[start] == "it" and start and words[start - 1] in _BEFORE_IT:
             yield start, start + 1
         start = max(stop, start + 1)
 
@@ -205,6 +210,8 @@ def _continues(words: Sequence[str], start: int, at: int) -> bool:
     has_noun = any(singular(earlier) in _HEADS for earlier in words[start:at])
     if singular(word) in NOUNS or word in ("its", "'s", "another"):
         return True
+    if word == "back" and introduced and at == start:  # "the back door"
+        return following == "of" or singular(following) in NOUNS
     if singular(word) in PARTS:
         return introduced or at > start or word in ("middle", "centre", "center", "corner", "end")
     if word in MODIFIERS or word in MODIFIER_SYNONYMS:
@@ -216,7 +223,7 @@ def _continues(words: Sequence[str], start: int, at: int) -> bool:
     like_a_verb = word.endswith(("ing", "ed", "ly"))
     if has_noun:  # "table leg", but not "the table runs away"
         return not like_a_verb and not (word.endswith("s") and following) and following not in DETERMINERS
-    if singular(following) in NOUNS:
+    if singular(following) in NOUNS or (start > 0 and words[start - 1] == "of"):  # "a bowl of apples"
         return introduced or not like_a_verb
     return introduced and not word.endswith("ly")
 

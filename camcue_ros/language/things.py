@@ -16,7 +16,9 @@ def parse_thing(phrase: str) -> Thing | None:
     while words and words[0] in DETERMINERS:
         del words[0]
     words = ["the", *words]
-    spans = find_spans(words, tag_words(words, measures=False))
+    # In a viewpoint a person or a camera is the viewer. Here each is tagged as any object would be.
+    objects = ["object" if word in ("person", "camera") else word for word in words]
+    spans = find_spans(words, tag_words(objects, measures=False))
     # There is no camera here, so whatever follows the first noun phrase picks it out.
     spans[1:] = [
         span if span.tag in LINKS else replace(span, tag=Tag.AWAY if span.tag is Tag.FAR_FROM else Tag.BY)

@@ -60,6 +60,11 @@ GROUNDS = word_set("""
     aisle area carpet corridor floor flooring gap ground hall hallway kitchen mat room rug space tile walkway
     wall wood
 """)
+SEATS = ("beanbag", "bed", "bench", "chair", "couch", "futon", "ottoman", "recliner", "seat", "sofa", "stool")
+PROGRAMMES = word_set("""
+    cartoon documentary episode film football forecast game match movie netflix news program programme series
+    show sport weather youtube
+""")
 WITH_CORNERS = word_set("bed bench carpet couch counter desk island mat rug sideboard sofa table workbench")
 
 MODIFIERS = word_set("""
@@ -166,7 +171,7 @@ KNOWN_WORDS = frozenset().union(
 )
 
 _IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
-_NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series")
+_NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
 
 
 def singular(word: str) -> str:

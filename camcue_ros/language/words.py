@@ -30,6 +30,7 @@ _REWRITES = [
     ]
 ]
 _WORD = re.compile(r"\d*\.\d+|\d+|let's|'s\b|[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?|[.,]")
+_COMPOUNDS = {noun for noun in NOUNS if len(noun) > 6} - {"trashcan"}  # which is as right in two words
 _SHORTEST_TYPO, _LONGEST_TYPO = 4, 16
 _SHORT_TYPOS = {"teh": "the", "hte": "the", "adn": "and", "nxt": "next", "lft": "left", "ur": "your"}
 
@@ -43,7 +44,14 @@ def split_words(text: str) -> list[str]:
 
 
 def read_words(text: str) -> list[str]:
-    return [respell(word) for word in split_words(text)]
+    """The words with their typos mended, and split nouns such as "fire place" joined."""
+    words: list[str] = []
+    for word in split_words(text):
+        if words and singular(words[-1] + word) in _COMPOUNDS:
+            words[-1] += word
+        else:
+            words.append(word)
+    return [respell(word) for word in words]
 
 
 @lru_cache(maxsize=4096)

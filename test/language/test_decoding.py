@@ -51,7 +51,58 @@ MEANINGS = {
         "seated; on the end of the bed away from the door"
     ),
     "on the [bench seat|on]": "seated; on the bench",
+    "facing the [corner|face] between the [two desks|between]": (
+        "facing the corner (by the desk) of the room by the other desk"
+    ),
+    "facing the [corner|face], between the [bed|between] and the [desk|between]": (
+        "facing the corner of the room; between the bed and the desk"
+    ),
+    "facing the [desk|face] to the left of the [door|leftof]": "facing the desk by the door",
+    "by the [black|near] and [white rug|near]": "near the black white rug",
+    # Pieces of furniture
+    "emptying the [bottom drawer|at] of the [red desk|of]": "at the red desk",
+    "by the [armchair|near], facing the [backrest|face]": "near the armchair; facing the armchair",
+    "facing the [pot|face] of the [fern|of] by the [bin|by]": "facing the fern by the bin",
+    "at the [oven's door|at], back to [it|back]": "at the oven; the oven behind",
+    "at the [fridge door|at]": "at the fridge",
+    "at the [door|at] of the [bedroom|of]": "at the door by the bedroom",
+    "by the [fridge|near], facing the [door|face]": "near the fridge; facing the door",
+    "on the [left seat|on] of the [couch|of]": "seated; on the left end of the couch",
+    "at the [pool table|at], eyes on the [cloth|face]": "at the pool table; facing the pool table",
+    "by the [desk|near], facing the [screen|face]": "near the desk; facing the screen",
+    "by the [sofa|near], facing a [seat|face]": "near the sofa; facing the seat",
+    # Wordings that settle a role
+    "a view from the [recliner|near]": "seated; on the recliner",
+    "[2 m|d>] from the [recliner|near]": "near the recliner (2 m)",
+    "a view from the [workbench|near]": "near the workbench",
+    "dozing in the [recliner|at]": "seated; on the recliner",
+    "squinting at the [clock|at]": "facing the clock",
+    "not too far from the [oven|far]": "near the oven",
+    "I hopped off the [mat|on]": "near the mat",
+    "opposite the [oven|far]": "in front of the oven",
+    "in the [passage|on], opposite the [oven|far]": "on the passage; level with the oven",
+    "across the room from the [oven|far]": "far from the oven",
+    "a close-up of the [clock|at]": "facing the clock (0.7 m)",
+    "a close-up of the [clock|face] from [30 cm|d<]": "facing the clock (0.3 m)",
+    # Things that place nobody
+    "on the [rug|on] watching a [documentary|face]": "on the rug; facing the tv (implied)",
+    "by the [oven|near], waiting for my [pie|at]": "near the oven",
+    "waiting for the [kettle|at]": "at the kettle",
+    "not at the [desk|at] but by the [bin|near]": "near the bin",
+    "not far from the [desk|near]": "near the desk",
+    # Distances
+    "[2 m|d>] straight out from the [safe|near]": "in front of the safe (2 m)",
+    "level with the [bin|level], [2 m|d<] from the [wall|near]": "level with the bin; near the wall (2 m)",
+    "level with the [end|level] of the [bar|of], [2 m|d<] off it": (
+        "level with the end of the bar; near the bar (2 m)"
+    ),
+    "from the [bin|near], go [2 m|d>] toward the [bed|face]": "near the bin (2 m); facing the bed",
     # Pronouns
+    "at the [far end|at] of the [bar|of], looking [down|pitch] [it|along]": (
+        "at the far end of the bar; looking along the bar"
+    ),
+    "off a [corner|near] of the [desk|of], facing [it|face]": "near the corner of the desk; facing the desk",
+    "in the [corner|near], facing [it|face]": "near the corner of the room; facing the corner of the room",
     "you are by the [bed|near] and a box is behind [you|behind]": "near the bed",
     "by the [desk|near], [door|bear] [behind|dir<], facing [it|face]": (
         "near the desk; the door behind; facing the desk"
@@ -61,6 +112,12 @@ MEANINGS = {
     "a [crate|on], [another one|bear] [on my left|dir<]": "on the crate; the other crate on the left",
     "the [red sofa|near], facing the [sofa|face]": "near the red sofa; facing the red sofa",
     # Directions
+    "the [kiln|bear] is [in the middle of the shot|dir<]": "the kiln in the centre of the view",
+    "with the [kiln|bear] dead ahead, by the [bin|near]": "the kiln ahead; near the bin",
+    "by the [kiln|near], which is [directly|dir<] behind": "near the kiln; the kiln behind",
+    "by the [kiln|near], so [it|view] is [directly on the left|dir<]": "near the kiln; the kiln on the left",
+    "the [kiln|bear] [at my left shoulder|dir<]": "the kiln on the left",
+    "the [kiln|bear] [over my left shoulder|dir<]": "the kiln 135 degrees to the left",
     "[on my left|dir>] a [bed|bear] [on my right|dir>] a [desk|bear]": (
         "the bed on the left; the desk on the right"
     ),

@@ -21,6 +21,11 @@ def parser(request):
     return request.param()
 
 
+@pytest.fixture(scope="module")
+def tagger():
+    return TaggerParser()
+
+
 MEANINGS = {
     "Sitting on the sofa, facing the TV": "seated; on the sofa; facing the tv",
     "at the desk, facing the window": "at the desk; facing the window",
@@ -37,6 +42,11 @@ MEANINGS = {
     "facing the desk, with the lamp on the right of the picture": (
         "facing the desk; the lamp in the right of the view"
     ),
+    "by the sink with the door dead ahead": "near the sink; the door ahead",
+    "my back is facing the shelf": "the shelf behind",
+    "two feet straight out from the oven": "in front of the oven (0.61 m)",
+    "next to the piano, turned so that it is directly to the right": "near the piano; the piano on the right",
+    "a close-up of the book case": "facing the bookcase (0.7 m)",
     "good morning": "",
     "": "",
     " ?! ": "",
@@ -46,6 +56,20 @@ MEANINGS = {
 @pytest.mark.parametrize(("text", "meaning"), MEANINGS.items())
 def test_meanings(parser, text, meaning):
     assert describe(parser.parse(text)) == meaning
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("The camera is near the bed with the lamp right behind it.", "near the bed; the lamp behind"),
+        ("facing the bed, with the lamp right behind it", "facing the bed; the lamp in view"),
+        ("heating my soup in the microwave", "at the microwave"),
+        ("by the grill, waiting for my burger", "near the grill"),
+    ],
+)
+def test_meanings_that_need_the_tagger(tagger, text, meaning):
+    assert describe(tagger.parse(text)) == meaning
 
 
 @pytest.mark.slow
@@ -90,6 +114,14 @@ def test_auto_is_the_tagger_and_places_what_people_wrote(shared):
         ("telly", "the television"),
         ("the lamp behind the sofa", "the lamp by the sofa"),
         ("the far end of the table", "the far end of the table"),
+        ("a bowl of lemons", "the bowl by the lemon"),
+        ("a jar of pens", "the jar by the pen"),
+        ("a pile of books", "the book"),
+        ("the person", "the person"),
+        ("the tall person by the door", "the tall person by the door"),
+        ("the back door", "the back door"),
+        ("the back of the chair", "the chair"),
+        ("the fire place", "the fireplace"),
         ("it", None),
         ("", None),
     ],

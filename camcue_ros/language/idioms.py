@@ -1,0 +1,67 @@
+"""Wordings that settle a thing's role, whatever it was tagged as."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from camcue_ros.language.mentions import Mention
+from camcue_ros.language.schema import WALL
+from camcue_ros.language.tags import Tag
+from camcue_ros.language.vocabulary import DETERMINERS, NOUNS, PROGRAMMES, SEATS
+
+# These match the words before a thing, without its determiner.
+_DENIAL = re.compile(
+    r"(?:\bnot|n't|instead of|rather than)(?: (?:sitting|standing|looking))?"
+    r"(?: (?:at|by|on|in|near|beside|next to|face|facing))?$"
+)
+_AWAITED = re.compile(r"\b(?:wait|look|search|queu)\w* for$")
+_CLOSE_UP = re.compile(r"\b(?:close ?up|(?:tight|close|detail) shot|zoom\w*(?: right)? in) (?:of|on)$")
+_IN_A_SEAT = re.compile(r"(?:^|[,.] |\b(?:shot|view|seen|taken|picture|photo|look\w*) )from$|\bin$")
+_LOOKING_AT = re.compile(r"\b(?:look|gaz|star(?!t)|peek|glanc|squint)\w* at$")
+_NOT_FAR = re.compile(r"(?:\bnot|n't)(?: too| very| that)? far(?: away)? from$")
+_STRAIGHT_OUT = re.compile(r"\b(?:straight|directly) (?:out|back) from$")
+_LEFT_BEHIND = re.compile(r"(?<!\bdozing )(?<!\bnodding )\boff(?: of)?$")
+_OPPOSITE = re.compile(r"(?:\bopposite|\bacross from)$")
+_PLACING = (Tag.NEAR, Tag.ON, Tag.AT, Tag.BETWEEN, Tag.ENTERING)
+
+
+def with_idioms(words: Sequence[str], mentions: Sequence[Mention]) -> Iterator[Mention]:
+    for mention in mentions:
+        cue, noun = _cue(words, mention), mention.thing.noun
+        is_known = noun.split()[-1] in NOUNS
+        is_programme = noun.split()[-1] in PROGRAMMES and "watch" in cue
+        is_awaited = _AWAITED.search(cue) and not is_known and len(mentions) > 1
+        if not (_DENIAL.search(cue) or is_programme or is_awaited):
+            yield replace(mention, role=_role(words, mention, mentions))
+
+
+def is_close_up(words: Sequence[str], mention: Mention) -> bool:
+    return bool(_CLOSE_UP.search(_cue(words, mention)))
+
+
+def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -> Tag:
+    role, thing, cue = mention.role, mention.thing, _cue(words, mention)
+    if _CLOSE_UP.search(cue):
+        return Tag.FACING
+    is_seat = thing.noun.endswith(SEATS) and thing.noun != "workbench" and not mention.part_word
+    if is_seat and role in (Tag.NEAR, Tag.AT) and _IN_A_SEAT.search(cue):
+        return Tag.ON
+    if role is Tag.AT and _LOOKING_AT.search(cue):
+        return Tag.FACING
+    if role is Tag.FAR_FROM and _NOT_FAR.search(cue):
+        return Tag.NEAR
+    if role is Tag.NEAR and _STRAIGHT_OUT.search(cue) and thing.noun != WALL:
+        return Tag.IN_FRONT_OF
+    if role is Tag.ON and _LEFT_BEHIND.search(cue):
+        return Tag.NEAR
+    # Without a word about the room's size, "opposite" gives a line to stand on, and no great distance.
+    if role is Tag.FAR_FROM and _OPPOSITE.search(cue) and not {"room", WALL, "diagonally"} & set(words):
+        return Tag.LEVEL_WITH if any(other.role in _PLACING for other in mentions) else Tag.IN_FRONT_OF
+    return role
+
+
+def _cue(words: Sequence[str], mention: Mention) -> str:
+    before = list(words[max(mention.start - 6, 0) : mention.start])
+    while before and before[-1] in DETERMINERS:
+        before.pop()
+    return " ".join(before)
