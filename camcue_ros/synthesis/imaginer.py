@@ -9,6 +9,8 @@ from functools import partial
 from camcue_ros.config import Settings
 from camcue_ros.errors import ModelError, NoFramesError
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.query import ImaginedView
 from camcue_ros.scene.selection import select_views
 from camcue_ros.scene.view import View
 from camcue_ros.stages import Imagination, QueryContext
@@ -61,6 +63,11 @@ class Imaginer:
             _log.warning("Using reprojection for this view. %s", error)
             context.details["lvsm_skipped"] = str(error)
             return self._best_of([self._reprojection], context, camera_pose, context_views)
+
+    def draw(self, views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics) -> ImaginedView:
+        """From exactly these views, with the preferred synthesiser and no test of trust."""
+        self.load()
+        return self._synthesisers[0].render(views, camera_pose, intrinsics)
 
     def _best_of(
         self, synthesisers: list[Synthesiser], context: QueryContext, camera_pose: Pose, views: Sequence[View]
