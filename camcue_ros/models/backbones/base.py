@@ -4,6 +4,7 @@ A prompt is a list of pieces that are already embedded: text as (length, width),
 width). Nothing searches it for placeholders, so no text can pose as an image.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,8 +58,11 @@ class Backbone(nn.Module, ABC):
         """Patches along the side of one visual token."""
 
     @abstractmethod
-    def see(self, image: Image) -> Tensor:
-        """(rows, columns, width) visual tokens after the projector. The grid covers the whole image."""
+    def see(self, image: Image, tokens: int = 0) -> Tensor:
+        """(rows, columns, width) visual tokens after the projector. The grid covers the whole image.
+
+        `tokens` shrinks the image until it makes no more than that many; 0 is the model's own size.
+        """
 
     @property
     def language_model(self) -> Any:
@@ -85,13 +89,17 @@ class Backbone(nn.Module, ABC):
     def embed(self, ids: Sequence[int]) -> Tensor:
         return self.model.get_input_embeddings()(torch.tensor(ids, dtype=torch.long, device=self.device))
 
-    def user_turn(self, images: Sequence[Tensor], text: str, first: bool = True) -> list[Tensor]:
-        """A user's turn, left open. Unless it is the first, it ends the assistant's turn before it."""
+    def user_turn(self, images: Sequence[Tensor], text: str, first: bool = True, lead: str = "") -> list[Tensor]:
+        """A user's turn, left open: `lead`, the images, then `text`. The first piece ends with `lead`.
+
+        Unless it is the first turn, it ends the assistant's turn before it.
+        """
         chat = self.chat
-        pieces = [self._markup((chat.opening if first else f"{chat.end_of_turn}\n") + chat.user)]
+        opening = self._markup((chat.opening if first else f"{chat.end_of_turn}\n") + chat.user)
+        pieces = [torch.cat([opening, self.embed(self.tokenize(chat.space + lead))]) if lead else opening]
         for image in images:
             pieces += [self._markup(chat.before_image), image, self._markup(chat.after_image)]
-        return [*pieces, self.embed(self.tokenize(text if images else chat.space + text))]
+        return [*pieces, self.embed(self.tokenize(text if images or lead else chat.space + text))]
 
     def assistant_turn(self) -> Tensor:
         """Ends the user's turn and opens the reply."""
@@ -128,6 +136,10 @@ class Backbone(nn.Module, ABC):
 
     def _markup(self, text: str) -> Tensor:
         return self.embed(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def _side(self, tokens: int) -> int:
+        """Of the largest square image that makes no more than `tokens`."""
+        return math.isqrt(tokens) * self.patch_size * self.merge_size
 
     def _pixels(self, image: Image, **options: Any) -> Any:
         return self.image_processor(

@@ -26,7 +26,9 @@ class InternVl(Backbone):
     def merge_size(self) -> int:
         return round(1 / self.model.config.downsample_ratio)
 
-    def see(self, image: Image) -> Tensor:
-        pixels = self._pixels(image, crop_to_patches=False)
-        tokens = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
-        return tokens.unflatten(0, (math.isqrt(len(tokens)), -1))
+    def see(self, image: Image, tokens: int = 0) -> Tensor:
+        largest = self.model.config.vision_config.image_size[0]
+        side = min(self._side(tokens) or largest, largest)
+        pixels = self._pixels(image, crop_to_patches=False, size={"height": side, "width": side})
+        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
+        return seen.unflatten(0, (math.isqrt(len(seen)), -1))

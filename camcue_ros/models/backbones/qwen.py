@@ -28,13 +28,14 @@ class QwenVl(Backbone):
     def merge_size(self) -> int:
         return self.model.config.vision_config.spatial_merge_size
 
-    def see(self, image: Image) -> Tensor:
+    def see(self, image: Image, tokens: int = 0) -> Tensor:
         area = (self.patch_size * self.merge_size) ** 2
-        size = {"shortest_edge": _FEWEST_TOKENS * area, "longest_edge": _MOST_TOKENS * area}
+        most = min(tokens or _MOST_TOKENS, _MOST_TOKENS)
+        size = {"shortest_edge": min(_FEWEST_TOKENS, most // 2 + 1) * area, "longest_edge": most * area}
         pixels = self._pixels(image, size=size)
         grid = pixels["image_grid_thw"]
-        tokens = self.model.model.get_image_features(pixels["pixel_values"], grid).pooler_output[0]
-        return tokens.unflatten(0, (int(grid[0, 1]) // self.merge_size, -1))
+        seen = self.model.model.get_image_features(pixels["pixel_values"], grid).pooler_output[0]
+        return seen.unflatten(0, (int(grid[0, 1]) // self.merge_size, -1))
 
     def positions(self, piece: Tensor) -> Tensor:
         """(3, length): time, row and column. Text advances along all three."""

@@ -32,8 +32,10 @@ class SmolVlm(Backbone):
     def language_model(self) -> Any:
         return self.model.model.text_model
 
-    def see(self, image: Image) -> Tensor:
+    def see(self, image: Image, tokens: int = 0) -> Tensor:
         # One square tile. `do_resize` is only the enlargement that precedes splitting.
-        pixels = self._pixels(image, do_image_splitting=False, do_resize=False)
-        tokens = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
-        return tokens.unflatten(0, (math.isqrt(len(tokens)), -1))
+        largest = self.image_processor.max_image_size["longest_edge"]
+        size = {"longest_edge": min(self._side(tokens) or largest, largest)}
+        pixels = self._pixels(image, do_image_splitting=False, do_resize=False, max_image_size=size)
+        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
+        return seen.unflatten(0, (math.isqrt(len(seen)), -1))

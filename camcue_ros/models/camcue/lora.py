@@ -8,12 +8,11 @@ from peft.tuners.lora import LoraLayer
 from torch import nn
 
 _TARGETS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
-_DROPOUT = 0.1
 
 
-def add_lora(language_model: nn.Module, rank: int, alpha: int) -> None:
+def add_lora(language_model: nn.Module, rank: int, alpha: int, dropout: float) -> None:
     """In place. Vision towers use the same layer names, so they must not be part of `language_model`."""
-    config = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=_DROPOUT, target_modules=_TARGETS)
+    config = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules=_TARGETS)
     inject_adapter_in_model(config, language_model)
     for parameter in lora_parameters(language_model).values():
         parameter.data = parameter.data.float()  # small updates vanish in 16 bits

@@ -34,7 +34,7 @@ class CamCue(nn.Module):
         self.fusion = Fusion(width)
         self.slots = nn.Parameter(0.02 * torch.randn(shape.slots, width))
         self.pose_adapter = PoseAdapter(width, shape.heads, shape.query_width)
-        add_lora(backbone.language_model, shape.lora_rank, shape.lora_alpha)
+        add_lora(backbone.language_model, shape.lora_rank, shape.lora_alpha, 0.1)
         self.to(backbone.device).eval()
 
     def pose_parameters(self) -> dict[str, nn.Parameter]:
