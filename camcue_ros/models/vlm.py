@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -53,6 +54,12 @@ class Vlm:
             else:
                 self._backbone = self._load_backbone(lambda: best_that_fits(self._device))
         return self._backbone
+
+    def warm_up(self) -> None:
+        """Load, and on a GPU run once, so that the first query pays for neither."""
+        self.load()
+        if self.on_gpu:
+            self.reply("Hello", [np.full((480, 640, 3), 200, np.uint8)], max_tokens=2)
 
     def complete(self, prompt: str, images: Sequence[Image] = (), max_tokens: int = 64) -> str:
         """The greedy reply to one user turn: the images, then the prompt."""

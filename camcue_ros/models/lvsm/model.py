@@ -26,6 +26,7 @@ class Lvsm:
     def __init__(self, settings: Settings) -> None:
         """Loads the weights, downloading them if need be."""
         name = settings.synthesis.lvsm_checkpoint
+        self._views = settings.synthesis.lvsm_views
         self._device = choose_device(settings.device)
         self._size = settings.synthesis.lvsm_resolution or (512 if "512" in Path(name).name else 256)
         network = load_network(find_checkpoint(name))
@@ -41,6 +42,14 @@ class Lvsm:
         with model_errors("load LVSM", _SETTING):
             self._network = network.to(self._device)
         _state_licence()
+
+    def warm_up(self) -> None:
+        """On a GPU, draw once, so that the first query does not pay for choosing kernels."""
+        if self._device.type == "cuda":
+            camera = Intrinsics.from_field_of_view(self._size, self._size, 1.0)
+            image = np.zeros((self._size, self._size, 3), np.uint8)
+            frame = PosedFrame(stamp_ns=0, image=image, intrinsics=camera, camera_pose=np.eye(4))
+            self.render([frame] * self._views, np.eye(4), camera)
 
     def render(
         self, frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics
