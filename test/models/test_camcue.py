@@ -43,9 +43,9 @@ def load(tmp_path_factory):
         backbone = load_backbone(source(family), CPU)
         see = backbone.see
 
-        def see_once(image):
-            key = family, image.tobytes()
-            seen[key] = seen[key] if key in seen else see(image)
+        def see_once(image, tokens=0):
+            key = family, image.tobytes(), tokens
+            seen[key] = seen[key] if key in seen else see(image, tokens)
             return seen[key]
 
         backbone.see = see_once
@@ -78,7 +78,8 @@ def stock_inputs(family, backbone, sample):
         import transformers
 
         processor = transformers.AutoProcessor.from_pretrained(REAL, backend="pil")
-        content = [{"type": "image"} for _ in images] + [{"type": "text", "text": sample.prompt}]
+        before, after = ({"type": "text", "text": t} for t in (sample.viewpoint_text, sample.question_text))
+        content = [before, *({"type": "image"} for _ in images), after]
         text = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
@@ -99,8 +100,9 @@ def stock_inputs(family, backbone, sample):
     else:
         inputs = process([images], do_image_splitting=False, do_resize=False, return_tensors="pt")
         image = f"<fake_token_around_image><global-img>{'<image>' * 16}<fake_token_around_image>"
-        text = "<|im_start|>User:{}<end_of_utterance>\nAssistant:"
-    ids = torch.tensor([backbone.tokenizer.encode(text.format(image * len(images) + sample.prompt))])
+        text = "<|im_start|>User: {}<end_of_utterance>\nAssistant:"
+    text = text.format(sample.viewpoint_text + image * len(images) + sample.question_text)
+    ids = torch.tensor([backbone.tokenizer.encode(text)])
     types = {"mm_token_type_ids": (ids == 256).int()} if family == "qwen" else {}
     return {**inputs, "input_ids": ids, **types}
 
@@ -123,7 +125,7 @@ def test_untrained_fusion_leaves_the_stock_logits_unchanged(family, load, untrai
 @torch.no_grad()
 def test_the_cached_second_pass_equals_recomputation(family, trained):
     network, sample = trained(family), sample_for(family)
-    first_pass, turn = network.first_pass(sample), second_turn(network.backbone, noise(0))
+    first_pass, turn = network.first_pass(sample), second_turn(network.backbone, network.see(noise(0)))
     first_pass.answer()  # must leave no trace
     cached = first_pass.conversation.read(turn)
     embeddings, positions = network.backbone.join(network.prompt(sample) + turn)
@@ -149,15 +151,23 @@ def test_ray_tokens_line_up_with_image_patches(family, trained):
     change = (network.backbone.see(marked) - tokens).norm(dim=-1)
     assert divmod(int(change.argmax()), columns) == (row, column)
 
-    rays = encoder.ray_map(np.eye(4), camera.intrinsics, rows, columns)
-    inside = (slice(None), *cell(*rays.shape[1:]))
-    x, y, z = rays[inside][3:].numpy()
-    hit = camera.intrinsics.project(np.stack([x, y, z], -1)).mean((0, 1))
+    rays, inside = (
+        torch.from_numpy(encoder.patches(np.eye(4), camera.intrinsics, rows, columns)),
+        columns + column,
+    )
+    hit = camera.intrinsics.project(rays[inside].reshape(-1, 6)[:, 3:].numpy()).mean(0)
     np.testing.assert_allclose(hit, np.argwhere((marked != image).any(-1)).mean(0)[::-1], atol=0.01)
 
     bent = rays.clone()
     bent[inside] += 1
-    assert (encoder(bent) != encoder(rays)).any(-1).nonzero().tolist() == [[row, column]]
+    assert (encoder(bent) != encoder(rays)).any(-1).nonzero().tolist() == [[inside]]
+
+
+@every_backbone
+@torch.no_grad()
+def test_a_view_can_be_seen_in_fewer_tokens(family, trained):
+    rows, columns, _ = trained(family).backbone.see(noise(0), tokens=9).shape
+    assert 6 <= rows * columns <= 9
 
 
 @every_backbone

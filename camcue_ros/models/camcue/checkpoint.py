@@ -30,15 +30,15 @@ class Checkpoint:
     shape: CamCueShape
     tensors: dict[str, Tensor]
 
-    def attach(self, backbone: Backbone) -> CamCue:
+    def attach(self, backbone: Backbone, lora_dropout: float = 0.0) -> CamCue:
         """The trained network around `backbone`. Raises CheckpointError if it was made for another."""
-        stored, found = self.tensors[_FINGERPRINT], _fingerprint(backbone)
+        stored, found = self.tensors[_FINGERPRINT], fingerprint(backbone)
         if stored.shape != found.shape or not torch.allclose(stored, found, rtol=0.01, atol=1e-6):
             raise CheckpointError(
                 f"The checkpoint {self.name} was trained on {self.backbone}, and {backbone.name} has other "
                 "weights. Set vlm.model to auto, or to a copy of the model it was trained on."
             )
-        network = CamCue(backbone, self.shape)
+        network = CamCue(backbone, self.shape, lora_dropout)
         wanted = _tensors(network)
         sizes = [{(key, value.shape) for key, value in each.items()} for each in (wanted, self.tensors)]
         if odd := sizes[0] ^ sizes[1]:
@@ -83,7 +83,9 @@ def read_checkpoint(name: str) -> Checkpoint:
         tensors = load_file(folder / _WEIGHTS)
         if _FINGERPRINT not in tensors:
             raise KeyError(_FINGERPRINT)
-        return Checkpoint(name, str(manifest["backbone"]), CamCueShape(**manifest["shape"]), tensors)
+        shape = CamCueShape(**manifest["shape"])
+        shape.check()
+        return Checkpoint(name, str(manifest["backbone"]), shape, tensors)
     except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise CheckpointError(
@@ -109,10 +111,10 @@ def _tensors(network: CamCue) -> dict[str, Tensor]:
     """They share the parameters' memory."""
     trained = network.pose_parameters() | network.lora_parameters()
     return {key: value.detach() for key, value in trained.items()} | {
-        _FINGERPRINT: _fingerprint(network.backbone)
+        _FINGERPRINT: fingerprint(network.backbone)
     }
 
 
-def _fingerprint(backbone: Backbone) -> Tensor:
+def fingerprint(backbone: Backbone) -> Tensor:
     """One row of weights. Unlike a hash, it can be compared across precisions."""
     return backbone.language_model.layers[-1].mlp.down_proj.weight[0].detach().float().cpu().clone()

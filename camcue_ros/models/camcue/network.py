@@ -20,21 +20,21 @@ from camcue_ros.models.camcue.loss import Loss, pose_loss
 from camcue_ros.models.camcue.pose_adapter import PoseAdapter
 from camcue_ros.models.camcue.ray_encoder import RayEncoder
 from camcue_ros.models.camcue.rigid import certainty, nearest_rigid
-from camcue_ros.models.camcue.sample import Sample
+from camcue_ros.models.camcue.sample import Picture, Sample
 from camcue_ros.models.camcue.shape import CamCueShape
 
 
 class CamCue(nn.Module):
     """Adds LoRA to `backbone` in place. What it adds is float32, whatever the backbone's precision."""
 
-    def __init__(self, backbone: Backbone, shape: CamCueShape) -> None:
+    def __init__(self, backbone: Backbone, shape: CamCueShape, lora_dropout: float = 0.0) -> None:
         super().__init__()
         self.backbone, self.shape, width = backbone, shape, backbone.width
-        self.ray_encoder = RayEncoder(backbone.patch_size, backbone.merge_size, shape.ray_patch_width, width)
+        self.ray_encoder = RayEncoder(backbone.merge_size, shape.ray_patch_width, width)
         self.fusion = Fusion(width)
         self.slots = nn.Parameter(0.02 * torch.randn(shape.slots, width))
-        self.pose_adapter = PoseAdapter(width, shape.heads, shape.query_width)
-        add_lora(backbone.language_model, shape.lora_rank, shape.lora_alpha, 0.1)
+        self.pose_adapter = PoseAdapter(width, shape)
+        add_lora(backbone.language_model, shape.lora_rank, shape.lora_alpha, lora_dropout)
         self.to(backbone.device).eval()
 
     def pose_parameters(self) -> dict[str, nn.Parameter]:
@@ -45,53 +45,94 @@ class CamCue(nn.Module):
         named = lora_parameters(self.backbone.language_model)
         return {f"lora.{name}": value for name, value in named.items()}
 
+    @torch.no_grad()
+    def see(self, picture: Picture) -> Tensor:
+        """(rows, columns, width) visual tokens, at the size that this network is trained on."""
+        tokens = (
+            picture if isinstance(picture, Tensor) else self.backbone.see(picture, self.shape.view_tokens)
+        )
+        return tokens.to(self.slots)
+
     def prompt(self, sample: Sample) -> list[Tensor]:
-        """The views, the words, and the pose slots that open the reply."""
-        with torch.no_grad():
-            views = [self.backbone.see(image).float() for image in sample.images]
-        for index, camera in enumerate(sample.cameras):
-            rows, columns, _ = views[index].shape
-            camera_pose = _relative(camera.camera_pose, sample)
-            rays = self.ray_encoder(self.ray_encoder.ray_map(camera_pose, camera.intrinsics, rows, columns))
-            views[index] = self.fusion(views[index], rays)
-        return [*self.backbone.user_turn(views, sample.prompt), self.backbone.assistant_turn(), self.slots]
+        """The viewpoint's words, the views, the question, and the pose slots that open the reply."""
+        views = [self.see(picture) for picture in sample.images]
+        if sample.cameras:
+            rays = self._rays([sample], [views]).split([view.shape[:2].numel() for view in views])
+            views = [self.fusion(view, own.view_as(view)) for view, own in zip(views, rays, strict=True)]
+        turn = self.backbone.user_turn(views, sample.question_text, lead=sample.viewpoint_text)
+        return [*turn, self.backbone.assistant_turn(), self.slots]
 
     @torch.no_grad()
     def first_pass(self, sample: Sample) -> FirstPass:
         """Without cameras, the pose is relative to the first image's camera, and untrained for that."""
         prompt, conversation = self.prompt(sample), Conversation(self.backbone)
-        matrix = self._regress_pose(prompt, conversation.read(prompt)).double().cpu().numpy()
+        matrix = self._read_poses([sample], [prompt], [conversation.read(prompt)])[0].double().cpu().numpy()
         if not np.isfinite(matrix).all():
             raise ModelError("CamCue's pose is not finite. Check grounding.checkpoint: did training diverge?")
         origin = sample.cameras[0].camera_pose if sample.cameras else np.eye(4)
-        return FirstPass(sample, origin @ nearest_rigid(matrix), certainty(matrix), conversation)
+        return FirstPass(sample, origin @ nearest_rigid(matrix), certainty(matrix), conversation, self.see)
 
     def forward(self, batch: Sequence[Sample]) -> Loss:
         """Samples may differ in length, in their views, and in having a pose or an answer."""
         prompts = [self.prompt(sample) for sample in batch]
-        endings, replies = zip(*map(self._ending, batch), strict=True)
-        hidden = self._read([prompt + ending for prompt, ending in zip(prompts, endings, strict=True)])
+        replies = [self.reply_ids(sample) for sample in batch]
+        hidden = self._read([p + self._ending(s, r) for p, s, r in zip(prompts, batch, replies, strict=True)])
 
         # The state before each token of a reply predicts it.
         states = [row[-1 - len(reply) : -1] for row, reply in zip(hidden, replies, strict=True)]
         ids = torch.tensor([token for reply in replies for token in reply], device=self.slots.device).long()
         language = F.cross_entropy(self.backbone.logits(torch.cat(states)), ids, reduction="sum")
 
-        errors = []
-        for sample, prompt, row in zip(batch, prompts, hidden, strict=True):
-            if sample.camera_pose is not None:
-                true = torch.from_numpy(_relative(sample.camera_pose, sample)).to(self.slots)
-                errors.append(pose_loss(self._regress_pose(prompt, row).float(), true))
-        pose = torch.stack(errors).mean() if errors else language.new_zeros(())
+        pose = language.new_zeros(())
+        if posed := [
+            row for row in zip(batch, prompts, hidden, strict=True) if row[0].camera_pose is not None
+        ]:
+            samples, posed_prompts, posed_hidden = zip(*posed, strict=True)
+            pose = pose_loss(self._read_poses(samples, posed_prompts, posed_hidden), self.true_poses(samples))
         return Loss(language / max(len(ids), 1), pose)
 
-    def _ending(self, sample: Sample) -> tuple[list[Tensor], list[int]]:
-        """What follows the slots in training, and the ids of the reply with which it ends."""
-        if not sample.answer:
-            return [], []
-        reply = [*self.backbone.reply_ids(sample.reply), self.backbone.end_of_turn]
-        turn = [] if sample.target_image is None else second_turn(self.backbone, sample.target_image)
-        return [*turn, self.backbone.embed(reply)], reply
+    def regress_poses(
+        self,
+        batch: Sequence[Sample],
+        words: Sequence[Tensor],
+        views: Sequence[Sequence[Tensor]],
+        slots: Tensor | None = None,
+    ) -> Tensor:
+        """(batch, 4, 4) in each first camera's frame, from the words' states and the views' fused tokens."""
+        visual = [torch.cat([view.flatten(0, 1) for view in own]) for own in views]
+        # A pose needs more than bfloat16's three digits.
+        with torch.autocast(self.slots.device.type, enabled=False):
+            return self.pose_adapter(
+                [each.float() for each in words], visual, self._rays(batch, views), slots
+            )
+
+    def true_poses(self, batch: Sequence[Sample]) -> Tensor:
+        """What `regress_poses` should give."""
+        poses = [_relative(sample.camera_pose, sample) for sample in batch if sample.camera_pose is not None]
+        return torch.from_numpy(np.stack(poses)).to(self.slots)
+
+    def reply_ids(self, sample: Sample) -> list[int]:
+        """The tokens that the language loss covers."""
+        return [*self.backbone.reply_ids(sample.reply), self.backbone.end_of_turn] if sample.answer else []
+
+    def _rays(self, batch: Sequence[Sample], views: Sequence[Sequence[Tensor]]) -> Tensor:
+        """(tokens, width) for all the views in order; zero for a sample without cameras, which comes alone."""
+        patches = [
+            self.ray_encoder.patches(
+                _relative(camera.camera_pose, sample), camera.intrinsics, *view.shape[:2]
+            )
+            for sample, own in zip(batch, views, strict=True)
+            for camera, view in zip(sample.cameras, own, strict=False)
+        ]
+        if not patches:
+            return torch.zeros_like(torch.cat([view.flatten(0, 1) for view in views[0]]))
+        return self.ray_encoder(torch.from_numpy(np.concatenate(patches)).to(self.slots))
+
+    def _ending(self, sample: Sample, reply: list[int]) -> list[Tensor]:
+        """What follows the slots in training."""
+        if not reply or sample.target_image is None:
+            return [self.backbone.embed(reply)]
+        return [*second_turn(self.backbone, self.see(sample.target_image)), self.backbone.embed(reply)]
 
     def _read(self, sequences: list[list[Tensor]]) -> list[Tensor]:
         """Each sequence's hidden states, from one batch padded on the right."""
@@ -100,13 +141,17 @@ class CamCue(nn.Module):
         hidden = self.backbone(pad_sequence(list(embeddings), batch_first=True), padded_positions)
         return [row[: len(tokens)] for row, tokens in zip(hidden, embeddings, strict=True)]
 
-    def _regress_pose(self, prompt: list[Tensor], hidden: Tensor) -> Tensor:
-        """Reads the states of the prompt alone. Attention is causal, so they know nothing of any answer."""
-        lengths = [piece.shape[:-1].numel() for piece in prompt]
-        states = hidden[: sum(lengths)].split(lengths)
-        text = [state for state, piece in zip(states, prompt, strict=True) if piece.ndim == 2]
-        visual = [piece.flatten(0, 1) for piece in prompt if piece.ndim == 3]
-        return self.pose_adapter(torch.cat(text).float(), torch.cat(visual))
+    def _read_poses(
+        self, batch: Sequence[Sample], prompts: Sequence[list[Tensor]], hidden: Sequence[Tensor]
+    ) -> Tensor:
+        """Reads the states of the prompts alone. Attention is causal, so they know nothing of any answer."""
+        words, slots = [], []
+        for prompt, row in zip(prompts, hidden, strict=True):
+            end = sum(piece.shape[:-1].numel() for piece in prompt)
+            words.append(row[: len(prompt[0])])
+            slots.append(row[end - len(self.slots) : end])
+        views = [[piece for piece in prompt if piece.ndim == 3] for prompt in prompts]
+        return self.regress_poses(batch, words, views, torch.stack(slots).float())
 
 
 def _relative(camera_pose: Pose, sample: Sample) -> Pose:

@@ -1,28 +1,32 @@
 """Equations 1 and 2: a camera becomes tokens on the image's token grid."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.rays import plucker_rays
+
+# Rays along the side of a patch. They change almost linearly across it, so more would add nothing.
+_RAYS = 2
 
 
 class RayEncoder(nn.Module):
     """Embeds patches of the Plücker map and merges neighbours, as the backbone does with pixels."""
 
-    def __init__(self, patch_size: int, merge_size: int, patch_width: int, width: int) -> None:
+    def __init__(self, merge_size: int, patch_width: int, width: int) -> None:
         super().__init__()
-        self._token_size = patch_size * merge_size
-        self.embed = nn.Conv2d(6, patch_width, patch_size, stride=patch_size)
-        self.merge = nn.Conv2d(patch_width, width, merge_size, stride=merge_size)
+        self._merge_size = merge_size
+        self.embed = nn.Linear(6 * _RAYS**2, patch_width)
+        self.merge = nn.Linear(merge_size**2 * patch_width, width)
 
-    def ray_map(self, camera_pose: Pose, intrinsics: Intrinsics, rows: int, columns: int) -> Tensor:
-        """(6, height, width) rays of the image as the backbone stretches it to `rows` x `columns` tokens."""
-        stretched = intrinsics.resized(columns * self._token_size, rows * self._token_size)
-        return torch.from_numpy(plucker_rays(camera_pose, stretched)).to(self.embed.weight).permute(2, 0, 1)
+    def patches(self, camera_pose: Pose, intrinsics: Intrinsics, rows: int, columns: int) -> Array:
+        """(rows * columns, patches, 6 * rays): the Plücker map of an image of that many tokens, cut up."""
+        merge = self._merge_size
+        rays = plucker_rays(camera_pose, intrinsics.resized(columns * merge * _RAYS, rows * merge * _RAYS))
+        cut = rays.reshape(rows, merge, _RAYS, columns, merge, _RAYS, 6).transpose(0, 3, 1, 4, 2, 5, 6)
+        return cut.reshape(rows * columns, merge**2, -1)
 
-    def forward(self, ray_map: Tensor) -> Tensor:
-        """(6, height, width) to (rows, columns, width)."""
-        return self.merge(F.gelu(self.embed(ray_map))).permute(1, 2, 0)
+    def forward(self, patches: Tensor) -> Tensor:
+        """(tokens, patches, 6 * rays) to (tokens, width)."""
+        return self.merge(F.gelu(self.embed(patches)).flatten(1))

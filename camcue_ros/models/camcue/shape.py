@@ -2,19 +2,29 @@
 
 from dataclasses import dataclass
 
-_LARGEST = 4096
+from camcue_ros.config.fields import entries, setting
+
+_SIZES = (1, 4096)
 
 
 @dataclass(frozen=True)
 class CamCueShape:
-    ray_patch_width: int = 128
-    slots: int = 16
-    heads: int = 8
-    query_width: int = 256  # d_q
-    lora_rank: int = 16
-    lora_alpha: int = 64
+    view_tokens: int = setting(
+        0, "The most visual tokens for a view. 0: the backbone's own.", within=(0, 4096)
+    )
+    ray_patch_width: int = setting(128, "Of the ray encoder's patch embedding.", within=_SIZES)
+    slots: int = setting(16, "Pose slots that open the reply.", within=_SIZES)
+    blocks: int = setting(1, "Rounds of attention in the pose adapter.", within=(1, 32))
+    heads: int = setting(8, "Of that attention.", within=_SIZES)
+    query_width: int = setting(256, "Of the pose adapter's queries: d_q.", within=_SIZES)
+    lora_rank: int = setting(16, "LoRA's rank.", within=_SIZES)
+    lora_alpha: int = setting(64, "LoRA's scale, times its rank.", within=_SIZES)
 
-    def __post_init__(self) -> None:
-        for name, size in vars(self).items():
-            if type(size) is not int or not 1 <= size <= _LARGEST:
-                raise ValueError(f"{name} is {size!r}, not a whole number from 1 to {_LARGEST}")
+    def check(self) -> None:
+        """Raises ValueError."""
+        for entry in entries(self):
+            low, high = entry.within or _SIZES
+            if type(entry.value) is not int or not low <= entry.value <= high:
+                raise ValueError(f"{entry.name} is {entry.value!r}, not a whole number from {low} to {high}")
+        if self.query_width % self.heads:
+            raise ValueError(f"query_width is {self.query_width}, not a multiple of heads, {self.heads}")
