@@ -83,3 +83,11 @@ class SensorError(CamCueError):
 
 class RecordingError(CamCueError):
     """A bag, folder or saved memory cannot be read or written."""
+
+
+class DatasetError(CamCueError):
+    """Examples for training or evaluation cannot be made, read or used."""
+
+
+class TrainingError(CamCueError):
+    """A training run cannot start or go on."""

@@ -8,7 +8,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "camcue_ros"
 LAYERS = [
     {"cli", "ros", "__main__"},
-    {"training", "evaluation"},
+    {"curation", "training", "evaluation"},
+    {"datasets"},
     {"pipeline", "methods", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
     {"scene", "language"},

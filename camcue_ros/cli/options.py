@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,17 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting; wins over --params"
     )
+
+
+def number_within(low: float, high: float) -> Callable[[str], float]:
+    """An argument's type: a whole number if `low` is one."""
+
+    def number(text: str) -> float:
+        if not low <= (value := type(low)(text)) <= high:
+            raise argparse.ArgumentTypeError(f"give a value from {low} to {high}")
+        return value
+
+    return number
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

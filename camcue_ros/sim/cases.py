@@ -13,6 +13,7 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, pitch_of
 from camcue_ros.sim.drive import camera_mount
 from camcue_ros.sim.naming import Names, pick
+from camcue_ros.sim.outlook import Outlook
 from camcue_ros.sim.questions import Examiner, Question
 from camcue_ros.sim.room import Room
 from camcue_ros.sim.viewpoints import Viewpoint, viewpoints
@@ -52,7 +53,7 @@ def posed_cases(room: Room, intrinsics: Intrinsics, height: float, seed: int = 0
     for number, view in enumerate(viewpoints(room, names, rng)):
         as_camera = not view.needs_a_person and rng.random() < 0.5
         words, pose = _camera(room, view, height, rng) if as_camera else _person(room, view, rng)
-        examiner = Examiner(room, names, pose, intrinsics, rng)
+        examiner = Examiner(Outlook(room, pose, intrinsics), names, rng)
         asked = filter(None, map(examiner.ask, np.roll(Examiner.TYPES, -number).tolist()))
         yield Case(
             "camera" if as_camera else "situated", words, pose, tuple(islice(asked, _QUESTIONS_PER_CASE))

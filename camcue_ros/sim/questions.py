@@ -6,16 +6,12 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from camcue_ros.geometry.arrays import Array, Pose
-from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.geometry.poses import wrap_angle, yaw_of
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.sim.naming import Names, pick
-from camcue_ros.sim.render import render
-from camcue_ros.sim.room import Room
+from camcue_ros.sim.outlook import Outlook
 from camcue_ros.sim.solids import Item
 from camcue_ros.sim.surfaces import COLOURS
 
-_PLAINLY_VISIBLE = 0.003  # of the picture
 _HARD_TO_COLOUR = ("television", "potted plant", "doorway", "bed")
 _COUNTED = ("chair", "cushion", "potted plant", "window", "picture", "table lamp", "armchair", "floor lamp")
 
@@ -33,17 +29,11 @@ class Examiner:
 
     TYPES = ("relative_relation", "visibility", "attribute", "distance_order", "count")
 
-    def __init__(self, room: Room, names: Names, camera_pose: Pose, intrinsics: Intrinsics, rng: Generator):
-        self._room, self._names, self._pose, self._rng = room, names, camera_pose, rng
-        self._position = camera_pose[:2, 3]
-        narrow, wide = (self._coverage(intrinsics, zoom) for zoom in (1.2, 0.8))
-        self._shown = [room.items[index] for index in np.flatnonzero(narrow > _PLAINLY_VISIBLE)]
-        self._hidden = [room.items[index] for index in np.flatnonzero(wide == 0)]
-        self._around = [
-            item
-            for item in names.items
-            if room.area_at(item.centre) is room.area_at(self._position) and item.gap(self._position) > 0.8
-        ]
+    def __init__(self, outlook: Outlook, names: Names, rng: Generator):
+        self._names, self._rng = names, rng
+        self._position, self._bearing = outlook.position, outlook.bearing
+        self._shown, self._hidden = outlook.shown, outlook.hidden
+        self._around = [item for item in outlook.in_this_room(names.items) if item.gap(self._position) > 0.8]
         # What lies dead ahead, behind or beside is likely to be given away by the viewpoint's words.
         self._oblique = [item for item in self._around if 4 < self._bearing(item) % 90 < 86]
 
@@ -61,17 +51,6 @@ class Examiner:
         text, answer, wrong = pick(self._rng, candidates)
         options = tuple(str(option) for option in self._rng.permutation([answer, *wrong]))
         return Question(kind, text, options, answer)
-
-    def _coverage(self, intrinsics: Intrinsics, zoom: float) -> Array:
-        small = intrinsics.with_width(160)
-        zoomed = Intrinsics(small.width, small.height, small.fx * zoom, small.fy * zoom, small.cx, small.cy)
-        instances = render(self._room, self._pose, zoomed).instances
-        return np.bincount(instances[instances >= 0], minlength=len(self._room.items)) / instances.size
-
-    def _bearing(self, item: Item) -> float:
-        """Degrees to the left of straight ahead."""
-        x, y = item.centre[:2] - self._position
-        return float(np.degrees(wrap_angle(np.arctan2(y, x) - yaw_of(self._pose))))
 
     def _say(self, forms: tuple[str, ...], *items: Item) -> str:
         return pick(self._rng, forms).format(*map(self._names, items))

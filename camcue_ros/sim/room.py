@@ -19,7 +19,7 @@ CEILING = 2.6
 CELL = 0.1
 ROBOT_RADIUS = 0.25
 _WALL = 0.06  # each area has its own walls, so a partition is twice as thick
-_KINDS = ("living room", "bedroom", "kitchen")
+KINDS = ("living room", "bedroom", "kitchen")
 _PAINTS = ((226, 218, 200), (206, 216, 222), (212, 220, 204), (228, 212, 204), (220, 220, 218))
 _BOARDS = ((190, 156, 116), (206, 182, 146), (160, 140, 120))
 
@@ -74,19 +74,20 @@ class Room:
         return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
 
 
-def furnish(seed: int, rooms: int = 1) -> Room:
+def furnish(seed: int, rooms: int = 1, first: str = KINDS[0]) -> Room:
     """A living room; with more `rooms`, a flat that adds bedrooms and kitchens through doorways.
 
-    The living room always has one each of sofa, television, armchair, coffee table, dining table,
-    bookshelf, floor lamp, door and window. Seed 0 lies along the world's axes with its floor at z = 0.
+    `first` puts another of KINDS in its place. The living room always has one each of sofa, television,
+    armchair, coffee table, dining table, bookshelf, floor lamp, door and window. Seed 0 lies along the
+    world's axes with its floor at z = 0.
     """
     if rooms < 1:
         raise ValueError(f"rooms is {rooms}; give 1 or more")
     rng = np.random.default_rng(seed)
     x, y, yaw, z = rng.uniform([-4, -4, -np.pi, -0.6], [4, 4, np.pi, 0.6]) * (seed != 0)
     pose = planar_pose(x, y, yaw, z)
-    areas = _lay_out_areas(rng, rooms)
-    doorways = [_doorway_between(rng, first, second) for first, second in pairwise(areas)]
+    areas = _lay_out_areas(rng, rooms, KINDS.index(first))
+    doorways = [_doorway_between(rng, *pair) for pair in pairwise(areas)]
     items, structure = list(doorways), []
     for index, area in enumerate(areas):
         openings = doorways[max(index - 1, 0) : index + 1]
@@ -96,13 +97,13 @@ def furnish(seed: int, rooms: int = 1) -> Room:
     return Room(pose, areas, *(tuple(item.carried(pose) for item in group) for group in (items, structure)))
 
 
-def _lay_out_areas(rng: Generator, count: int) -> tuple[Area, ...]:
+def _lay_out_areas(rng: Generator, count: int, first: int) -> tuple[Area, ...]:
     """A row along x, each area a little out of line with the last."""
     areas, x = [], 0.0
     for index in range(count):
-        kind = _KINDS[index % len(_KINDS)]
+        kind = KINDS[(first + index) % len(KINDS)]
         size = (
-            rng.uniform((6.2, 4.4), (7.2, 5.0)) if kind == _KINDS[0] else rng.uniform((4.2, 4.0), (4.8, 4.8))
+            rng.uniform((6.2, 4.4), (7.2, 5.0)) if kind == KINDS[0] else rng.uniform((4.2, 4.0), (4.8, 4.8))
         )
         low = np.array([x, rng.uniform(-0.8, 0.8) * (index > 0)])
         areas.append(Area(kind, low, low + size))

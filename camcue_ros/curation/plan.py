@@ -1,0 +1,90 @@
+"""What a curated folder is to hold. It is written first, so that a later run carries on in the same way."""
+
+import json
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+
+from camcue_ros.curation.sources import Source
+from camcue_ros.datasets.curated import VERSION
+from camcue_ros.errors import DatasetError
+
+_FILE = "plan.json"
+_SCANNET_SCAN = re.compile(r"(scene\d{4})_\d\d")  # of one place, which ScanNet may have scanned many times
+
+
+@dataclass(frozen=True)
+class Options:
+    """Named as the command's flags are."""
+
+    writer: str
+    per_group: int
+    held_out: float
+    frames: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class PlannedScene:
+    name: str
+    is_test: bool
+
+
+def plan_scenes(
+    folder: Path, sources: Sequence[Source], options: Options, test_share: float
+) -> dict[str, PlannedScene]:
+    """Every scene of the folder by its source's identity: those of earlier runs unchanged, then the new."""
+    scenes = _read(folder, options)
+    names = {identity: scene.name for identity, scene in scenes.items()}
+    for source in sources:
+        base = re.sub(r"[^\w-]", "_", source.name)
+        spellings = (base if number == 1 else f"{base}-{number}" for number in count(1))
+        names.setdefault(source.identity, next(name for name in spellings if name not in names.values()))
+
+    is_test = {_place(scene.name): scene.is_test for scene in scenes.values()}
+    new = sorted(
+        {_place(name) for name in names.values()} - set(is_test), key=lambda p: zlib.crc32(p.encode())
+    )
+    wanted = round(test_share * (len(is_test) + len(new))) - sum(is_test.values())
+    is_test |= {place: rank < wanted for rank, place in enumerate(new)}
+    scenes = {identity: PlannedScene(name, is_test[_place(name)]) for identity, name in names.items()}
+
+    content = {
+        "version": VERSION,
+        "options": asdict(options),
+        "scenes": {k: asdict(v) for k, v in scenes.items()},
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = (folder / _FILE).with_suffix(".partial")
+    partial.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
+    partial.replace(folder / _FILE)
+    return scenes
+
+
+def _read(folder: Path, options: Options) -> dict[str, PlannedScene]:
+    path = folder / _FILE
+    if not path.exists():
+        if folder.exists() and any(entry.suffix != ".partial" for entry in folder.iterdir()):
+            raise DatasetError(f"{folder} holds other files. Give --out a new or empty folder.")
+        return {}
+    try:
+        content = json.loads(path.read_text("utf-8-sig"))
+        if content["version"] != VERSION:
+            raise DatasetError(f"{path} has format version {content['version']!r}. Upgrade camcue_ros.")
+        for name, value in asdict(options).items():
+            if (earlier := content["options"][name]) != value:
+                raise DatasetError(
+                    f"{folder} was begun with --{name.replace('_', '-')} {earlier}, not {value}. "
+                    "Give the same to carry on, or another --out."
+                )
+        return {identity: PlannedScene(**scene) for identity, scene in content["scenes"].items()}
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise DatasetError(f"{path} is damaged ({error!r}). Restore it, or give another --out.") from None
+
+
+def _place(name: str) -> str:
+    scan = _SCANNET_SCAN.match(name)
+    return scan.group(1) if scan else name
