@@ -1,6 +1,7 @@
 """One query, stage by stage."""
 
 import gc
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from camcue_ros.scene.scene import Scene
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _Outcome = TypeVar("_Outcome")
+_log = logging.getLogger(__name__)
 
 
 class Pipeline:
@@ -39,6 +41,10 @@ class Pipeline:
         """`on_stage` hears each stage's name as it starts, and may raise to stop the query."""
         query, stages, imaginer = _unfold(query), _Stages(on_stage), self._methods.imaginer
 
+        if self._scene and self._scene[1].unsearched:
+            keyframes = [view.keyframe for view in self._scene[1].views]
+            if any(urgent(keyframes, self._methods.recogniser.has_encoded)):
+                self._scene = None  # so that this query takes its share of the backlog
         scene = stages.run("scene", self.scene)
         context = QueryContext(query, scene, self._imagined_camera(scene))
         grounding = stages.run("ground", lambda: self._ground(context))
@@ -47,6 +53,11 @@ class Pipeline:
         imagination = stages.run("imagine", lambda: imaginer.imagine(context, camera_pose, context_views))
         answer = stages.run("answer", lambda: self._answer(context, grounding, imagination))
 
+        if scene.unsearched:
+            context.details["not_indexed"] = f"{scene.unsearched} of {len(scene.views)} keyframes"
+            _log.info(
+                "%s are not indexed yet, so the query did without them.", context.details["not_indexed"]
+            )
         radius = self._settings.navigation.robot_radius
         goal = base_goal(camera_pose, self._memory.snapshot().mount, scene.floor_plan, radius)
         evidence = _evidence(context, grounding, imagination, answer, stages.seconds)
@@ -79,7 +90,7 @@ class Pipeline:
         """One step of `index`, for idle moments. False when none was left."""
         keyframes, recogniser = self._memory.snapshot().keyframes, self._methods.recogniser
         if waiting := [keyframe for keyframe in keyframes if not recogniser.has_encoded(keyframe)]:
-            recogniser.encode((urgent(keyframes, recogniser.has_encoded) or waiting)[0])
+            recogniser.encode(next(urgent(keyframes, recogniser.has_encoded), waiting[0]))
             self._scene = None  # it may have done without that keyframe
             return True
         return bool(keyframes) and (self._methods.depth.prepare_one(keyframes) or recogniser.load_verifier())

@@ -24,6 +24,7 @@ _COVERED = 2.5  # steps within which a sharp keyframe shows most of what a blurr
 _BLUR_PATIENCE = 1.0  # seconds of waiting for a sharp frame, after which the place is taken to look like that
 _MAX_BACKOFF = 8  # a view that keeps changing, such as of a television, is rechecked this much more rarely
 _WORTH_A_SWAP = 1.1
+_LASTING = 0.5  # seconds for which a change must show before a full memory takes it in
 _CAMERAS_APART = 1e4  # steps; one camera's frames never stand in for another's
 
 
@@ -35,10 +36,11 @@ class Verdict(Enum):
     CHANGED = "scene has changed"
     KNOWN = "view already known"
     BLURRED = "blurred"
+    PASSING = "change may be passing"
 
     @property
     def kept(self) -> bool:
-        return self not in (Verdict.KNOWN, Verdict.BLURRED)
+        return self not in (Verdict.KNOWN, Verdict.BLURRED, Verdict.PASSING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class _Slot:
     checked_ns: int  # when its view was last compared with a newer frame,
     checked_from: float = 0.0  # and from how many steps away
     backoff: int = 1
+    differs_since_ns: int | None = None  # every look since then has shown a change
 
 
 class Memory:
@@ -69,6 +72,7 @@ class Memory:
         self._ids = itertools.count()
         self._cameras: dict[str, int] = {}
         self._blurred_since: dict[str, int] = {}
+        self._differs_since: dict[str, int] = {}  # as a slot's, but over a camera's looks at any of them
         self._snapshot = Snapshot()
         self._held = threading.local()
         self._slots: list[_Slot] = []
@@ -129,7 +133,7 @@ class Memory:
                 return Verdict.NEW
             known = self._slots[steps.argmin()]
             known.checked_ns, known.checked_from = frame.stamp_ns, steps.min()
-            verdict = _compare(known, frame, sharp)
+            verdict = self._unless_passing(_compare(known, frame, sharp), known, frame)
             if verdict.kept:
                 newer = self._new_slot(frame, sharp)
                 if verdict is Verdict.CHANGED:
@@ -178,6 +182,18 @@ class Memory:
             self._blurred_since[frame.camera] = since_ns
             return True
         return False
+
+    def _unless_passing(self, verdict: Verdict, known: _Slot, frame: PosedFrame) -> Verdict:
+        """A full memory waits for a second sight: a passer-by would have a view indexed twice for nothing."""
+        if verdict is not Verdict.CHANGED:
+            known.differs_since_ns = None
+            self._differs_since.pop(frame.camera, None)
+            return verdict
+        if known.differs_since_ns is None:
+            known.differs_since_ns = frame.stamp_ns
+        sights = (known.differs_since_ns, self._differs_since.setdefault(frame.camera, frame.stamp_ns))
+        lasting = any(abs(frame.stamp_ns - stamp_ns) / 1e9 >= _LASTING for stamp_ns in sights)
+        return verdict if lasting or len(self._slots) < self._settings.max_keyframes else Verdict.PASSING
 
     def _new_slot(self, frame: PosedFrame, sharp: float | None) -> _Slot:
         attachments = dict(frame.attachments) if isinstance(frame, Keyframe) else {}

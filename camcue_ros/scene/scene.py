@@ -10,7 +10,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
 from camcue_ros.scene import structure
-from camcue_ros.scene.backlog import urgent
+from camcue_ros.scene.backlog import due
 from camcue_ros.scene.catalogue import Catalogue
 from camcue_ros.scene.cloud import Cloud, fuse
 from camcue_ros.scene.floor_plan import FloorPlan, map_floor
@@ -90,6 +90,11 @@ class Scene:
         scores = [sum(self.detections(view, word)[1][:1].sum() for word in words) for view in self._searched]
         return [self._searched[index] for index in np.argsort(scores)[::-1][:count]]
 
+    @property
+    def unsearched(self) -> int:
+        """How many of the views objects are not looked for in, since the detector has yet to see them."""
+        return len(self.views) - len(self._searched) if "_searched" in vars(self) else 0
+
     def _search(self, noun: str) -> list[Landmark]:
         plan, contents = self.floor_plan, contents_of(noun)
         if noun in (ROOM, WALL):
@@ -108,7 +113,7 @@ class Scene:
     def _searched(self) -> list[View]:
         """The views that objects are looked for in: all of them, unless the detector is behind."""
         is_done = self._recogniser.has_encoded
-        needed = set(urgent([view.keyframe for view in self.views], is_done))
+        needed = set(due([view.keyframe for view in self.views], is_done))
         return [view for view in self.views if is_done(view.keyframe) or view.keyframe in needed]
 
     @cached_property

@@ -115,6 +115,17 @@ def test_a_view_that_always_changes_is_replaced_ever_more_rarely(memory):
     assert 5 < kept <= 11 and len(memory) == 1
 
 
+def test_a_full_memory_ignores_a_passer_by_but_takes_in_what_stays():
+    memory = Memory(MemorySettings(max_keyframes=2))
+    memory.restore([at(), at(0.3)])
+    looks = [with_box(at(seconds=10)), at(seconds=20), with_box(at(seconds=30)), with_box(at(seconds=40))]
+    assert [memory.judge(look).name for look in looks] == ["PASSING", "KNOWN", "PASSING", "CHANGED"]
+
+    memory.restore([at(), at(0.3)])
+    driving_past = [at(seconds=50), with_box(at(seconds=60)), with_box(at(0.3, seconds=61))]
+    assert [memory.judge(look).name for look in driving_past] == ["KNOWN", "PASSING", "CHANGED"]
+
+
 def test_the_most_redundant_goes_and_its_pixels_are_freed():
     memory = Memory(MemorySettings(max_keyframes=4))
     pixels = []
