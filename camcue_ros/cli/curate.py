@@ -27,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--writer", default="geometry", choices=("geometry", "vlm"), help="vlm is the model at server.url")
     add("--per-group", default=6, type=number_within(1, 50), metavar="N", help="examples for each target (6)")
     add(
-        "--test-share", default=0.2, type=share, metavar="SHARE", help="of the scenes, kept for testing (0.2)"
+        "--test-share",
+        default=0.2,
+        type=share,
+        metavar="SHARE",
+        help="of the scenes, the last, kept for testing (0.2)",
     )
     add("--held-out", default=0.15, type=share, metavar="SHARE", help="of the other scenes' frames (0.15)")
     add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for recordings that have none")

@@ -16,18 +16,14 @@ class Balance:
         self._types[kind] += 1
         self._answers[kind, answer] += 1
 
-    def choose(self, drafts: list[Question], wanted: int) -> list[Question]:
-        """Up to `wanted`, each of the rarest type and with the rarest answer. They are counted."""
-        chosen: list[Question] = []
-        while len(chosen) < wanted:
-            fair = [draft for draft in drafts if self._lead(draft) < _MOST_LEAD]
-            if not fair:
-                break
-            best = min(fair, key=lambda q: (self._types[q.type], self._answers[q.type, q.answer]))
-            drafts = [draft for draft in drafts if draft.question != best.question]
-            self.count(best.type, best.answer)
-            chosen.append(best)
-        return chosen
+    def choose(self, drafts: list[Question]) -> Question | None:
+        """Of the rarest type, and with the rarest answer. It is counted."""
+        fair = [draft for draft in drafts if self._lead(draft) < _MOST_LEAD]
+        if not fair:
+            return None
+        best = min(fair, key=lambda draft: (self._types[draft.type], self._answers[draft.type, draft.answer]))
+        self.count(best.type, best.answer)
+        return best
 
     def _lead(self, question: Question) -> int:
         tallies = {option: self._answers[question.type, option] for option in question.options}

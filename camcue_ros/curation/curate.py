@@ -4,7 +4,6 @@ import logging
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +66,7 @@ class _SceneFolder:
         else:
             records = []
             _log.warning(
-                "%s has no view that four others, 0.4 to 2.5 m away, mostly cover. Record it from more places.",
+                "%s has no view that four others, 0.4 to 2.5 m away, cover. Record it from more places.",
                 self._scene.name,
             )
         write_records(self.path / SAMPLES, records)
@@ -127,14 +126,15 @@ class _SceneFolder:
         self, group: Group, shots: list[Shot], split: str, writer: Writer, balance: Balance
     ) -> Iterator[Example]:
         target, rng = shots[group.target], np.random.default_rng([*self._seed, group.target])
-        draft = writer.write(target.posed_frame(), self._options.per_group, rng)
-        questions = balance.choose(draft.questions, len(draft.descriptions))
-        for number, ((style, viewpoint), question) in enumerate(zip_longest(draft.descriptions, questions)):
+        asked: set[str] = set()
+        for number, draft in enumerate(writer.write(target.posed_frame(), self._options.per_group, rng)):
+            question = balance.choose([each for each in draft.questions if each.question not in asked])
+            asked |= {question.question} if question else set()
             yield Example(
                 id=f"{self._scene.name}-{group.target:05}-{number}",
                 context=tuple(shots[index] for index in group.context),
-                viewpoint=viewpoint,
-                style=style,
+                viewpoint=draft.viewpoint,
+                style=draft.style,
                 target=target,
                 scene=self._scene.name,
                 split=split,

@@ -92,7 +92,7 @@ class Describer:
 
     def _some_in_view(self, count: int) -> list[Item]:
         """Of the most prominent, from left to right."""
-        prominent = list(self._across)[: count + 2]
+        prominent = list(self._across)[: count + 1]
         drawn = [prominent[index] for index in self._rng.permutation(len(prominent))[:count]]
         return sorted(drawn, key=lambda item: -self._across[item])
 

@@ -60,7 +60,8 @@ class LayoutWords:
         return f"the wall nearest {self._names(self._nearest(sign * self._half * np.eye(2)[axis]))}"
 
     def _corner(self, signs: Array) -> str:
-        return f"the corner {pick(self._rng, ('nearest', 'by'))} {self._names(self._nearest(signs * self._half))}"
+        anchor = self._names(self._nearest(signs * self._half))
+        return f"the corner {pick(self._rng, ('nearest', 'by'))} {anchor}"
 
     def _nearest(self, place: Array) -> Item:
         return min(self._items, key=lambda item: float(np.linalg.norm(self._items[item] - place)))

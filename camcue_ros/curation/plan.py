@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -36,7 +35,10 @@ class PlannedScene:
 def plan_scenes(
     folder: Path, sources: Sequence[Source], options: Options, test_share: float
 ) -> dict[str, PlannedScene]:
-    """Every scene of the folder by its source's identity: those of earlier runs unchanged, then the new."""
+    """Every scene of the folder by its source's identity: those of earlier runs unchanged, then the new.
+
+    The last of the new are for testing, until `test_share` of all places are.
+    """
     scenes = _read(folder, options)
     names = {identity: scene.name for identity, scene in scenes.items()}
     for source in sources:
@@ -45,11 +47,9 @@ def plan_scenes(
         names.setdefault(source.identity, next(name for name in spellings if name not in names.values()))
 
     is_test = {_place(scene.name): scene.is_test for scene in scenes.values()}
-    new = sorted(
-        {_place(name) for name in names.values()} - set(is_test), key=lambda p: zlib.crc32(p.encode())
-    )
+    new = [place for place in dict.fromkeys(map(_place, names.values())) if place not in is_test]
     wanted = round(test_share * (len(is_test) + len(new))) - sum(is_test.values())
-    is_test |= {place: rank < wanted for rank, place in enumerate(new)}
+    is_test |= {place: rank < wanted for rank, place in enumerate(reversed(new))}
     scenes = {identity: PlannedScene(name, is_test[_place(name)]) for identity, name in names.items()}
 
     content = {

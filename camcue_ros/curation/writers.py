@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Any, Protocol
 
 from numpy.random import Generator
@@ -19,7 +20,7 @@ from camcue_ros.sim.outlook import Outlook
 from camcue_ros.sim.questions import Examiner, Question
 from camcue_ros.sim.room import Room
 
-_DRAFTS = 4  # questions drafted for each that is wanted, so that answers can be balanced
+_DRAFTS = 2  # questions of each type for a description, so that answers can be balanced
 _ATTEMPTS = 2
 _TOKENS_PER_EXAMPLE = 200
 _PROMPT = """This picture was taken in a room. Write for someone who knows the room but cannot see the picture.
@@ -29,7 +30,7 @@ Give {count} descriptions of where the camera is and which way it faces. Use the
 - landmark: by its place among several objects
 - object: by one large piece of furniture
 
-Give {questions} multiple-choice questions that only this viewpoint answers and no description gives away. \
+Give {questions} multiple-choice questions that need this viewpoint, and that no description gives away.
 Vary the answers: make "No" as common as "Yes". Use these types in turn:
 - attribute: an object's colour, material or shape
 - count: how many of something are in view
@@ -46,13 +47,14 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Draft:
-    descriptions: list[tuple[str, str]]  # style and text
+    style: str
+    viewpoint: str
     questions: list[Question]  # to choose from
 
 
 class Writer(Protocol):
-    def write(self, target: PosedFrame, count: int, rng: Generator) -> Draft:
-        """Up to `count` descriptions."""
+    def write(self, target: PosedFrame, count: int, rng: Generator) -> list[Draft]:
+        """Up to `count`."""
         ...
 
 
@@ -61,20 +63,22 @@ class GeometryWriter:
         """`surveyed` rooms are made of detections, and the others are the simulator's truth."""
         self._rooms, self._surveyed = rooms, surveyed
 
-    def write(self, target: PosedFrame, count: int, rng: Generator) -> Draft:
+    def write(self, target: PosedFrame, count: int, rng: Generator) -> list[Draft]:
         if not self._rooms:
-            return Draft([], [])
+            return []
         room = room_at(self._rooms, target.camera_pose[:2, 3])
         outlook = Outlook(
             room, target.camera_pose, target.intrinsics, target.depth if self._surveyed else None
         )
         names = Names(room, rng)
-        describer, examiner = Describer(outlook, names, rng), Examiner(outlook, names, rng)
-        first = int(rng.integers(len(STYLES)))
-        styles = [STYLES[(first + number) % len(STYLES)] for number in range(count)]
-        descriptions = [(style, text) for style in styles if (text := describer.describe(style))]
-        questions = map(examiner.ask, Examiner.TYPES * (_DRAFTS * count // len(Examiner.TYPES) + 1))
-        return Draft(descriptions, [question for question in questions if question])
+        describer, first, drafts = Describer(outlook, names, rng), int(rng.integers(len(STYLES))), []
+        for style in islice(cycle(STYLES), first, first + count):
+            names.said.clear()
+            if viewpoint := describer.describe(style):
+                examiner = Examiner(outlook, names, rng, given_away=names.said)
+                questions = map(examiner.ask, Examiner.TYPES * _DRAFTS)
+                drafts.append(Draft(style, viewpoint, [question for question in questions if question]))
+        return drafts
 
 
 class ModelWriter:
@@ -83,7 +87,7 @@ class ModelWriter:
     def __init__(self, model: ChatModel) -> None:
         self._model = model
 
-    def write(self, target: PosedFrame, count: int, rng: Generator) -> Draft:
+    def write(self, target: PosedFrame, count: int, rng: Generator) -> list[Draft]:
         prompt, complaint = _PROMPT.format(count=count, questions=2 * count), ""
         for _ in range(_ATTEMPTS):
             reply = self._model.complete(
@@ -95,10 +99,10 @@ class ModelWriter:
                 fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
                 complaint = f"\n\nAn earlier reply could not be used: {fault}"
         _log.warning("A view was passed over, because the model's reply could not be used: %s", fault)
-        return Draft([], [])
+        return []
 
 
-def _read_draft(reply: str, count: int) -> Draft:
+def _read_draft(reply: str, count: int) -> list[Draft]:
     found = re.search(r"\{.*\}", reply, re.DOTALL)  # models add code fences and remarks
     content = json.loads(found.group() if found else reply)
     descriptions = [(_one_of(STYLES, each["style"]), _text(each["text"])) for each in content["descriptions"]]
@@ -106,7 +110,8 @@ def _read_draft(reply: str, count: int) -> Draft:
         Query(text)  # what the node would refuse is no use for training
     if not descriptions:
         raise ValueError("there are no descriptions")
-    return Draft(descriptions[:count], [_question(each) for each in content["questions"]])
+    questions = [_question(each) for each in content["questions"]]
+    return [Draft(style, text, questions) for style, text in descriptions[:count]]
 
 
 def _question(fields: dict[str, Any]) -> Question:

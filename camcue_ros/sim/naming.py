@@ -41,6 +41,7 @@ class Names:
 
     def __init__(self, room: Room, rng: Generator) -> None:
         self._room, self._rng = room, rng
+        self.said: set[Item] = set()  # those that have been named
         self._forms = {item: form for item in room.items if (form := self._form(item))}
 
     @property
@@ -49,6 +50,7 @@ class Names:
         return list(self._forms)
 
     def __call__(self, item: Item) -> str:
+        self.said.add(item)
         return self._forms[item].format(pick(self._rng, (item.name, *_SYNONYMS.get(item.name, ()))))
 
     def rivals(self, item: Item) -> list[Item]:

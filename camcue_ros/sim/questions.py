@@ -1,5 +1,6 @@
 """Questions of the CamCue paper's five types, with answers that a small error of pose would not change."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -29,11 +30,16 @@ class Examiner:
 
     TYPES = ("relative_relation", "visibility", "attribute", "distance_order", "count")
 
-    def __init__(self, outlook: Outlook, names: Names, rng: Generator):
+    def __init__(self, outlook: Outlook, names: Names, rng: Generator, given_away: Collection[Item] = ()):
+        """No question is about where the items in `given_away` are."""
         self._names, self._rng = names, rng
         self._position, self._bearing = outlook.position, outlook.bearing
         self._shown, self._hidden = outlook.shown, outlook.hidden
-        self._around = [item for item in outlook.in_this_room(names.items) if item.gap(self._position) > 0.8]
+        self._around = [
+            item
+            for item in outlook.in_this_room(names.items)
+            if item.gap(self._position) > 0.8 and item not in given_away
+        ]
         # What lies dead ahead, behind or beside is likely to be given away by the viewpoint's words.
         self._oblique = [item for item in self._around if 4 < self._bearing(item) % 90 < 86]
 

@@ -82,12 +82,12 @@ class Item:
         corners = np.concatenate([solid.corners() for solid in self.solids])
         return np.stack([corners.min(0), corners.max(0)])
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         """(3,) of its upright box, in the world."""
         return transform(self.pose, self._bounds.mean(0))
 
-    @property
+    @cached_property
     def size(self) -> Array:
         """(3,) along `yaw`, across it, and up."""
         return self._bounds[1] - self._bounds[0]

@@ -116,7 +116,7 @@ class CamCue(nn.Module):
         return [*self.backbone.reply_ids(sample.reply), self.backbone.end_of_turn] if sample.answer else []
 
     def _rays(self, batch: Sequence[Sample], views: Sequence[Sequence[Tensor]]) -> Tensor:
-        """(tokens, width) for all the views in order; zero for a sample without cameras, which comes alone."""
+        """(tokens, width) for all the views in order; zero for a lone sample without cameras."""
         patches = [
             self.ray_encoder.patches(
                 _relative(camera.camera_pose, sample), camera.intrinsics, *view.shape[:2]
