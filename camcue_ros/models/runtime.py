@@ -21,6 +21,11 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def upload(values: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """From the CPU. A plain `to` would first wait until the GPU has done all that it was given."""
+    return values.to(device, non_blocking=True)
+
+
 @contextmanager
 def model_errors(doing: str, setting: str) -> Iterator[None]:
     """Turn any failure inside into a ModelError. `doing` completes "Could not ..."."""

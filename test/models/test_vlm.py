@@ -112,7 +112,7 @@ def chat_text(chat, text):
 
 @slow
 def test_a_model_that_only_likes_the_first_place_has_no_favourite(backbone, monkeypatch):
-    monkeypatch.setattr(choices, "weigh_letters", lambda conversation, count, lead: torch.eye(count)[0])
+    monkeypatch.setattr(choices, "weigh_letters", lambda _, count, leads: torch.eye(count)[[0] * len(leads)])
     weights = make_vlm({"vlm.model": str(backbone)}).choose("Which?", ["a b", "c d", "e f", "g h"], [])
     assert weights.tolist() == [0.25] * 4
 
@@ -169,7 +169,7 @@ def test_a_manifest_saved_by_a_windows_editor_loads(checkpoint):
         (shutil.rmtree, "neither a folder nor a hub id"),
         (lambda folder: (folder / "camcue.json").unlink(), "camcue.json"),
         (lambda folder: (folder / "camcue.json").write_text("[1]"), "intact"),
-        (lambda folder: (folder / "camcue.json").write_text('{"version": 1}'), "'backbone' is missing"),
+        (lambda folder: (folder / "camcue.json").write_text('{"version": 1}'), "'shape' is missing"),
         (lambda folder: (folder / "camcue.safetensors").unlink(), "camcue.safetensors"),
         (lambda folder: torch.save({}, folder / "camcue.safetensors"), "intact"),
         (lambda folder: edit(folder / "camcue.json", version=2), "version 2"),

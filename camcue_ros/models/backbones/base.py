@@ -15,6 +15,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from camcue_ros.geometry.arrays import Image
+from camcue_ros.models.backbones.static_reader import StaticReader
+from camcue_ros.models.runtime import upload
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Backbone(nn.Module, ABC):
         self.model = model.requires_grad_(False).eval()
         self.tokenizer = tokenizer
         self.image_processor = image_processor
+        self.static_reader: StaticReader | None = None  # where set, conversations use it for short reads
         self.end_of_turn: int = tokenizer.convert_tokens_to_ids(self.chat.end_of_turn)
         # The same vocabulary without its added tokens, so that "<|im_end|>" in a question stays text.
         self._plain = Tokenizer(tokenizer.backend_tokenizer.model)
@@ -58,11 +61,15 @@ class Backbone(nn.Module, ABC):
         """Patches along the side of one visual token."""
 
     @abstractmethod
+    def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
+        """`see` for each, in one batch through the stock image processor and vision tower."""
+
     def see(self, image: Image, tokens: int = 0) -> Tensor:
         """(rows, columns, width) visual tokens after the projector. The grid covers the whole image.
 
         `tokens` shrinks the image until it makes no more than that many; 0 is the model's own size.
         """
+        return self.see_all([image], tokens)[0]
 
     @property
     def language_model(self) -> Any:
@@ -87,9 +94,11 @@ class Backbone(nn.Module, ABC):
         return self._plain.encode(text).ids
 
     def embed(self, ids: Sequence[int]) -> Tensor:
-        return self.model.get_input_embeddings()(torch.tensor(ids, dtype=torch.long, device=self.device))
+        return self.model.get_input_embeddings()(self._ids(ids))
 
-    def user_turn(self, images: Sequence[Tensor], text: str, first: bool = True, lead: str = "") -> list[Tensor]:
+    def user_turn(
+        self, images: Sequence[Tensor], text: str, first: bool = True, lead: str = ""
+    ) -> list[Tensor]:
         """A user's turn, left open: `lead`, the images, then `text`. The first piece ends with `lead`.
 
         Unless it is the first turn, it ends the assistant's turn before it.
@@ -121,18 +130,32 @@ class Backbone(nn.Module, ABC):
         embeddings = [piece.flatten(end_dim=-2).to(self.model.dtype) for piece in pieces]
         return torch.cat(embeddings), torch.cat(positions, -1)
 
-    def forward(self, embeddings: Tensor, positions: Tensor, cache: Any = None) -> Tensor:
+    def forward(
+        self, embeddings: Tensor, positions: Tensor, cache: Any = None, mask: Tensor | None = None
+    ) -> Tensor:
         """(batch, length, width) embeddings at (..., batch, length) positions, to final hidden states.
 
-        Attention is causal, so padding on the right needs no mask. `cache` is extended in place.
+        Attention is causal, so padding on the right needs no mask. `cache` is extended in place. Where
+        `mask` is given, it says which of the cached and new tokens each new one attends to.
         """
+        device = embeddings.device
+        if mask is not None:
+            bias = embeddings.new_full((1, 1, *mask.shape), torch.finfo(embeddings.dtype).min)
+            mask = bias.masked_fill(upload(mask, device), 0)
         # By position: transformers renamed the cache's argument, and it ignores names that it does not know.
         return self.language_model(
-            None, None, positions.to(self.device), cache, embeddings, use_cache=cache is not None
+            None, mask, upload(positions, device), cache, embeddings, use_cache=cache is not None
         ).last_hidden_state
 
     def logits(self, hidden: Tensor) -> Tensor:
         return self.model.lm_head(hidden).float()
+
+    def logits_of(self, hidden: Tensor, ids: Sequence[int]) -> Tensor:
+        """Those of a few tokens, without the rest of the vocabulary."""
+        return hidden.float() @ self.model.lm_head.weight[self._ids(ids)].float().T
+
+    def _ids(self, ids: Sequence[int]) -> Tensor:
+        return upload(torch.tensor(ids, dtype=torch.long), self.device)
 
     def _markup(self, text: str) -> Tensor:
         return self.embed(self.tokenizer.encode(text, add_special_tokens=False))
@@ -141,7 +164,7 @@ class Backbone(nn.Module, ABC):
         """Of the largest square image that makes no more than `tokens`."""
         return math.isqrt(tokens) * self.patch_size * self.merge_size
 
-    def _pixels(self, image: Image, **options: Any) -> Any:
+    def _pixels(self, images: Sequence[Image], **options: Any) -> Any:
         return self.image_processor(
-            images=[image], input_data_format="channels_last", return_tensors="pt", **options
+            images=list(images), input_data_format="channels_last", return_tensors="pt", **options
         ).to(self.device)

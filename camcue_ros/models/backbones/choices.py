@@ -27,8 +27,8 @@ def weigh_options(conversation: Conversation, options: Sequence[str]) -> Tensor:
     if weights.sum() < _MIN_SHARE:
         rotations = min(len(listed), _MOST_ROTATIONS)
         shifts = [step * len(listed) // rotations for step in range(rotations)]
-        weights = torch.stack([_rotated(conversation, listed, shift) for shift in shifts]).sum(0)
-    return (weights / weights.sum()).cpu()[torch.tensor(order).argsort()]
+        weights = _rotated(conversation, listed, shifts).sum(0)
+    return (weights / weights.sum())[torch.tensor(order).argsort()]
 
 
 def list_options(options: Sequence[str]) -> str:
@@ -41,13 +41,13 @@ def letter_reply(place: int) -> str:
     return f"Answer: {ascii_uppercase[place]}"
 
 
-def weigh_letters(conversation: Conversation, count: int, lead: Sequence[Tensor] = ()) -> Tensor:
-    """The probability of each of `count` listed places, in the reply that is open after `lead`."""
+def weigh_letters(conversation: Conversation, count: int, leads: Sequence[Sequence[Tensor]]) -> Tensor:
+    """(leads, count): the probability of each listed place, in the reply that is open after each lead."""
     backbone = conversation.backbone
     replies = [backbone.reply_ids(letter_reply(place)) for place in range(count)]
-    with conversation.aside():
-        conversation.read([*lead, backbone.embed(replies[0][:-1])])
-        return conversation.next_token()[[reply[-1] for reply in replies]].softmax(-1)
+    opening = backbone.embed(replies[0][:-1])
+    hidden = torch.stack([each[-1] for each in conversation.branches([[*lead, opening] for lead in leads])])
+    return conversation.fetch(backbone.logits_of(hidden, [reply[-1] for reply in replies])).softmax(-1)
 
 
 def _are_distinct_words(options: Sequence[str]) -> bool:
@@ -61,10 +61,12 @@ def _unprompted(conversation: Conversation, words: Sequence[str]) -> Tensor:
     replies = [backbone.reply_ids(word[0].upper() + word[1:]) for word in words]
     with conversation.aside():
         conversation.read([backbone.embed(backbone.tokenize(BE_BRIEF)), backbone.assistant_turn()])
-        return torch.stack([conversation.likelihood(reply).sum() for reply in replies]).exp()
+        return torch.stack([scores.sum() for scores in conversation.likelihoods(replies)]).exp()
 
 
-def _rotated(conversation: Conversation, options: list[str], shift: int) -> Tensor:
-    backbone = conversation.backbone
-    listing = backbone.embed(backbone.tokenize(list_options(options[shift:] + options[:shift])))
-    return weigh_letters(conversation, len(options), [listing, backbone.assistant_turn()]).roll(shift)
+def _rotated(conversation: Conversation, options: list[str], shifts: Sequence[int]) -> Tensor:
+    """(shifts, options) probabilities."""
+    backbone, turn = conversation.backbone, conversation.backbone.assistant_turn()
+    lists = [backbone.tokenize(list_options(options[shift:] + options[:shift])) for shift in shifts]
+    places = weigh_letters(conversation, len(options), [[backbone.embed(ids), turn] for ids in lists])
+    return torch.stack([row.roll(shift) for row, shift in zip(places, shifts, strict=True)])

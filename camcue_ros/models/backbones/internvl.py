@@ -1,6 +1,7 @@
 """InternVL, in the "-hf" checkpoints that need no remote code."""
 
 import math
+from collections.abc import Sequence
 
 from torch import Tensor
 
@@ -26,9 +27,9 @@ class InternVl(Backbone):
     def merge_size(self) -> int:
         return round(1 / self.model.config.downsample_ratio)
 
-    def see(self, image: Image, tokens: int = 0) -> Tensor:
+    def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
         largest = self.model.config.vision_config.image_size[0]
         side = min(self._side(tokens) or largest, largest)
-        pixels = self._pixels(image, crop_to_patches=False, size={"height": side, "width": side})
-        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
-        return seen.unflatten(0, (math.isqrt(len(seen)), -1))
+        pixels = self._pixels(images, crop_to_patches=False, size={"height": side, "width": side})
+        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output
+        return list(seen.unflatten(1, (math.isqrt(seen.shape[1]), -1)))

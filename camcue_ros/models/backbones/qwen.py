@@ -1,5 +1,7 @@
 """Qwen2.5-VL."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
@@ -28,14 +30,19 @@ class QwenVl(Backbone):
     def merge_size(self) -> int:
         return self.model.config.vision_config.spatial_merge_size
 
-    def see(self, image: Image, tokens: int = 0) -> Tensor:
+    def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
+        fewest, most = self.pixel_range(tokens)
+        pixels = self._pixels(images, size={"shortest_edge": fewest, "longest_edge": most})
+        grids = pixels["image_grid_thw"]
+        seen = self.model.model.get_image_features(pixels["pixel_values"], grids).pooler_output
+        rows = (grids[:, 1] // self.merge_size).tolist()
+        return [each.unflatten(0, (count, -1)) for each, count in zip(seen, rows, strict=True)]
+
+    def pixel_range(self, tokens: int) -> tuple[int, int]:
+        """The fewest and the most pixels that an image is resized to."""
         area = (self.patch_size * self.merge_size) ** 2
         most = min(tokens or _MOST_TOKENS, _MOST_TOKENS)
-        size = {"shortest_edge": min(_FEWEST_TOKENS, most // 2 + 1) * area, "longest_edge": most * area}
-        pixels = self._pixels(image, size=size)
-        grid = pixels["image_grid_thw"]
-        seen = self.model.model.get_image_features(pixels["pixel_values"], grid).pooler_output[0]
-        return seen.unflatten(0, (int(grid[0, 1]) // self.merge_size, -1))
+        return min(_FEWEST_TOKENS, most // 2 + 1) * area, most * area
 
     def positions(self, piece: Tensor) -> Tensor:
         """(3, length): time, row and column. Text advances along all three."""

@@ -1,6 +1,7 @@
 """SmolVLM and SmolVLM2."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from torch import Tensor
@@ -32,10 +33,10 @@ class SmolVlm(Backbone):
     def language_model(self) -> Any:
         return self.model.model.text_model
 
-    def see(self, image: Image, tokens: int = 0) -> Tensor:
+    def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
         # One square tile. `do_resize` is only the enlargement that precedes splitting.
         largest = self.image_processor.max_image_size["longest_edge"]
         size = {"longest_edge": min(self._side(tokens) or largest, largest)}
-        pixels = self._pixels(image, do_image_splitting=False, do_resize=False, max_image_size=size)
+        pixels = self._pixels(images, do_image_splitting=False, do_resize=False, max_image_size=size)
         seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
-        return seen.unflatten(0, (math.isqrt(len(seen)), -1))
+        return list(seen.unflatten(0, (len(images), math.isqrt(len(seen) // len(images)), -1)))

@@ -1,0 +1,1 @@
+"""What `camcue bench` measures."""
