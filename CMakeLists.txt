@@ -35,7 +35,8 @@ endif()
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} TIMEOUT 3600)
+  # Like the node, the tests run on the first python3 on PATH, which may have torch where the build's had none.
+  ament_add_pytest_test(pytest test PYTHON_EXECUTABLE python3 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} TIMEOUT 3600)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -17,10 +17,13 @@
   <depend>geometry_msgs</depend>
   <depend>sensor_msgs</depend>
 
-  <!-- The Python libraries in requirements/core.txt come from pip: see docs/install.md. -->
+  <!-- The Python libraries in requirements/core.txt come from pip: see docs/install.md.
+       rviz2 is left out, so that a robot with no screen need not install it. -->
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
@@ -32,6 +35,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>cv_bridge</test_depend>
+  <test_depend>ros2service</test_depend>
   <test_depend>sensor_msgs_py</test_depend>
   <test_depend>tf2_ros_py</test_depend>
   <test_depend>tf_transformations</test_depend>

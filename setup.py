@@ -1,9 +1,11 @@
-"""Adds the generated ROS interfaces to what pip installs. The rest is in pyproject.toml."""
+"""Adds ROS and the generated interfaces to what pip installs. The rest is in pyproject.toml."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +15,22 @@ from setuptools import Distribution, setup
 from distutils.command.install_data import install_data  # isort: skip; setuptools provides it
 
 ROOT = Path(__file__).resolve().parent
+ROS_HAS_WHEELS = sys.platform == "linux" and platform.machine() == "x86_64" and sys.version_info < (3, 15)
+
+
+def requirements(name: str) -> list[str]:
+    lines = (ROOT / "requirements" / name).read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def require_build_tools() -> None:
+    """Fail before a hundred wheels are downloaded, and not with CMake's words."""
+    has_headers = Path(sysconfig.get_path("include"), "Python.h").is_file()
+    if not (has_headers and shutil.which("make") and (os.environ.get("CXX") or shutil.which("c++"))):
+        sys.exit(
+            "The ROS interfaces need a C++ compiler, make and Python's headers (apt install build-essential "
+            "python3-dev). To install only the commands that need no ROS, set CAMCUE_NO_ROS=1."
+        )
 
 
 def install_ament_package(source: Path, ros_prefix: Path, destination: Path) -> None:
@@ -38,10 +56,7 @@ class InstallInterfaces(install_data):
 
     def run(self) -> None:
         super().run()
-        ament = find_spec("ament_package")
-        if ament is None or ament.origin is None:
-            return  # This platform has no ROS wheels; every command that needs no ROS still works.
-        ros_prefix = Path(ament.origin).parents[4]  # not sys.prefix, under pip's build isolation
+        ros_prefix = Path(find_spec("ament_package").origin).parents[4]  # not sys.prefix, in pip's isolation
         destination = Path(self.install_dir).resolve()
         for source in (ROOT / "cmake/tf2_msgs", ROOT):
             install_ament_package(source, ros_prefix, destination)
@@ -61,10 +76,16 @@ class PlatformDistribution(Distribution):
         return True
 
 
-setup(
-    distclass=PlatformDistribution,
-    cmdclass={"install_data": InstallInterfaces},
-    data_files=[("share/camcue_ros", ["package.xml"])],
-    # An editable install must be a plain path entry, for camcue_ros/__init__.py to find the generated types.
-    options={"editable_wheel": {"mode": "compat"}},
-)
+if ROS_HAS_WHEELS and os.environ.get("CAMCUE_NO_ROS") != "1":
+    require_build_tools()
+    setup(
+        setup_requires=requirements("ros_build.txt"),
+        install_requires=requirements("core.txt") + requirements("ros.txt"),
+        distclass=PlatformDistribution,
+        cmdclass={"install_data": InstallInterfaces},
+        data_files=[("share/camcue_ros", ["package.xml"])],
+        # An editable install must be a plain path entry, for the package to find its generated types.
+        options={"editable_wheel": {"mode": "compat"}},
+    )
+else:
+    setup(install_requires=requirements("core.txt"))

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from camcue_ros.cli.node import require_ros
 from camcue_ros.cli.options import add_setting_arguments, settings_from
 from camcue_ros.errors import CamCueError, InvalidQueryError, NotFoundError, NotUnderstoodError
 
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_ros()
     from camcue_ros.cli.bars import progress_bar
     from camcue_ros.cli.output import OutputFolder
     from camcue_ros.cli.private_node import private_node

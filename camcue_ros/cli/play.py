@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from camcue_ros.cli.node import require_ros
 from camcue_ros.cli.options import add_setting_arguments, settings_from
 from camcue_ros.errors import RecordingError
 
@@ -41,6 +42,7 @@ def positive(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_ros()
     from tqdm import tqdm
 
     from camcue_ros.recordings.sources import read_frames

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from camcue_ros.cli.node import require_ros
 from camcue_ros.cli.play import positive
 from camcue_ros.errors import CamCueError
 
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_ros()
     from camcue_ros.cli.batch import refusal, to_json
     from camcue_ros.cli.output import OutputFolder
     from camcue_ros.cli.session import describe

@@ -1,0 +1,34 @@
+"""What the install routes need, as far as it shows without installing."""
+
+import re
+import sys
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import pytest
+
+from camcue_ros.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_a_wheel_would_hold_every_file_of_the_package():
+    (patterns,) = re.findall(r'^"\*" = \[(.+)\]', (ROOT / "pyproject.toml").read_text(), re.M)
+    patterns = ["*.py", "*.pyc", *re.findall('"(.+?)"', patterns)]
+    files = [path for path in (ROOT / "camcue_ros").rglob("*") if path.is_file()]
+    assert [path for path in files if not any(map(path.match, patterns))] == []
+
+
+def test_rosdep_would_install_every_ros_package_that_is_imported():
+    sources = "\n".join(path.read_text("utf-8") for path in (ROOT / "camcue_ros").rglob("*.py"))
+    imported = set(re.findall(r"^\s*(?:from|import) (rclpy|\w+_(?:msgs|srvs|interfaces))\b", sources, re.M))
+    manifest = ElementTree.parse(ROOT / "package.xml").getroot()
+    assert "tf2_msgs" in imported
+    assert imported <= {entry.text for entry in manifest if entry.tag in ("depend", "exec_depend")}
+
+
+@pytest.mark.parametrize("command", ["node", "demo", "play sim", "query --viewpoint here"])
+def test_without_ros_a_live_command_says_how_to_get_it(command, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "rclpy", None)
+    assert main(command.split()) == 1
+    assert "needs ROS 2" in capsys.readouterr().err
