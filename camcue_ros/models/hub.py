@@ -1,0 +1,26 @@
+"""Putting a model in the Hugging Face cache without loading it."""
+
+from pathlib import Path
+
+import huggingface_hub
+
+from camcue_ros.errors import ModelError
+from camcue_ros.models.runtime import model_errors
+
+# What transformers reads. A repository often holds the same weights again, as pickles or ONNX.
+_READ = ["*.json", "*.jinja", "*.txt", "*.model", "*.safetensors"]
+_IN_SUBFOLDERS = ["*/*"]
+
+
+def fetch_model(name: str, setting: str, revision: str | None = None) -> Path:
+    """The folder with its files. `name` is a hub id, or a folder already. Raises ModelError."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        with model_errors(f"download {name}", setting):
+            snapshot = huggingface_hub.snapshot_download(
+                name, revision=revision, allow_patterns=_READ, ignore_patterns=_IN_SUBFOLDERS
+            )
+        folder = Path(snapshot)
+    if not any(folder.glob("*.safetensors")):
+        raise ModelError(f"{name} has no safetensors weights, and no others are read. Change {setting}.")
+    return folder
