@@ -73,18 +73,25 @@ def processes(context: LaunchContext) -> list[ExecuteProcess]:
     )
     started = [node]
     if given["rviz"].lower() == "true":
-        started.append(rviz(given["namespace"], overrides))
+        started.append(rviz(given["namespace"], file_parameters(params_file) | overrides))
     if given["demo"].lower() == "true":
         started.append(simulated_robot(context, given, params_file))
     return started
 
 
+def file_parameters(path: Path) -> dict[str, object]:
+    """What a parameter file gives every node, or the one named camcue, with `input`'s names dotted."""
+    nodes, values = yaml.safe_load(path.read_text("utf-8-sig")) or {}, {}
+    for node in ("/**", "/**/camcue", "/camcue", "camcue"):
+        values |= nodes.get(node, {}).get("ros__parameters") or {}
+        values |= {f"input.{name}": value for name, value in (values.pop("input", None) or {}).items()}
+    return values
+
+
 def parameter_overrides(given: dict[str, str]) -> dict[str, object]:
     overrides = {}
     if given["camera"]:
-        preset = yaml.safe_load((CONFIG / "cameras" / f"{given['camera']}.yaml").read_text("utf-8-sig"))
-        overrides = preset["/**"]["ros__parameters"]
-        overrides |= {f"input.{name}": value for name, value in overrides.pop("input").items()}
+        overrides = file_parameters(CONFIG / "cameras" / f"{given['camera']}.yaml")
     for name, (parameter, _) in (TOPIC_LISTS | NAMES).items():
         if given[name]:
             topics = [topic.strip() for topic in given[name].split(",")]
@@ -94,15 +101,16 @@ def parameter_overrides(given: dict[str, str]) -> dict[str, object]:
     return overrides
 
 
-def rviz(namespace: str, overrides: dict[str, object]) -> Node:
-    fixed_frame = ["-f", overrides["world_frame"]] if "world_frame" in overrides else []
-    tf = overrides.get("input.tf_topic", "/tf")
+def rviz(namespace: str, parameters: dict[str, object]) -> Node:
+    """With the node's world frame, TF and clock, or it would show nothing."""
+    fixed_frame = ["-f", parameters["world_frame"].lstrip("/")] if "world_frame" in parameters else []
+    tf = parameters.get("input.tf_topic") or "/tf"
     return Node(
         package="rviz2",
         executable="rviz2",
         namespace=namespace,
         arguments=["-d", str(CONFIG / "camcue.rviz"), *fixed_frame],
-        parameters=[{"use_sim_time": overrides.get("use_sim_time", False)}],
+        parameters=[{"use_sim_time": parameters.get("use_sim_time", False)}],
         remappings=[("/tf", tf), ("/tf_static", f"{tf}_static")],
     )
 

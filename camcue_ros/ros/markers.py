@@ -19,9 +19,12 @@ from camcue_ros.scene.view import View
 _ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=1.0)
 _FAINT_ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=0.35)
 _BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=1.0)
+_GREY = ColorRGBA(r=0.7, g=0.7, b=0.7, a=0.6)
 _FAINT_GREEN = ColorRGBA(r=0.2, g=0.8, b=0.4, a=0.3)
 _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 _FRUSTUM_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
+# A V that opens along the view. Hundreds of whole frusta would hide the room, and slow each reply.
+_WEDGE = np.array([[-0.05, 0, 0.1], [0, 0, 0], [0, 0, 0], [0.05, 0, 0.1]])
 
 
 def no_markers() -> MarkerArray:
@@ -33,19 +36,20 @@ def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerA
     evidence, camera = result.evidence, result.view.intrinsics
     context = [view for view in views if view.keyframe.stamp_ns in evidence.context_stamps_ns]
     landmarks = [to_landmark(landmark) for landmark in evidence.landmarks]
-    above_camera = result.camera_pose[:3, 3] + (0, 0, 0.5)
+    above_camera = result.camera_pose[:3, 3] + (0, 0, 0.7)
     groups = {
         "imagined camera": [_frustum(result.view.camera_pose, camera, 0.5, _ORANGE)],
         "alternatives": [_frustum(a.camera_pose, camera, 0.3, _FAINT_ORANGE) for a in evidence.alternatives],
         "context frames": [_frustum(view.camera_pose, view.intrinsics, 0.25, _BLUE) for view in context],
+        "remembered frames": [_wedges(views)],
         "landmarks": [
             Marker(type=Marker.CUBE, pose=m.pose, scale=m.size, color=_FAINT_GREEN) for m in landmarks
         ],
         "landmark names": [
-            _text(item.name, np.add(item.centre, (0, 0, item.size[2] / 2 + 0.1)), 0.12)
+            _text(_wrapped(item.name), np.add(item.centre, (0, 0, item.size[2] / 2 + 0.1)), 0.12)
             for item in evidence.landmarks
         ],
-        "answer": [_text(result.answer, above_camera, 0.16)] if result.answer.strip() else [],
+        "answer": [_text(_caption(result), above_camera, 0.16)],
     }
     return MarkerArray(markers=[*no_markers().markers, *_labelled(header, groups)])
 
@@ -65,9 +69,23 @@ def _frustum(camera_pose: Pose, camera: Intrinsics, length: float, colour: Color
     return Marker(type=Marker.LINE_LIST, points=points, scale=Vector3(x=length / 30), color=colour)
 
 
+def _wedges(views: Sequence[View]) -> Marker:
+    points = [to_point(point) for view in views for point in transform(view.camera_pose, _WEDGE)]
+    return Marker(type=Marker.LINE_LIST, points=points, scale=Vector3(x=0.006), color=_GREY)
+
+
+def _caption(result: Result) -> str:
+    """What was asked, then the answer and its confidence."""
+    asked = [_wrapped(text) for text in (result.query.viewpoint, result.query.question) if text.strip()]
+    return "\n".join([*asked, f"{_wrapped(result.answer) or 'pose'} ({result.confidence:.0%})"])
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 40, max_lines=3)
+
+
 def _text(text: str, position: Array, height: float) -> Marker:
-    lines = textwrap.fill(text, 40, max_lines=4)
-    marker = Marker(type=Marker.TEXT_VIEW_FACING, text=lines, color=_WHITE)
+    marker = Marker(type=Marker.TEXT_VIEW_FACING, text=text, color=_WHITE)
     marker.scale = Vector3(x=height / 3, z=height)  # x is the width of a space
     marker.pose.position = to_point(position)
     return marker

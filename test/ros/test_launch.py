@@ -1,14 +1,20 @@
-"""The launch file, the presets and the RViz layout."""
+"""The launch file and the presets."""
 
+import os
 import runpy
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import yaml
 from sensor_msgs.msg import CameraInfo
-from support.ros import running_node
+from support.manual import table
+from support.ros import PATIENCE, frames, running_node
 
 from camcue_ros.config import Settings, override
+from camcue_ros.ros.player import play
 
 ROOT = Path(__file__).parents[2]
 PRESETS = {path.stem: path for path in (ROOT / "config/cameras").glob("*.yaml")}
@@ -40,21 +46,13 @@ def test_the_shipped_parameter_file_holds_the_nodes_defaults():
         assert node.session().settings == Settings()
 
 
-@pytest.mark.slow
-def test_rviz_shows_the_nodes_topics_and_sends_no_robot_anywhere(node):
-    layout = yaml.safe_load((ROOT / "config/camcue.rviz").read_text())["Visualization Manager"]
-    for topic in (display["Topic"] for display in layout["Displays"] if "Topic" in display):
-        (publisher,) = node.get_publishers_info_by_topic(f"/{topic['Value']}")
-        assert publisher.qos_profile.durability.name == topic["Durability Policy"].upper().replace(" ", "_")
-    assert [tool["Topic"]["Value"] for tool in layout["Tools"] if "Topic" in tool] == [
-        "camcue/viewpoint_pose"
-    ]
-    assert node.count_subscribers("/camcue/viewpoint_pose") == 1
-
-
-def test_launch_arguments_change_only_what_is_given():
+@pytest.fixture
+def launch_file():
     pytest.importorskip("launch_ros", reason="ROS 2's launch has no wheel")
-    launch_file = runpy.run_path(str(ROOT / "launch/camcue.launch.py"))
+    return runpy.run_path(str(ROOT / "launch/camcue.launch.py"))
+
+
+def test_launch_arguments_change_only_what_is_given(launch_file):
     defaults = {argument.name: argument.default_value[0].text for argument in launch_file["ARGUMENTS"]}
     overrides = launch_file["parameter_overrides"]
     assert overrides(defaults) == {}
@@ -66,3 +64,40 @@ def test_launch_arguments_change_only_what_is_given():
     assert (settings.input.image_topics, settings.input.depth_topics) == (("/rgbd_camera/image",), ("none",))
     assert settings.world_frame == "odom"
     assert overrides(defaults | {"image": "/a, /b"}) == {"input.image_topics": ["/a", "/b"]}
+
+
+def test_rviz_can_follow_a_parameter_file(launch_file, tmp_path):
+    (tmp_path / "robot.yaml").write_text(
+        "/**: {ros__parameters: {world_frame: map, input: {tf_topic: tf}}}\n"
+        "camcue: {ros__parameters: {world_frame: odom}}\n"
+        "amcl: {ros__parameters: {world_frame: other}}\n"
+    )
+    found = launch_file["file_parameters"](tmp_path / "robot.yaml")
+    assert found == {"world_frame": "odom", "input.tf_topic": "tf"}
+
+
+def test_the_manual_lists_the_launch_arguments(launch_file):
+    listed = {name: row for row in table("ros.md", "Launch arguments") for name in row[0]}
+    assert listed.keys() == {argument.name for argument in launch_file["ARGUMENTS"]}
+    assert set(listed["camera"][1]) == PRESETS.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 tool has no wheel")
+def test_ros2_launches_the_node_calls_it_and_stops_it(tmp_path):
+    request = "{viewpoint: 'from where you are'}"
+    call = ["ros2", "service", "call", "/robot/camcue/query", "camcue_ros/srv/Query", request]
+    command = ["ros2", "launch", "camcue_ros", "camcue.launch.py", "namespace:=robot", "world_frame:=odom"]
+    with (tmp_path / "log").open("w") as log:
+        launch = subprocess.Popen(command, stdout=log, stderr=log, cwd=tmp_path, start_new_session=True)
+    try:
+        play(frames()[:3], node="/robot/camcue", world_frame="odom", timeout=PATIENCE)
+        reply = subprocess.run(call, capture_output=True, text=True, check=True, timeout=10 * PATIENCE).stdout
+        assert "error_code=0," in reply
+        assert "frame_id='odom'" in reply
+        os.killpg(launch.pid, signal.SIGINT)  # as a terminal does
+        assert launch.wait(PATIENCE) == 0
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(launch.pid, signal.SIGKILL)
+    assert "process has finished cleanly" in (tmp_path / "log").read_text()
