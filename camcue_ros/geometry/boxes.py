@@ -6,27 +6,33 @@ from camcue_ros.geometry.arrays import Array, Image
 
 
 def volume(boxes: Array) -> Array:
-    low, high = np.split(boxes, 2, -1)
-    return np.prod((high - low).clip(min=0), -1)
+    axes = boxes.shape[-1] // 2
+    return np.maximum(boxes[..., axes:] - boxes[..., :axes], 0).prod(-1)
 
 
 def overlap(box: Array, others: Array) -> tuple[Array, Array]:
     """What `box` shares with each of the others: as a fraction of their union, and of the smaller."""
-    axes = len(box) // 2
-    low, high = np.maximum(box[:axes], others[..., :axes]), np.minimum(box[axes:], others[..., axes:])
-    shared, own, theirs = np.prod((high - low).clip(min=0), -1), volume(box), volume(others)
+    axes = box.shape[-1] // 2
+    low, high = (
+        np.maximum(box[..., :axes], others[..., :axes]),
+        np.minimum(box[..., axes:], others[..., axes:]),
+    )
+    shared, own, theirs = np.maximum(high - low, 0).prod(-1), volume(box), volume(others)
     return shared / (own + theirs - shared + 1e-12), shared / (np.minimum(own, theirs) + 1e-12)
 
 
 def suppress_overlaps(boxes: Array, scores: Array, limit: int) -> Array:
     """Indices of up to `limit` boxes, best first, none of which repeats or nests with a better one."""
     remaining = np.argsort(-scores)
+    if len(remaining) < 2:
+        return remaining[:limit]
+    of_union, of_smaller = overlap(boxes[:, None], boxes)
+    distinct = (of_union < 0.45) & (of_smaller < 0.85)
     kept: list[int] = []
     while len(remaining) and len(kept) < limit:
         best, remaining = remaining[0], remaining[1:]
         kept.append(best)
-        of_union, of_smaller = overlap(boxes[best], boxes[remaining])
-        remaining = remaining[(of_union < 0.45) & (of_smaller < 0.85)]
+        remaining = remaining[distinct[best, remaining]]
     return np.array(kept, int)
 
 

@@ -27,7 +27,9 @@ class AttachmentCache:
     ) -> Attachment:
         """The keyframe's attachment from `model`. `depends_on` is any input beside the keyframe's image."""
         if model not in keyframe.attachments:
-            inputs = str(keyframe.image.shape).encode() + depends_on + keyframe.image.tobytes()
+            inputs = b""
+            if self._folder is not None:
+                inputs = str(keyframe.image.shape).encode() + depends_on + keyframe.image.tobytes()
             keyframe.attachments[model] = self.stored(model, inputs, compute)
         return keyframe.attachments[model]
 

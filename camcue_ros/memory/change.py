@@ -5,9 +5,8 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Depth, Mask
 from camcue_ros.geometry.poses import distance_between, invert, transform
-from camcue_ros.memory.keyframe import PosedFrame
+from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, PosedFrame
 
-_WIDTH = 96
 _CHANGED_SHARE = 0.01  # of the pixels that both frames see
 _POSE_SLACK = 0.03  # radians by which localisation may misalign two frames
 _COLOUR_STEP = 24.0
@@ -46,12 +45,10 @@ def has_changed(older: PosedFrame, newer: PosedFrame) -> bool:
 
 class _Thumbnail:
     def __init__(self, frame: PosedFrame) -> None:
-        self.intrinsics = frame.intrinsics.with_width(_WIDTH)
-        size = (self.intrinsics.width, self.intrinsics.height)
-        self.image = cv2.resize(frame.image, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-        self.depth = np.zeros(size[::-1], np.float32)
-        if frame.depth is not None:
-            self.depth = cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        self.intrinsics = frame.intrinsics.with_width(THUMBNAIL_WIDTH)
+        image, depth = frame.thumbnails()
+        self.image = image.astype(np.float32)
+        self.depth = np.zeros(image.shape[:2], np.float32) if depth is None else depth
 
 
 def _colour_differs(old: Array, colours: Array, where: tuple[Array, Array], window: Array) -> Mask:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -56,11 +57,15 @@ class Snapshot:
 @dataclass(eq=False)
 class _Slot:
     keyframe: Keyframe
-    sharpness: float | None
+    place: Array
     checked_ns: int  # when its view was last compared with a newer frame,
     checked_from: float = 0.0  # and from how many steps away
     backoff: int = 1
     differs_since_ns: int | None = None  # every look since then has shown a change
+
+    @cached_property
+    def sharpness(self) -> float | None:
+        return sharpness(self.keyframe.image)
 
 
 class Memory:
@@ -129,13 +134,13 @@ class Memory:
             if steps.min(initial=np.inf) >= self._spacing:
                 if self._worth_waiting(frame, sharp, steps):
                     return Verdict.BLURRED
-                self._commit([*self._slots, self._new_slot(frame, sharp)])
+                self._commit([*self._slots, self._judged_slot(frame, sharp)])
                 return Verdict.NEW
             known = self._slots[steps.argmin()]
             known.checked_ns, known.checked_from = frame.stamp_ns, steps.min()
             verdict = self._unless_passing(_compare(known, frame, sharp), known, frame)
             if verdict.kept:
-                newer = self._new_slot(frame, sharp)
+                newer = self._judged_slot(frame, sharp)
                 if verdict is Verdict.CHANGED:
                     newer.backoff = min(2 * known.backoff, _MAX_BACKOFF)
                 self._commit([*(slot for slot in self._slots if slot is not known), newer])
@@ -148,15 +153,16 @@ class Memory:
         with self._lock:
             moved = [slot for slot in self._slots if slot.keyframe.id in camera_poses]
             for slot in moved:
-                slot.keyframe = replace(slot.keyframe, camera_pose=camera_poses[slot.keyframe.id])
+                slot.keyframe = slot.keyframe.moved(camera_poses[slot.keyframe.id])
+                slot.place = self._place(slot.keyframe.camera_pose, slot.keyframe.camera)
             if moved:
                 self._commit(self._slots)
 
     def restore(self, frames: Sequence[PosedFrame]) -> None:
         """Replace the contents with frames that were chosen earlier, as many as fit."""
-        sharp = [sharpness(frame.image) for frame in frames]
+        frames = list(map(_packed, frames))
         with self._lock:
-            self._commit(list(map(self._new_slot, frames, sharp)))
+            self._commit(list(map(self._new_slot, frames)))
             camera_pose, mount = (frames[-1].camera_pose, frames[-1].mount) if frames else (None, None)
             self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
 
@@ -171,7 +177,8 @@ class Memory:
         return np.concatenate([position, camera_pose[:3, :3].ravel() / chord, [index * _CAMERAS_APART]])
 
     def _steps_to(self, camera_pose: Pose, camera: str) -> Array:
-        return np.linalg.norm(self._places - self._place(camera_pose, camera), axis=1)
+        offsets = self._places - self._place(camera_pose, camera)
+        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
     def _worth_waiting(self, frame: PosedFrame, sharp: float | None, steps: Array) -> bool:
         """Whether the frame is blurred, and a sharp neighbour can stand in until a better one comes."""
@@ -195,14 +202,18 @@ class Memory:
         lasting = any(abs(frame.stamp_ns - stamp_ns) / 1e9 >= _LASTING for stamp_ns in sights)
         return verdict if lasting or len(self._slots) < self._settings.max_keyframes else Verdict.PASSING
 
-    def _new_slot(self, frame: PosedFrame, sharp: float | None) -> _Slot:
+    def _new_slot(self, frame: PosedFrame) -> _Slot:
         attachments = dict(frame.attachments) if isinstance(frame, Keyframe) else {}
-        return _Slot(
-            Keyframe(id=next(self._ids), attachments=attachments, **_contents(frame)), sharp, frame.stamp_ns
-        )
+        keyframe = Keyframe(id=next(self._ids), attachments=attachments, **_contents(frame))
+        return _Slot(keyframe, self._place(frame.camera_pose, frame.camera), frame.stamp_ns)
+
+    def _judged_slot(self, frame: PosedFrame, sharp: float | None) -> _Slot:
+        slot = self._new_slot(_packed(frame))
+        slot.sharpness = sharp
+        return slot
 
     def _commit(self, slots: list[_Slot]) -> None:
-        places = np.reshape([self._place(s.keyframe.camera_pose, s.keyframe.camera) for s in slots], (-1, 13))
+        places = np.reshape([slot.place for slot in slots], (-1, 13))
         self._spacing = 1.0
         while len(slots) >= self._settings.max_keyframes:
             index, gap = _most_redundant(places)
@@ -228,8 +239,8 @@ def _compare(known: _Slot, frame: PosedFrame, sharp: float | None) -> Verdict:
         return Verdict.CHANGED
     if _is_blurred(sharp, beside=known.sharpness):
         return Verdict.BLURRED
-    gains_depth = known.keyframe.depth is None and frame.depth is not None
-    loses_depth = known.keyframe.depth is not None and frame.depth is None
+    gains_depth = known.keyframe.stored_depth is None and frame.depth is not None
+    loses_depth = known.keyframe.stored_depth is not None and frame.depth is None
     clearer = _is_blurred(known.sharpness or 0.0, beside=sharp)  # also when the light has come on
     return Verdict.BETTER if gains_depth or (clearer and not loses_depth) else Verdict.KNOWN
 
@@ -250,5 +261,10 @@ def _no_wider_than(frame: PosedFrame, width: int) -> PosedFrame:
     return PosedFrame(**{**_contents(frame), "image": image, "depth": depth, "intrinsics": intrinsics})
 
 
+def _packed(frame: PosedFrame) -> PosedFrame:
+    image, depth = frame.packed()
+    return replace(frame, image=image, depth=depth)
+
+
 def _contents(frame: PosedFrame) -> dict[str, Any]:
-    return {item.name: getattr(frame, item.name) for item in fields(PosedFrame)}
+    return {item.name: vars(frame)[item.name] for item in fields(PosedFrame)}

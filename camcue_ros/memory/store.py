@@ -1,6 +1,7 @@
 """A memory as one file: a zip archive of a JSON manifest and NumPy arrays. docs/input.md has the format."""
 
 import json
+import math
 import os
 import re
 import threading
@@ -21,9 +22,10 @@ from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.packed import Packed
 
 SUFFIX = ".camcue"
-_FORMAT, _VERSION = "camcue-memory", 1
+_FORMAT, _VERSION = "camcue-memory", 2
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -65,7 +67,7 @@ def write_keyframes(keyframes: Sequence[Keyframe], path: Path, world_frame: str)
         with (
             _saving,
             _replacing(path) as file,
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            zipfile.ZipFile(file, "w") as archive,
         ):
             _write(archive, keyframes, world_frame)
     except OSError as error:
@@ -89,7 +91,8 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             _check(manifest, path, world_frame)
-            return [_read_keyframe(archive, *entry) for entry in enumerate(manifest["keyframes"])]
+            entries = enumerate(manifest["keyframes"])
+            return [_read_keyframe(archive, manifest["version"], *entry) for entry in entries]
     except PermissionError:
         raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
     except (OSError, *_DAMAGE) as error:
@@ -126,22 +129,24 @@ def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame:
             np.save(member, array, allow_pickle=False)
         return name
 
-    entries = [
-        {
+    def describe(keyframe: Keyframe) -> dict[str, Any]:
+        image, depth = keyframe.packed()
+        return {
             "stamp_ns": int(keyframe.stamp_ns),
             "camera": keyframe.camera,
             "intrinsics": {name: np.asarray(v).item() for name, v in asdict(keyframe.intrinsics).items()},
             "camera_pose": keyframe.camera_pose.tolist(),
             "mount": None if keyframe.mount is None else keyframe.mount.tolist(),
-            "image": put(keyframe.image),
-            "depth": None if keyframe.depth is None else put(np.asarray(keyframe.depth, np.float32)),
+            "image": put(image.data),
+            "depth": None if depth is None else put(depth.data),
+            "depth_step": None if depth is None else depth.step,
             "attachments": {
                 model: {name: put(array) for name, array in attachment.items()}
                 for model, attachment in keyframe.attachments.copy().items()  # another thread may be adding
             },
         }
-        for keyframe in keyframes
-    ]
+
+    entries = list(map(describe, keyframes))
     manifest = {"format": _FORMAT, "version": _VERSION, "world_frame": world_frame, "keyframes": entries}
     archive.writestr(_MANIFEST, json.dumps(manifest))
 
@@ -161,7 +166,7 @@ def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
         )
 
 
-def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe:
+def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: Any) -> Keyframe:
     def get(name: str) -> Array:
         with archive.open(name) as member:
             return np.lib.format.read_array(member, allow_pickle=False)
@@ -169,23 +174,34 @@ def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe
     intrinsics = Intrinsics(**entry["intrinsics"])
     size = (intrinsics.height, intrinsics.width)
     image, depth = get(entry["image"]), get(entry["depth"]) if entry["depth"] else None
-    depth_fits = depth is None or (depth.shape, depth.dtype) == (size, np.float32)
-    if (image.shape, image.dtype) != ((*size, 3), np.uint8) or not depth_fits:
-        raise ValueError(f"keyframe {index} does not match its calibration")
-    return Keyframe(
+    if version == 1:  # plain arrays
+        depth_fits = depth is None or (depth.shape, depth.dtype) == (size, np.float32)
+        if (image.shape, image.dtype) != ((*size, 3), np.uint8) or not depth_fits:
+            raise ValueError(f"keyframe {index} does not match its calibration")
+        packed = Packed.image(image), None if depth is None else Packed.depth(depth)
+    else:
+        if depth is not None and not 0 < entry["depth_step"] < math.inf:
+            raise ValueError(f"keyframe {index} has no unit of depth")
+        packed = (
+            Packed(image, (*size, 3)),
+            None if depth is None else Packed(depth, size, entry["depth_step"]),
+        )
+    keyframe = Keyframe(
         id=index,
         stamp_ns=int(entry["stamp_ns"]),
         camera=str(entry["camera"]),
         intrinsics=intrinsics,
         camera_pose=_pose(entry["camera_pose"]),
         mount=_pose(entry["mount"]) if entry["mount"] else None,
-        image=image,
-        depth=depth,
+        image=packed[0],
+        depth=packed[1],
         attachments={
             model: {name: get(member) for name, member in dict(members).items()}
             for model, members in dict(entry["attachments"]).items()
         },
     )
+    keyframe.thumbnails()  # they are needed anyway, and pixels that do not unpack are refused now
+    return keyframe
 
 
 def _pose(rows: Any) -> Pose:

@@ -67,7 +67,9 @@ def _open_folder(source: Path, settings: Settings, camera_info: Path | None) -> 
 def _saved_frames(source: Path, settings: Settings) -> list[Keyframe]:
     keyframes = read_keyframes(source)
     return (
-        keyframes if settings.input.use_depth else [replace(k, depth=None, attachments={}) for k in keyframes]
+        keyframes
+        if settings.input.use_depth
+        else [replace(k, image=k.stored_image, depth=None, attachments={}) for k in keyframes]
     )
 
 

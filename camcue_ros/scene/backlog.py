@@ -17,7 +17,7 @@ _ALIKE_DEGREES = 15.0
 def urgent(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> Iterator[Keyframe]:
     """Keyframes not yet done, newest first, leaving out any that one done or listed stands in for."""
     poses, done = _poses(keyframes), np.array([is_done(keyframe) for keyframe in keyframes], bool)
-    for index in np.flatnonzero(~done)[::-1]:
+    for index in np.flatnonzero(~done)[::-1].tolist():
         if not _has_stand_in(poses, done, index):
             done[index] = True
             yield keyframes[index]
@@ -26,7 +26,7 @@ def urgent(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -
 def due(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> list[Keyframe]:
     """Those of the `urgent` that a query waits for."""
     poses, done = _poses(keyframes), np.array([is_done(keyframe) for keyframe in keyframes], bool)
-    uncovered = sum(not _has_stand_in(poses, done, index) for index in np.flatnonzero(~done))
+    uncovered = sum(not _has_stand_in(poses, done, index) for index in np.flatnonzero(~done).tolist())
     mostly_covered = len(keyframes) - uncovered >= MOSTLY * len(keyframes)
     return list(islice(urgent(keyframes, is_done), _PER_QUERY if mostly_covered else None))
 

@@ -17,7 +17,7 @@ from camcue_ros.scene.landmark import Landmark, Sighting
 from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.shape import fit_landmark
 from camcue_ros.scene.sightings import lift
-from camcue_ros.scene.view import View
+from camcue_ros.scene.view import Frusta, View
 from camcue_ros.scene.vocabulary import Stance, kinds_of, stance_of
 from camcue_ros.scene.walls import main_direction
 
@@ -31,6 +31,7 @@ _MAX_LOOKS = 3
 class Catalogue:
     def __init__(self, views: Sequence[View], cloud: Cloud, plan: FloorPlan, recogniser: Recogniser) -> None:
         self._views, self._cloud, self._plan, self._recogniser = views, cloud, plan, recogniser
+        self._frusta = Frusta(views)
         self._fused_depth = cache(cloud.depth_from)
         self._detected: dict[str, list[Landmark]] = {}
         self._verified: dict[str, list[Landmark]] = {}
@@ -38,7 +39,7 @@ class Catalogue:
     def detected(self, noun: str) -> list[Landmark]:
         """By the detector alone, likeliest first."""
         if noun not in self._detected:
-            instances = find_instances(self._sightings(noun), self._views, main_direction(self._plan.walls))
+            instances = find_instances(self._sightings(noun), self._frusta, main_direction(self._plan.walls))
             self._detected[noun] = _likeliest_first([self._landmark(noun, found) for found in instances])
         return self._detected[noun]
 

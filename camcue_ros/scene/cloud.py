@@ -60,7 +60,7 @@ def fuse(views: Sequence[View]) -> Cloud:
 
 def _surface_samples(view: View, origin: Array) -> Array:
     """Rows of position (from `origin`), normal and colour."""
-    points = (view.coarse_points - origin).astype(np.float32)
+    points = (view.coarse_points() - origin).astype(np.float32)
     normals = np.cross(np.gradient(points, axis=0), np.gradient(points, axis=1))
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True) + 1e-12
     return np.concatenate([points, normals, view.coarse_image], -1)[view.coarse_sure]

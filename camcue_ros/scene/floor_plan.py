@@ -56,28 +56,30 @@ def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
     return float(np.median(heights[np.abs(heights - edges[peaks.argmax()]) < 0.08]))
 
 
-def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
-    floor_z = find_floor(cloud, views)
+def map_floor(cloud: Cloud, views: Sequence[View], like: FloorPlan | None = None) -> FloorPlan:
+    """The floor's height and the lines of the walls are those of `like`, where it is given."""
+    floor_z = like.floor_z if like else find_floor(cloud, views)
+    walls = like.walls if like else find_walls(cloud, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
     places = np.concatenate([cloud.points[:, :2], cameras])
     low, high = places.min(0) - 0.5, places.max(0) + 0.5
     resolution = max(_RESOLUTION, float((high - low).max()) / _MAX_SIDE)
     shape = tuple(np.ceil((high - low)[::-1] / resolution).astype(int) + 1)
     inside, free, wall = np.zeros((3, *shape), bool)
-    plan = FloorPlan(
-        low, resolution, floor_z, inside, free, wall, np.zeros(shape), find_walls(cloud, floor_z)
-    )
+    plan = FloorPlan(low, resolution, floor_z, inside, free, wall, np.zeros(shape), walls)
 
     visited = _mark(plan, cameras)
     heights = cloud.points[:, 2] - floor_z
     standing = (heights > _STEP_HEIGHT) & (heights < _HEAD_HEIGHT)
-    np.maximum.at(plan.height, plan.cells(cloud.points[standing, :2]), heights[standing])
-    # A lone voxel is noise.
-    plan.height[ndimage.convolve(_count(plan, cloud.points[standing, :2]), np.ones((3, 3), int)) < 3] = 0
+    feet = cloud.points[standing, :2]
+    np.maximum.at(plan.height, plan.cells(feet), heights[standing])
+    voxels = _count(plan, feet)
+    plan.height[ndimage.convolve(voxels, np.ones((3, 3), int)) < 3] = 0  # a lone voxel is noise
 
-    upright = _count(plan, cloud.points[standing, :2]) * VOXEL > 0.5  # so a lintel does not close its doorway
+    upright = voxels * VOXEL > 0.5  # so a lintel does not close its doorway
+    centres = plan.centres()[upright]
     for line in plan.walls:
-        wall |= upright & (line.distance(plan.centres()) < 1.5 * resolution)
+        wall[upright] |= line.distance(centres) < 1.5 * resolution
     inside |= _enclosed(_looked_over(plan, views), plan, visited)
 
     floor = _mark(plan, cloud.points[np.abs(heights) < _STEP_HEIGHT, :2]) | ndimage.binary_dilation(visited)
@@ -86,9 +88,8 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
 
 
 def _count(plan: FloorPlan, places: Array) -> Array:
-    counts = np.zeros(plan.inside.shape, int)
-    np.add.at(counts, plan.cells(places), 1)
-    return counts
+    cells = np.ravel_multi_index(plan.cells(places), plan.inside.shape)
+    return np.bincount(cells, minlength=plan.inside.size).reshape(plan.inside.shape)
 
 
 def _mark(plan: FloorPlan, places: Array) -> Mask:
@@ -98,13 +99,9 @@ def _mark(plan: FloorPlan, places: Array) -> Mask:
 def _looked_over(plan: FloorPlan, views: Sequence[View]) -> Mask:
     """Cells that some line of sight crossed."""
     crossed = np.zeros(plan.inside.shape, np.uint8)
-    for view in views:
-        camera = view.camera_pose[:2, 3]
-        reach = np.linalg.norm(view.coarse_points[..., :2] - camera, axis=-1) * view.coarse_sure
-        rows = np.argsort(reach, axis=0)[-max(1, len(reach) // 20)]  # nearly the farthest in each column
-        columns = np.flatnonzero(reach[rows, np.arange(len(rows))] > 0)
-        outline = np.vstack([camera, view.coarse_points[rows[columns], columns, :2]])
-        cv2.fillPoly(crossed, [np.stack(plan.cells(outline)[::-1], 1).astype(np.int32)], 1)
+    corners = np.stack(plan.cells(np.concatenate([view.outline for view in views]))[::-1], 1).astype(np.int32)
+    for outline in np.split(corners, np.cumsum([len(view.outline) for view in views[:-1]], dtype=int)):
+        cv2.fillPoly(crossed, [outline], 1)
     return crossed > 0
 
 

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.boxes import overlap
 from camcue_ros.scene.landmark import Sighting
-from camcue_ros.scene.view import View
+from camcue_ros.scene.view import Frusta
 
 _MAX_GROUPS = 20
 _MAX_POINTS = 1200
@@ -24,7 +24,7 @@ class Instance:
     chances: int  # views that had it in plain sight
 
 
-def find_instances(sightings: Sequence[Sighting], views: Sequence[View], yaw: float) -> list[Instance]:
+def find_instances(sightings: Sequence[Sighting], views: Frusta, yaw: float) -> list[Instance]:
     """Strongest first. `yaw` is the direction of the room's walls."""
     groups = sorted(_group(sightings, yaw), key=lambda members: -sum(map(quality, members[:5])))
     instances: list[Instance] = []
@@ -121,14 +121,14 @@ def _is_echo(new: Instance, known: Instance) -> bool:
     return echoes > 0.6 * sum(sighting.score for sighting in new.sightings)
 
 
-def _carve(members: list[Sighting], views: Sequence[View]) -> Instance:
+def _carve(members: list[Sighting], views: Frusta) -> Instance:
     """Keep the points that are in its box in most views that show them, as background is not."""
     voters = [member for member in members[:_MAX_VOTERS] if member.score > 0.2 * members[0].score]
     points = _even_out(np.concatenate([voter.points for voter in voters]))
     boxed = {member.view: member for member in members}
     doubt = 0.2 * np.mean([voter.score for voter in voters])  # what a view with no box counts for
     support, shown, looks = np.zeros(len(points)), np.zeros(len(points)), []
-    for view in views:
+    for view in views.facing(points):
         where, visible = view.locate(points)
         if not visible.any():
             continue

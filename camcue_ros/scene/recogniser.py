@@ -8,6 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import torch
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import ModelError
@@ -21,6 +22,7 @@ from camcue_ros.scene.landmark import Sighting
 from camcue_ros.scene.vocabulary import BACKGROUND, head_of, rivals, synonyms
 
 _CANDIDATES = 128  # boxes kept for each keyframe: those most like anything at all
+_NAMES = 16  # more than any noun has kin, so its best rival is among them
 _MIN_SCORE = 0.004
 _PER_VIEW = 8
 _SORT_LEEWAY = 2.0
@@ -30,9 +32,11 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class _Candidates:
     boxes: Array
-    weights: Array  # a phrase's logits are `weights @ phrase + bias`
-    bias: Array
-    background: Array  # (boxes, BACKGROUND) logits
+    embeddings: Array  # float16; a phrase's logits are `(embeddings @ phrase + shift) * scale`
+    shift: Array
+    scale: Array
+    names: Array  # (boxes, _NAMES) indices into BACKGROUND of those that fit each box best, best first
+    logits: Array  # and theirs
 
 
 class _Phrases:
@@ -65,6 +69,7 @@ class Recogniser:
         self._detector = Detector(settings.detector.model, settings.device)
         self._matcher = Matcher(settings.detector.verifier, settings.device)
         self._candidates: WeakKeyDictionary[Keyframe, _Candidates] = WeakKeyDictionary()
+        self._sought: tuple[str, Array, Array] | None = None
 
     def has_encoded(self, keyframe: Keyframe) -> bool:
         return self._detector.name in keyframe.attachments
@@ -73,13 +78,15 @@ class Recogniser:
         if keyframe not in self._candidates:
             detector = self._detector
             found = self._cache.get(keyframe, detector.name, lambda: detector.encode_image(keyframe.image))
-            weights = found["embeddings"].astype(np.float32) * found["scale"][:, None]
-            bias = found["shift"] * found["scale"]
-            background = weights @ self._detector_phrases.background.T + bias[:, None]
-            best = np.argsort(-background.max(1))[:_CANDIDATES]
-            self._candidates[keyframe] = _Candidates(
-                found["boxes"][best], weights[best], bias[best], background[best]
-            )
+            background = _widened(found["embeddings"]) @ self._detector_phrases.background.T
+            background = (background + found["shift"][:, None]) * found["scale"][:, None]
+            if len(background) > _CANDIDATES:  # the rest would be most of a keyframe's memory
+                best = np.argsort(-background.max(1))[:_CANDIDATES]
+                found = keyframe.attachments[detector.name] = {key: rows[best] for key, rows in found.items()}
+                background = background[best]
+            names = np.argsort(-background, axis=1)[:, :_NAMES]
+            logits = np.take_along_axis(background, names, 1)
+            self._candidates[keyframe] = _Candidates(**found, names=names.astype(np.int16), logits=logits)
         return self._candidates[keyframe]
 
     def detect(self, keyframe: Keyframe, noun: str) -> tuple[Array, Array]:
@@ -88,9 +95,12 @@ class Recogniser:
         The detector's score is discounted where it likes another name for the box better.
         """
         found = self.encode(keyframe)
-        names = (*synonyms(head_of(noun) or noun), noun)
-        logits = (found.weights @ self._detector_phrases.of(names).T).max(1) + found.bias
-        rival = found.background[:, np.array(rivals(noun))].max(1)
+        if self._sought is None or self._sought[0] != noun:  # a noun is sought in every keyframe in turn
+            phrases = self._detector_phrases.of((*synonyms(head_of(noun) or noun), noun))
+            self._sought = noun, phrases, np.array(rivals(noun))
+        _, phrases, is_rival = self._sought
+        logits = ((phrases @ _widened(found.embeddings).T).max(0) + found.shift) * found.scale
+        rival = found.logits[np.arange(len(logits)), is_rival.take(found.names).argmax(1)]
         scores = 2 / (1 + np.exp(-logits)) / (1 + np.exp(rival - logits))
         likely = np.flatnonzero(scores > _MIN_SCORE)
         kept = likely[suppress_overlaps(found.boxes[likely], scores[likely], _PER_VIEW)]
@@ -98,8 +108,8 @@ class Recogniser:
 
     def common_nouns(self, keyframe: Keyframe, min_logit: float) -> set[str]:
         """The background names that win some box clearly."""
-        background = self.encode(keyframe).background
-        return {BACKGROUND[best] for best in background.argmax(1)[background.max(1) > min_logit]}
+        found = self.encode(keyframe)
+        return {BACKGROUND[best] for best in found.names[found.logits[:, 0] > min_logit, 0]}
 
     def load_verifier(self) -> bool:
         """Whether that was still to do."""
@@ -146,3 +156,8 @@ class Recogniser:
         except ModelError as error:
             _log.warning("%s Without it, absent objects are refused less reliably.", error)
             return None
+
+
+def _widened(halves: Array) -> Array:
+    """As float32. NumPy takes ten times as long over it."""
+    return torch.from_numpy(halves).float().numpy()

@@ -7,11 +7,12 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.scene.view import View
+from camcue_ros.scene.view import SKETCH_WIDTH, View
 from camcue_ros.scene.witnesses import Witnesses
 
 _GRID_WIDTH = 28  # of the target's image, as it is sampled here
-_MESH_WIDTH = 40  # of the views' depth maps
+_SHORTLIST = 100  # views that are weighed in full
+_SHORTLIST_WIDTH = 12  # of the target's image, as it is sampled to choose those
 _ASSUMED_DEPTH = 3.0  # metres, where no view offers a surface
 _SIMILAR_ANGLE = math.radians(20)
 
@@ -23,7 +24,9 @@ def select_views(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsic
     """
     if not views:
         return []
-    witnesses = Witnesses(views, camera_pose, intrinsics.with_width(_GRID_WIDTH), _MESH_WIDTH)
+    if len(views) > _SHORTLIST:
+        views = _shortlist(views, camera_pose, intrinsics.with_width(_SHORTLIST_WIDTH))
+    witnesses = Witnesses(views, camera_pose, intrinsics.with_width(_GRID_WIDTH), SKETCH_WIDTH)
     offers = _offers(witnesses)
     tie_breaks = 1e-3 / (1 + pose_gaps(views, camera_pose))
     wanted = np.ones(offers.shape[1], np.float32)
@@ -38,9 +41,26 @@ def select_views(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsic
 
 def pose_gaps(views: Sequence[View], camera_pose: Pose) -> Array:
     """How far each view is from the pose, in radians: its turn, plus the parallax of its offset."""
-    poses = np.stack([view.camera_pose for view in views])
+    poses = np.array([view.camera_pose for view in views])
     turns = np.arccos(np.clip(poses[:, :3, 2] @ camera_pose[:3, 2], -1, 1))
     return turns + np.linalg.norm(poses[:, :3, 3] - camera_pose[:3, 3], axis=1) / _ASSUMED_DEPTH
+
+
+def _shortlist(views: Sequence[View], camera_pose: Pose, camera: Intrinsics) -> list[View]:
+    """Each pixel in turn names the next nearest view that saw something in its direction."""
+    order = np.argsort(pose_gaps(views, camera_pose), kind="stable")
+    probes = [views[index].probes for index in order]
+    eyes = np.array([views[index].camera_pose[:3, 3] for index in order]) - camera_pose[:3, 3]
+    counts = list(map(len, probes))
+    offsets = np.concatenate(probes) + np.repeat(eyes.astype(np.float32), counts, axis=0)
+    u, v, z = (camera.matrix @ camera_pose[:3, :3].T).astype(np.float32) @ offsets.T
+    u, v = u + z / 2, v + z / 2
+    shown = np.flatnonzero((u > 0) & (u < camera.width * z) & (v > 0) & (v < camera.height * z))
+    covers = np.zeros((len(views), camera.height + 1, camera.width + 1), bool)
+    rows, columns = (v[shown] / z[shown]).astype(int), (u[shown] / z[shown]).astype(int)
+    covers[np.repeat(np.arange(len(views)), counts)[shown], rows, columns] = True
+    turns = np.where(covers, np.cumsum(covers, 0, np.int32), len(views) + 1).min((1, 2))
+    return [views[index] for index in np.sort(order[np.argsort(turns, kind="stable")[:_SHORTLIST]])]
 
 
 def _offers(witnesses: Witnesses) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Depth, Mask, Pose
+from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.depth_warp import pixel_grid, pixel_transfer, warp_inverse_depths
 from camcue_ros.geometry.poses import invert
@@ -39,7 +39,7 @@ class Witnesses:
     ) -> None:
         """The views' depth maps are thinned to `mesh_width` columns or fewer."""
         self.intrinsics = intrinsics
-        meshes = [_Mesh.of(view, mesh_width) for view in views]
+        meshes = [view.mesh(mesh_width) for view in views]
         self._heights, self._widths = np.array([mesh.depth.shape for mesh in meshes], np.float32).T[..., None]
         shape = (len(views), int(self._heights.max()), int(self._widths.max()))
         self._inverse_depths, self._nearest, self._farthest = np.zeros((3, *shape), np.float32)
@@ -152,22 +152,3 @@ class Witnesses:
         say = (1 + self._recency / 2) / (0.1 + self.obliquity(inverse_depth, pixels)[0])
         votes = 2 * (say * through).sum(0) - (say * saw).sum(0)  # a false surface spoils more than a lost one
         return through & (np.where(newest == 0, votes, newest) > 0)
-
-
-@dataclass(frozen=True, eq=False)
-class _Mesh:
-    """Every n-th pixel of a view. Resizing would bend planes, or blend the two sides of an outline."""
-
-    depth: Depth
-    sensed: Mask | bool
-    camera: Array  # its 3x3 matrix
-
-    @classmethod
-    def of(cls, view: View, width: int) -> "_Mesh":
-        stride = -(-view.intrinsics.width // width)
-        first = min(stride // 2, view.intrinsics.height - 1)
-        kept = np.s_[first::stride, first::stride]
-        camera = view.intrinsics.matrix
-        camera[:2] = (camera[:2] - [0, 0, first]) / stride
-        readings = view.keyframe.depth if view.measured else None
-        return cls(view.depth[kept], readings is not None and readings[kept] > 0, camera)

@@ -9,6 +9,7 @@ from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import angle_between, distance_between, invert, make_pose, transform
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.packed import unpacked
 from camcue_ros.sensors.transforms import TransformBuffer, TransformError
 
 _LEVER = 1.0  # metres that count as much as a radian
@@ -116,12 +117,15 @@ def _spread(poses: Sequence[Pose], shares: Array, jump: Pose, base_pose: Pose) -
 
 def _conflict(keyframes: Sequence[Keyframe], poses: Sequence[Pose]) -> float:
     """The share of measured points that, at these poses, float in space that another keyframe saw empty."""
-    seen = [
-        (k.intrinsics, k.depth, pose) for k, pose in zip(keyframes, poses, strict=True) if k.depth is not None
+    stored = [
+        (k.intrinsics, k.stored_depth, pose)
+        for k, pose in zip(keyframes, poses, strict=True)
+        if k.stored_depth is not None
     ]
-    if not seen:
+    if not stored:
         return 1.0
-    seen = [seen[i] for i in np.unique(np.linspace(0, len(seen) - 1, _WITNESSES).astype(int))]
+    stored = [stored[i] for i in np.unique(np.linspace(0, len(stored) - 1, _WITNESSES).astype(int))]
+    seen = [(camera, unpacked(depth), pose) for camera, depth, pose in stored]
     clouds = []
     for camera, depth, pose in seen:
         rows, columns = np.mgrid[

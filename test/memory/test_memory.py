@@ -130,8 +130,8 @@ def test_the_most_redundant_goes_and_its_pixels_are_freed():
     memory = Memory(MemorySettings(max_keyframes=4))
     pixels = []
     for x in (-2, 0, 0.15, 0.4, 2):
-        pixels.append(weakref.ref((frame := at(x)).image))
-        assert memory.add(frame)
+        assert memory.add(at(x))
+        pixels.append(weakref.ref(memory.snapshot().keyframes[-1].stored_image))
     assert [keyframe.camera_pose[1, 3] for keyframe in memory.snapshot().keyframes] == [-2, 0, 0.4, 2]
     assert [image() is None for image in pixels] == [False, False, True, False, False]
 

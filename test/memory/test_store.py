@@ -19,8 +19,6 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, named_memory_path, save_memory
 from camcue_ros.recordings.sources import remember
 
-VERSION_1 = Path(__file__).with_name("version_1.camcue")
-
 # Saves a larger memory over argv[1], and meets the fault argv[2] part of the way through.
 FAULTY_SAVE = """
 import resource, signal, sys
@@ -63,10 +61,14 @@ def saved(memory, tmp_path):
     return tmp_path / "room.camcue"
 
 
+def contents(keyframe):
+    return {**vars(keyframe), "image": keyframe.image, "depth": keyframe.depth}
+
+
 def assert_holds(path, memory):
     pairs = zip(remember(path, Settings()).snapshot().keyframes, memory.snapshot().keyframes, strict=True)
     for loaded, original in pairs:
-        np.testing.assert_equal(vars(loaded), vars(original))
+        np.testing.assert_equal(contents(loaded), contents(original))
 
 
 def test_saving_loses_nothing(memory, saved):
@@ -84,8 +86,9 @@ def test_loading_replaces_the_contents(memory, saved):
     assert not memory.add(frame_at(camera_at((0.1, 0.2, 1), 0.3)))
 
 
-def test_version_1_opens_for_ever(memory):
-    load_memory(memory, VERSION_1, "map")
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_opens_for_ever(memory, version):
+    load_memory(memory, Path(__file__).with_name(f"version_{version}.camcue"), "map")
     first, second = memory.snapshot().keyframes
     assert (first.stamp_ns, first.camera, second.camera) == (1_700_000_000_123_456_789, "camera", "rear")
     assert first.intrinsics == Intrinsics(16, 16, 20.0, 21.0, 7.5, 8.0)
@@ -109,7 +112,7 @@ def rewrite(path, change):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda path: rewrite(path, lambda m: m.update(version=2)), "version 2.*Upgrade"),
+        (lambda path: rewrite(path, lambda m: m.update(version=3)), "version 3.*Upgrade"),
         (lambda path: rewrite(path, lambda m: m.update(world_frame="odom")), "Set world_frame to 'odom'"),
         (lambda path: rewrite(path, lambda m: m["keyframes"][1].update(camera_pose=[1])), "damaged"),
         (lambda path: rewrite(path, lambda m: m["keyframes"][1].update(image="1.npy")), "damaged"),

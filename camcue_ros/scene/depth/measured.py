@@ -1,12 +1,16 @@
 """Mending a sensor's depth: stray pixels go, and holes are filled."""
 
+import zlib
 from collections.abc import Callable
 
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Depth, Mask
+from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.memory.packed import Packed
 from camcue_ros.scene.depth.pixels import reciprocal, spread
 
+_MENDED = "mended-depth/1"
 _SAME_SURFACE = 0.03  # share of nearness
 _CRACK = 2.0  # pixels; a hole this near a measurement takes its value
 
@@ -31,6 +35,31 @@ def mend(depth: Depth, max_range: float, estimate: Callable[[], Array]) -> Depth
     if holes.any():
         filled[holes] = within_range(reciprocal(estimate()[holes]), max_range)
     return filled * ~too_far
+
+
+def keep_mended(keyframe: Keyframe, max_range: float, mended: Depth | Packed) -> None:
+    """Attach it to the keyframe, so that a saved memory opens with this work done."""
+    readings = keyframe.stored_depth
+    if isinstance(readings, Packed) and isinstance(mended, Packed):
+        keyframe.attachments[_MENDED] = {
+            "inputs": _inputs(readings, max_range),
+            "data": np.empty(0, np.uint8) if mended is readings else mended.data,
+            "step": np.array(mended.step),
+        }
+
+
+def mended_before(keyframe: Keyframe, max_range: float) -> Packed | None:
+    """What `keep_mended` attached, if that was for the same readings and range."""
+    readings, kept = keyframe.stored_depth, keyframe.attachments.get(_MENDED)
+    if not (
+        kept and isinstance(readings, Packed) and np.array_equal(kept["inputs"], _inputs(readings, max_range))
+    ):
+        return None
+    return Packed(kept["data"], readings.shape, float(kept["step"])) if len(kept["data"]) else readings
+
+
+def _inputs(readings: Packed, max_range: float) -> Array:
+    return np.array([zlib.crc32(readings.data.data), readings.step, max_range])
 
 
 def _flying(nearness: Array) -> Mask:

@@ -15,6 +15,7 @@ _MATCHABLE_PARALLAX = np.radians(20)  # beyond it, a surface stops looking the s
 _WITNESS_PARALLAX = np.radians(45)
 _MIN_GAIN = 0.005
 _MIN_OVERLAP = 0.1
+_NEAREST = 300  # keyframes that are considered
 
 
 class Neighbours:
@@ -31,47 +32,55 @@ class Neighbours:
 
     def for_stereo(self, keyframe: Keyframe, count: int) -> tuple[list[Keyframe], float]:
         """Those to match its pixels in, and how well they serve together, from 0 to 1."""
-        overlap, parallax = self._sight(keyframe)
+        others, overlap, parallax = self._sight(keyframe)
         baseline = np.minimum(parallax / _ENOUGH_PARALLAX, 1) ** 2
-        return self._cover(overlap * baseline * np.exp(-((parallax / _MATCHABLE_PARALLAX) ** 2) / 2), count)
+        return _cover(
+            others, overlap * baseline * np.exp(-((parallax / _MATCHABLE_PARALLAX) ** 2) / 2), count
+        )
 
     def witnesses(self, keyframe: Keyframe, count: int) -> list[Keyframe]:
         """Those to compare its depth with. One taken from the same spot still counts for something."""
-        overlap, parallax = self._sight(keyframe)
+        others, overlap, parallax = self._sight(keyframe)
         independence = np.clip(parallax / _ENOUGH_PARALLAX, 0.3, 1)
-        return self._cover(
-            overlap * independence * np.exp(-((parallax / _WITNESS_PARALLAX) ** 2) / 2), count
-        )[0]
+        worth = overlap * independence * np.exp(-((parallax / _WITNESS_PARALLAX) ** 2) / 2)
+        return _cover(others, worth, count)[0]
 
     def overlapping(self, keyframe: Keyframe) -> list[Keyframe]:
         """All that see a good part of what it sees, from a like direction."""
-        overlap, parallax = self._sight(keyframe)
+        others, overlap, parallax = self._sight(keyframe)
         shares = (overlap * (parallax < _WITNESS_PARALLAX)).mean(1)
-        return list(compress(self._keyframes, shares > _MIN_OVERLAP))
+        return list(compress(others, shares > _MIN_OVERLAP))
 
-    def _sight(self, keyframe: Keyframe) -> tuple[Array, Array]:
-        """(keyframes, probes): whether each is seen at a like scale, and from how different a direction."""
+    def _sight(self, keyframe: Keyframe) -> tuple[list[Keyframe], Array, Array]:
+        """The nearest keyframes, and (keyframes, probes) arrays for them.
+
+        They tell whether each probe is seen at a like scale, and from how different a direction.
+        """
+        distances = np.linalg.norm(self._poses[:, :3, 3] - keyframe.camera_pose[:3, 3], axis=1)
+        near = np.sort(np.argsort(distances)[:_NEAREST])
+        others, poses = [self._keyframes[index] for index in near], self._poses[near]
         rays = keyframe.intrinsics.resized(5, 4).directions().reshape(-1, 1, 3)
         probes = transform(keyframe.camera_pose, (rays * _PROBE_DEPTHS[:, None]).reshape(-1, 3))
-        own, theirs = probes - keyframe.camera_pose[:3, 3], probes - self._poses[:, None, :3, 3]
+        own, theirs = probes - keyframe.camera_pose[:3, 3], probes - poses[:, None, :3, 3]
         own_range, their_range = np.linalg.norm(own, axis=-1), np.linalg.norm(theirs, axis=-1) + 1e-9
         parallax = np.arccos(np.clip((own * theirs).sum(-1) / (own_range * their_range), -1, 1))
-        local = theirs @ self._poses[:, :3, :3]
+        local = theirs @ poses[:, :3, :3]
         across, ahead = local[..., :2], local[..., 2:]
-        seen = ((across > self._low * ahead) & (across < self._high * ahead)).all(-1)
-        seen[[other.id == keyframe.id for other in self._keyframes]] = False
-        return seen * np.minimum(own_range / their_range, their_range / own_range) ** 2, parallax
+        seen = ((across > self._low[near] * ahead) & (across < self._high[near] * ahead)).all(-1)
+        seen[[other.id == keyframe.id for other in others]] = False
+        return others, seen * np.minimum(own_range / their_range, their_range / own_range) ** 2, parallax
 
-    def _cover(self, worth: Array, count: int) -> tuple[list[Keyframe], float]:
-        """Pick greedily; a probe that is served already is worth less to the next pick."""
-        need = np.ones(worth.shape[1])
-        chosen: list[Keyframe] = []
-        while len(chosen) < count:
-            gains = worth @ need / len(need)
-            best = int(gains.argmax())
-            if gains[best] < _MIN_GAIN:
-                break
-            chosen.append(self._keyframes[best])
-            need *= 1 - worth[best] / 2
-            worth[best] = 0
-        return chosen, float(1 - need.mean())
+
+def _cover(others: Sequence[Keyframe], worth: Array, count: int) -> tuple[list[Keyframe], float]:
+    """Pick greedily; a probe that is served already is worth less to the next pick."""
+    need = np.ones(worth.shape[1])
+    chosen: list[Keyframe] = []
+    while len(chosen) < count:
+        gains = worth @ need / len(need)
+        best = int(gains.argmax())
+        if gains[best] < _MIN_GAIN:
+            break
+        chosen.append(others[best])
+        need *= 1 - worth[best] / 2
+        worth[best] = 0
+    return chosen, float(1 - need.mean())

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
 from camcue_ros.config import Settings
-from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Pose
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Attachment, Keyframe
+from camcue_ros.memory.packed import Packed, unpacked
 from camcue_ros.progress import Progress, silent
+from camcue_ros.scene.backlog import MOSTLY
 from camcue_ros.scene.depth.consistency import NearnessMap, confirm
 from camcue_ros.scene.depth.fusion import fuse
-from camcue_ros.scene.depth.measured import mend, within_range
+from camcue_ros.scene.depth.measured import keep_mended, mend, mended_before, within_range
 from camcue_ros.scene.depth.neighbours import Neighbours
 from camcue_ros.scene.depth.pixels import enlarge, reciprocal, resample, shrink_image
 from camcue_ros.scene.depth.shell import Shell, fit_shell
@@ -27,15 +30,17 @@ _MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as 
 _COMPLETE = 0.99  # and one with more is not filled again as neighbours arrive
 _WORTH_MATCHING_AGAIN = 0.15  # gain in the neighbours' support, which runs from 0 to 1
 _SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is fitted again
+_SENSED_MAPS = 48
+_MEASURED_PER_QUERY, _ESTIMATED_PER_QUERY = 16, 2
 
 
 @dataclass(eq=False)
 class _Entry:
     keyframe: Keyframe
     sensed: float  # the share of its pixels with measured depth
-    guessed: NearnessMap  # from the sweep, or from the sensor
-    confirmed: NearnessMap
-    support: float = -1.0  # of the neighbours that `guessed` came from
+    swept: NearnessMap | None = None
+    borne_out: NearnessMap | None = None  # what other views confirmed of that
+    support: float = -1.0  # of the neighbours that `swept` came from
     witnesses: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
     shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
     view: View | None = None
@@ -47,9 +52,9 @@ class _Entry:
     def move(self, keyframe: Keyframe) -> None:
         """Depth is in the camera's own frame, so it goes with the corrected pose."""
         self.keyframe = keyframe
-        self.guessed = replace(self.guessed, camera_pose=keyframe.camera_pose)
-        self.confirmed = replace(self.confirmed, camera_pose=keyframe.camera_pose)
-        self.view = self.view and View(keyframe, self.view.depth, self.measured)
+        self.swept = self.swept and replace(self.swept, camera_pose=keyframe.camera_pose)
+        self.borne_out = self.borne_out and replace(self.borne_out, camera_pose=keyframe.camera_pose)
+        self.view = self.view and self.view.moved(keyframe)
 
 
 class DepthSource:
@@ -63,6 +68,9 @@ class DepthSource:
             from camcue_ros.models.depth import DepthModel  # brings in torch
 
             self._model = DepthModel(settings.depth.model, settings.device)
+        self._sensed = lru_cache(_SENSED_MAPS)(
+            _sensed_map
+        )  # for every keyframe, they would outweigh its pixels
         self._entries: dict[int, _Entry] = {}
         self._neighbours = Neighbours([])
         self._shell = Shell()
@@ -79,6 +87,24 @@ class DepthSource:
                 step(self._entries[number])
                 pending.remove(number)
         return [view for keyframe in keyframes if (view := self._entries[keyframe.id].view)]
+
+    def views_for_query(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
+        """`views`, unless most keyframes have depth: then a few more get theirs, and the rest wait."""
+        self._follow(keyframes)
+        entries = list(self._entries.values())
+        if sum(bool(entry.view and entry.view.has_depth) for entry in entries) < MOSTLY * len(entries):
+            return self.views(keyframes, progress)
+        # Those without a view come first, and then those that better neighbours have reached.
+        pending = self._to_match | self._to_confirm | self._to_finish
+        waiting = [self._entries[number] for number in sorted(pending, reverse=True)]
+        chosen = [entry for entry in waiting if entry.measured and not entry.view][:_MEASURED_PER_QUERY]
+        estimated = sorted((entry for entry in waiting if not entry.measured), key=lambda e: bool(e.view))
+        chosen += estimated[:_ESTIMATED_PER_QUERY]
+        for _, pending, step in self._steps():
+            for entry in (entry for entry in chosen if entry.keyframe.id in pending):
+                step(entry)
+                pending.remove(entry.keyframe.id)
+        return [entry.view for entry in entries if entry.view]
 
     def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
         """Do one step of one keyframe's pending work. False when there was none."""
@@ -105,13 +131,18 @@ class DepthSource:
         entries, arrivals = {}, []
         for keyframe in keyframes:
             entry = self._entries.pop(keyframe.id, None)
-            if entry is None or entry.keyframe.image is not keyframe.image:
+            if entry is None or entry.keyframe.stored_image is not keyframe.stored_image:
                 entry = _new_entry(keyframe)
-                arrivals.append(entry)
+                if entry.measured and (mended := mended_before(keyframe, self._max_range)):
+                    entry.view = View(keyframe, mended).summarised()
+                else:
+                    arrivals.append(entry)
             elif entry.keyframe is not keyframe:
                 self._changes += _has_moved(entry.keyframe.camera_pose, keyframe.camera_pose)
                 entry.move(keyframe)
             entries[keyframe.id] = entry
+        if self._entries:  # what is left of them has gone
+            self._sensed.cache_clear()
         self._entries, self._neighbours = entries, Neighbours(keyframes)
         self._changes += len(arrivals)
         self._to_finish.update(entry.keyframe.id for entry in arrivals)
@@ -131,7 +162,7 @@ class DepthSource:
         if not entry.measured:
             neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
             if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
-                entry.guessed, entry.support = self._sweep(entry, neighbours), support
+                entry.swept, entry.support = self._sweep(entry, neighbours), support
                 self._to_confirm.add(keyframe.id)
         witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
         if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
@@ -146,12 +177,12 @@ class DepthSource:
         keyframe.attachments.pop(_SWEEP, None)  # it came from other neighbours
         attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
         nearness, certainty = attachment["maps"].astype(np.float32)
-        return replace(entry.guessed, nearness=nearness, certainty=certainty)
+        return replace(self._guessed(entry), nearness=nearness, certainty=certainty)
 
     def _confirm(self, entry: _Entry) -> None:
         witnesses = self._witnesses(entry)
         if not entry.measured:
-            entry.confirmed = confirm(entry.guessed, [other.guessed for other in witnesses])
+            entry.borne_out = confirm(self._guessed(entry), list(map(self._guessed, witnesses)))
         entry.witnesses = {other.keyframe.id for other in witnesses}
         self._to_finish.add(entry.keyframe.id)
 
@@ -159,7 +190,7 @@ class DepthSource:
         estimated = [entry for entry in self._entries.values() if not entry.measured]
         if not estimated or self._changes <= _SHELL_TURNOVER * len(self._entries):
             return
-        self._shell = fit_shell([entry.confirmed for entry in self._entries.values()])
+        self._shell = fit_shell(list(map(self._confirmed, self._entries.values())))
         self._changes = 0
         for entry in estimated:
             now = self._glimpse_shell(entry.keyframe)
@@ -175,12 +206,21 @@ class DepthSource:
             nearness = self._fuse(entry, self._shell, self._prediction(keyframe))
             depth = within_range(reciprocal(nearness), self._max_range)
             entry.shell_glimpse = self._glimpse_shell(keyframe)
-        if entry.view is None or not np.array_equal(depth, entry.view.depth):
-            entry.view = View(keyframe, depth, entry.measured)
+        stored: Depth | Packed = depth
+        if isinstance(keyframe.stored_depth, Packed) and np.array_equal(
+            depth, unpacked(keyframe.stored_depth)
+        ):
+            stored = keyframe.stored_depth
+        elif isinstance(keyframe.stored_image, Packed):
+            stored = Packed.depth(depth, like=keyframe.stored_depth)
+        if entry.view is None or not np.array_equal(unpacked(stored), entry.view.depth):
+            entry.view = View(keyframe, stored, entry.measured).summarised()
+            if entry.measured:
+                keep_mended(keyframe, self._max_range, stored)
 
     def _fuse(self, entry: _Entry, shell: Shell, prediction: Array | None = None) -> Array:
-        others = [other.confirmed for other in self._witnesses(entry)]
-        nearness = fuse(entry.guessed, entry.confirmed, others, shell, prediction)
+        others = list(map(self._confirmed, self._witnesses(entry)))
+        nearness = fuse(self._guessed(entry), self._confirmed(entry), others, shell, prediction)
         return enlarge(nearness, entry.keyframe.intrinsics)
 
     def _prediction(self, keyframe: Keyframe) -> Array | None:
@@ -193,6 +233,12 @@ class DepthSource:
 
         return self._cache.get(keyframe, f"depth-model/1/{model.name}", compute)["map"]
 
+    def _guessed(self, entry: _Entry) -> NearnessMap:
+        return entry.swept or self._sensed(entry.keyframe)
+
+    def _confirmed(self, entry: _Entry) -> NearnessMap:
+        return entry.borne_out or self._sensed(entry.keyframe)
+
     def _witnesses(self, entry: _Entry) -> list[_Entry]:
         return [self._entries[other.id] for other in self._neighbours.witnesses(entry.keyframe, _WITNESSES)]
 
@@ -201,14 +247,18 @@ class DepthSource:
 
 
 def _new_entry(keyframe: Keyframe) -> _Entry:
+    depth = None if keyframe.stored_depth is None else keyframe.thumbnails()[1]
+    return _Entry(keyframe, 0.0 if depth is None else float((depth > 0).mean()))
+
+
+def _sensed_map(keyframe: Keyframe) -> NearnessMap:
     camera = sweep_camera(keyframe)
     nearness = np.zeros((camera.height, camera.width), np.float32)
     if keyframe.depth is not None:
         nearness = reciprocal(resample(keyframe.depth, camera))
     known = nearness > 0
     image = shrink_image(keyframe.image, camera)
-    start = NearnessMap(nearness, known.astype(np.float32), image, camera, keyframe.camera_pose)
-    return _Entry(keyframe, float(known.mean()), start, start)
+    return NearnessMap(nearness, known.astype(np.float32), image, camera, keyframe.camera_pose)
 
 
 def _has_moved(before: Pose, after: Pose) -> bool:
