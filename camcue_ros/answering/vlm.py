@@ -31,7 +31,7 @@ class VlmAnswerer:
         if len(context.focus):
             source, images = "object crops", context.focus[:count]
         elif self._is_trusted(imagination):
-            source, images = "imagined view", [_without_filler(imagination.view)]
+            source, images = "imagined view", [without_filler(imagination.view)]
         else:
             views = imagination.context_views or context.scene.best_views(question, count)
             source, images = "real frames", [view.image for view in views[:count]]
@@ -51,12 +51,12 @@ class VlmAnswerer:
             context.details["answered_from"] = "real frames"
             return first
         context.details.update(answered_from="imagined view", first_answer=first.text)
-        return Answer(*first_pass.answer(_without_filler(imagination.view)), "vlm second pass")
+        return Answer(*first_pass.answer(without_filler(imagination.view)), "vlm second pass")
 
     def _is_trusted(self, imagination: Imagination) -> bool:
         return imagination.trust >= self._min_trust and bool(imagination.view.seen.any())
 
 
-def _without_filler(view: ImaginedView) -> Image:
+def without_filler(view: ImaginedView) -> Image:
     """The view with one flat colour wherever no keyframe saw the surface."""
     return np.where(view.seen[..., None], view.image, view.image[view.seen].mean(0).astype(np.uint8))
