@@ -23,7 +23,7 @@ from camcue_ros.sim.room import Room
 _DRAFTS = 2  # questions of each type for a description, so that answers can be balanced
 _ATTEMPTS = 2
 _TOKENS_PER_EXAMPLE = 200
-_PROMPT = """This picture was taken in a room. Write for someone who knows the room but cannot see the picture.
+_PROMPT = """Write for someone who knows this room but cannot see the picture.
 
 Give {count} descriptions of where the camera is and which way it faces. Use these styles in turn:
 - layout: by the room's walls and corners

@@ -15,6 +15,7 @@ from camcue_ros.sim.__main__ import main
 from camcue_ros.sim.cases import absent_cases, posed_cases
 from camcue_ros.sim.layout import Area
 from camcue_ros.sim.naming import Names
+from camcue_ros.sim.outlook import Outlook
 from camcue_ros.sim.questions import Examiner
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import Room, furnish
@@ -50,7 +51,7 @@ def test_questions_have_the_answers_of_a_known_room(kind, answers):
         furniture.armchair("blue").at(2.5, 0.4, np.pi), furniture.bed("red", "brown").at(-4, 4.5)
     )
     rng = np.random.default_rng(0)
-    examiner = Examiner(room, Names(room, rng), camera_at((0, 0, 1), 0), CAMERA, rng)
+    examiner = Examiner(Outlook(room, camera_at((0, 0, 1), 0), CAMERA), Names(room, rng), rng)
     for question in (examiner.ask(kind) for _ in range(12)):
         (expected,) = (answer for words, answer in answers.items() if re.search(words, question.question))
         assert re.fullmatch(expected, question.answer), question
