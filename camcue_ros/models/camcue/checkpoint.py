@@ -30,6 +30,11 @@ class Checkpoint:
     shape: CamCueShape
     tensors: dict[str, Tensor]
 
+    @property
+    def knows_poses(self) -> bool:
+        """The readout starts at zero, and only a pose loss moves it."""
+        return any(value.any() for key, value in self.tensors.items() if key == "pose_adapter.readout")
+
     def attach(self, backbone: Backbone, lora_dropout: float = 0.0) -> CamCue:
         """The trained network around `backbone`. Raises CheckpointError if it was made for another."""
         stored, found = self.tensors[_FINGERPRINT], fingerprint(backbone)
