@@ -1,5 +1,6 @@
 """The method that the settings choose for each stage. Each is made when a query first needs it."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import torch
@@ -8,9 +9,11 @@ from camcue_ros.answering.geometric import GeometricAnswerer
 from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings
+from camcue_ros.errors import CamCueError
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.grounding.learned import LearnedGrounder
 from camcue_ros.language.parsers import make_parser
+from camcue_ros.language.schema import ViewpointParser
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.scene.depth.source import DepthSource
@@ -25,12 +28,21 @@ class Methods:
         self.depth = DepthSource(settings, cache)
         self.recogniser = Recogniser(settings, cache)
         self.imaginer = Imaginer(settings)
+        self._warmed = 0
+
+    def warm_up_one(self) -> bool:
+        """Load one more model. False when none was left. One that fails is left for a query to report."""
+        steps = self.recogniser.warm_up, self._warm_up_parser, self.imaginer.warm_up, self._warm_up_vlm
+        if self._warmed == len(steps):
+            return False
+        self._warmed += 1
+        with suppress(CamCueError):
+            steps[self._warmed - 1]()
+        return True
 
     @cached_property
     def grounder(self) -> Grounder:
-        settings = self._settings
-        reads_words = self._vlm.on_gpu or settings.language.parser == "vlm"
-        search = LandmarkGrounder(settings, make_parser(settings, self._vlm if reads_words else None))
+        settings, search = self._settings, LandmarkGrounder(self._settings, self._parser)
         method = settings.grounding.method
         if method == "learned" or (method == "auto" and settings.grounding.checkpoint):
             return LearnedGrounder(settings, self._vlm, search)
@@ -46,6 +58,21 @@ class Methods:
         elif method != "geometry":
             chain.append(VlmAnswerer(settings, self._vlm))
         return chain
+
+    @cached_property
+    def _parser(self) -> ViewpointParser:
+        reads_words = self._vlm.on_gpu or self._settings.language.parser == "vlm"
+        return make_parser(self._settings, self._vlm if reads_words else None)
+
+    def _warm_up_parser(self) -> None:
+        if not self._settings.server.url:  # a server may charge for it
+            self._parser.parse("at the desk, facing the window")
+
+    def _warm_up_vlm(self) -> None:
+        """On a CPU it waits for a question that needs it, since it would double the node's memory."""
+        answers = any(isinstance(answerer, VlmAnswerer) for answerer in self.answerers)
+        if isinstance(self.grounder, LearnedGrounder) or (answers and self._vlm.on_gpu):
+            self._vlm.warm_up()
 
     @cached_property
     def _vlm(self) -> Vlm:

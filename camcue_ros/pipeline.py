@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import InvalidQueryError, NoFramesError
+from camcue_ros.follow_up import LastViewpoint
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.language.folded import split_viewpoint
 from camcue_ros.memory.cache import AttachmentCache
@@ -35,30 +36,35 @@ class Pipeline:
     def __init__(self, settings: Settings, memory: Memory, cache_folder: Path | None = None) -> None:
         self._settings, self._memory = settings, memory
         self._cache = AttachmentCache(cache_folder)
-        self._scene: tuple[int, Scene] | None = None
+        self._scene: Scene | None = None
+        self._scene_revision: int | None = None  # of the memory; None once indexing has gone further
+        self._keyframe_count = 0  # at that revision
+        self._last: LastViewpoint | None = None
 
     def ask(self, query: Query, on_stage: Callable[[str], None] | None = None) -> Result:
         """`on_stage` hears each stage's name as it starts, and may raise to stop the query."""
         query, stages, imaginer = _unfold(query), _Stages(on_stage), self._methods.imaginer
 
-        if self._scene and self._scene[1].unsearched:
-            keyframes = [view.keyframe for view in self._scene[1].views]
-            if any(urgent(keyframes, self._methods.recogniser.has_encoded)):
-                self._scene = None  # so that this query takes its share of the backlog
-        scene = stages.run("scene", self.scene)
+        scene = stages.run("scene", lambda: self._scene_for(query))
         context = QueryContext(query, scene, self._imagined_camera(scene))
-        grounding = stages.run("ground", lambda: self._ground(context))
-        camera_pose = grounding.camera_pose
-        context_views = stages.run("select", lambda: imaginer.select(context, camera_pose))
-        imagination = stages.run("imagine", lambda: imaginer.imagine(context, camera_pose, context_views))
+        if self._last and self._last.serves(query, scene):
+            grounding, imagination = self._last.reuse(context)
+            stages.skip("ground", "select", "imagine")
+        else:
+            grounding = stages.run("ground", lambda: self._ground(context))
+            views = stages.run("select", lambda: imaginer.select(context, grounding.camera_pose))
+            imagination = stages.run(
+                "imagine", lambda: imaginer.imagine(context, grounding.camera_pose, views)
+            )
+            self._last = LastViewpoint.of(context, grounding, imagination)
         answer = stages.run("answer", lambda: self._answer(context, grounding, imagination))
 
-        if scene.unsearched:
-            context.details["not_indexed"] = f"{scene.unsearched} of {len(scene.views)} keyframes"
+        if left_out := self._left_out():
+            context.details["not_indexed"] = f"{left_out} of {self._keyframe_count} keyframes"
             _log.info(
                 "%s are not indexed yet, so the query did without them.", context.details["not_indexed"]
             )
-        radius = self._settings.navigation.robot_radius
+        camera_pose, radius = grounding.camera_pose, self._settings.navigation.robot_radius
         goal = base_goal(camera_pose, self._memory.snapshot().mount, scene.floor_plan, radius)
         evidence = _evidence(context, grounding, imagination, answer, stages.seconds)
         confidence = _overall_confidence(query, grounding, answer)
@@ -69,13 +75,18 @@ class Pipeline:
         snapshot = self._memory.snapshot()
         if not snapshot.keyframes or snapshot.camera_pose is None:
             raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
-        if self._scene is None or self._scene[0] != snapshot.revision:
-            views = self._methods.depth.views(snapshot.keyframes, progress)
-            if not any(view.coarse_sure.any() for view in views):
+        if self._scene is None or self._scene_revision != snapshot.revision:
+            views = self._methods.depth.views_for_query(snapshot.keyframes, progress)
+            if not any(view.has_depth for view in views):
                 raise _no_depth(snapshot.keyframes)
-            self._scene = snapshot.revision, Scene(views, self._methods.recogniser, snapshot.camera_pose)
-        self._scene[1].move_robot(snapshot.camera_pose)
-        return self._scene[1]
+            self._scene = Scene(views, self._methods.recogniser, snapshot.camera_pose, earlier=self._scene)
+            self._scene_revision, self._keyframe_count, self._last = (
+                snapshot.revision,
+                len(snapshot.keyframes),
+                None,
+            )
+        self._scene.move_robot(snapshot.camera_pose)
+        return self._scene
 
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
@@ -83,21 +94,28 @@ class Pipeline:
         self._methods.depth.views(keyframes, progress)
         for keyframe in progress(keyframes, "Detecting objects"):
             self._methods.recogniser.encode(keyframe)
-        self._methods.recogniser.load_verifier()
-        self._scene = None
+        self._scene_revision = None
+        self._map_room()
 
     def index_one(self) -> bool:
-        """One step of `index`, for idle moments. False when none was left."""
-        keyframes, recogniser = self._memory.snapshot().keyframes, self._methods.recogniser
-        if waiting := [keyframe for keyframe in keyframes if not recogniser.has_encoded(keyframe)]:
-            recogniser.encode(next(urgent(keyframes, recogniser.has_encoded), waiting[0]))
-            self._scene = None  # it may have done without that keyframe
-            return True
-        return bool(keyframes) and (self._methods.depth.prepare_one(keyframes) or recogniser.load_verifier())
+        """One step of `index`, or of `warm_up`, for idle moments. False when none was left."""
+        keyframes, methods = self._memory.snapshot().keyframes, self._methods
+        is_done = methods.recogniser.has_encoded
+        if waiting := [keyframe for keyframe in keyframes if not is_done(keyframe)]:
+            methods.recogniser.encode(next(urgent(keyframes, is_done), waiting[0]))
+        elif not methods.depth.prepare_one(keyframes):
+            return bool(keyframes) and (methods.warm_up_one() or self._map_room())
+        self._scene_revision = None
+        return True
+
+    def warm_up(self) -> None:
+        """Load the models that most queries need, so that the first is as quick as the rest."""
+        while self._methods.warm_up_one():
+            pass
 
     def close(self) -> None:
         """Free the models. A later query loads them again."""
-        self._scene = None
+        self._scene = self._last = None
         vars(self).pop("_methods", None)
         gc.collect()
         Methods.release_gpu_memory()
@@ -105,6 +123,25 @@ class Pipeline:
     @cached_property
     def _methods(self) -> Methods:
         return Methods(self._settings, self._cache)
+
+    def _scene_for(self, query: Query) -> Scene:
+        """Each new viewpoint takes a share of the backlog, so that a node that is never idle catches up."""
+        if self._scene and self._left_out() and not (self._last and self._last.serves(query, self._scene)):
+            keyframes = [view.keyframe for view in self._scene.views]
+            if self._methods.depth.lacking or any(urgent(keyframes, self._methods.recogniser.has_encoded)):
+                self._scene_revision = None
+        return self.scene()
+
+    def _left_out(self) -> int:
+        """How many keyframes the scene does without, for want of their depth or of their detections."""
+        return self._methods.depth.lacking + (self._scene.unsearched if self._scene else 0)
+
+    def _map_room(self) -> bool:
+        """Whether that was still to do."""
+        try:
+            return self.scene().prepare()
+        except NoFramesError:  # a query will say so
+            return False
 
     def _imagined_camera(self, scene: Scene) -> Intrinsics:
         robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view
@@ -145,9 +182,13 @@ class _Stages:
         self.seconds[name] = time.perf_counter() - start
         return outcome
 
+    def skip(self, *names: str) -> None:
+        for name in names:
+            self.run(name, lambda: None)
+
 
 def _no_depth(keyframes: Sequence[Keyframe]) -> NoFramesError:
-    if any(keyframe.depth is not None and keyframe.depth.any() for keyframe in keyframes):
+    if any(depth is not None and depth.any() for _, depth in map(Keyframe.thumbnails, keyframes)):
         remedy = "What was measured is out of range: check input.depth_scale and depth.max_range."
     else:
         remedy = "Without a sensor it comes from travel, not from turning: drive a metre, in good light."

@@ -10,7 +10,7 @@ LAYERS = [
     {"cli", "ros", "__main__"},
     {"curation", "training", "evaluation"},
     {"datasets"},
-    {"pipeline", "methods", "report"},
+    {"pipeline", "methods", "follow_up", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
     {"scene", "language"},
     {"models", "recordings", "sim"},

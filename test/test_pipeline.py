@@ -70,6 +70,41 @@ def test_a_viewpoint_folded_into_the_question_is_grounded_and_answered(pipeline,
     assert heard == ["scene", "ground", "select", "imagine", "answer"]
 
 
+def test_a_follow_up_reuses_the_pose_and_the_view_while_nothing_changes(frames):
+    memory = Memory(Settings().memory)
+    memory.restore(frames[:2])
+    pipeline, heard = Pipeline(override(Settings(), {"detector.verifier": ""}), memory), []
+    first = pipeline.ask(Query("sitting on the sofa"))
+    again = pipeline.ask(Query(" sitting on the  sofa", "Is the sofa above me?", ("Yes", "No")), heard.append)
+    assert again.view is first.view and again.answer == "No" and len(heard) == 5
+    assert again.evidence.details.items() > {*first.evidence.details.items(), ("reused", "pose and view")}
+
+    def is_reused(viewpoint):
+        return "reused" in pipeline.ask(Query(viewpoint)).evidence.details
+
+    assert [is_reused("from where you are"), is_reused("from where you are")] == [False, True]
+    memory.wants(0, frames[0].camera_pose)  # the robot drives back
+    assert [is_reused("from where you are"), is_reused("from where you are")] == [False, True]
+    assert memory.add(frames[2])
+    memory.wants(0, frames[0].camera_pose)
+    assert not is_reused("from where you are")
+
+
+def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):
+    memory = Memory(Settings().memory)
+    small = replace(frames[0], image=frames[0].image[::5, ::5], depth=frames[0].depth[::5, ::5])
+    small = replace(small, intrinsics=CAMERA.with_width(96))
+    for number in range(100):
+        memory.judge(replace(small, camera=str(number)))
+    pipeline = Pipeline(Settings(), memory)
+    pipeline.scene()
+    for number in range(100, 120):
+        memory.judge(replace(small, camera=str(number)))
+    first, second = (pipeline.ask(Query(camera_pose=frame.camera_pose)) for frame in frames[:2])
+    assert first.evidence.details["not_indexed"] == "4 of 120 keyframes"
+    assert "not_indexed" not in second.evidence.details
+
+
 @pytest.mark.parametrize("viewpoint", ["sitting at the piano", "lying in the bathtub, facing the television"])
 def test_an_absent_object_is_refused(pipeline, viewpoint):
     with pytest.raises(NotFoundError):

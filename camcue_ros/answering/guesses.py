@@ -10,8 +10,8 @@ from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.geometry.visibility import Panorama, against_depth
 from camcue_ros.query import Alternative, ImaginedView
-from camcue_ros.scene.cloud import VOXEL
 from camcue_ros.scene.landmark import Landmark
+from camcue_ros.scene.voxels import VOXEL
 from camcue_ros.stages import Grounding, QueryContext
 
 GUESSES = 300

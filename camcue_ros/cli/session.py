@@ -49,6 +49,7 @@ def _prepare(memory: Memory, settings: Settings, queries: list[Query]) -> "Pipel
     pipeline = Pipeline(settings, memory, cache_folder=cache)
     if any(query.camera_pose is None or query.question.strip() for query in queries):
         pipeline.index(progress_bar)
+        pipeline.warm_up()
     if queries:
         with suppress(NoFramesError):  # each query will say so
             _ = pipeline.scene(progress_bar).floor_plan

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
-from camcue_ros.scene.cloud import VOXEL, Cloud
+from camcue_ros.scene.cloud import Cloud
 from camcue_ros.scene.view import View
+from camcue_ros.scene.voxels import VOXEL
 from camcue_ros.scene.walls import Wall, find_walls
 
 _RESOLUTION = 0.1

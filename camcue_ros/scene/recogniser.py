@@ -26,6 +26,7 @@ _NAMES = 16  # more than any noun has kin, so its best rival is among them
 _MIN_SCORE = 0.004
 _PER_VIEW = 8
 _SORT_LEEWAY = 2.0
+_WARM_UP_TEXT = "a photo"
 _log = logging.getLogger(__name__)
 
 
@@ -111,9 +112,12 @@ class Recogniser:
         found = self.encode(keyframe)
         return {BACKGROUND[best] for best in found.names[found.logits[:, 0] > min_logit, 0]}
 
-    def load_verifier(self) -> bool:
-        """Whether that was still to do."""
-        return "_matcher_phrases" not in vars(self) and self.can_verify
+    def warm_up(self) -> None:
+        """Load both models and their tokenisers, and run the parts that a query runs."""
+        self._detector.encode_text([_WARM_UP_TEXT])
+        if self.can_verify:
+            self._matcher.encode_text([_WARM_UP_TEXT])
+            self._matcher.encode_image(np.zeros((8, 8, 3), np.uint8))
 
     @property
     def can_verify(self) -> bool:

@@ -12,7 +12,7 @@ from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
 from camcue_ros.scene import structure
 from camcue_ros.scene.backlog import due
 from camcue_ros.scene.catalogue import Catalogue
-from camcue_ros.scene.cloud import Cloud, fuse
+from camcue_ros.scene.cloud import Cloud
 from camcue_ros.scene.floor_plan import FloorPlan, map_floor
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.recogniser import Recogniser
@@ -25,12 +25,24 @@ _INVENTORY_CONFIDENCE = 0.7
 _MAX_SEARCH_WORDS = 30
 _MAX_NOUNS = 300
 _MAX_LEAP = 30.0  # metres between one part of a tour and the rest
+_FROM_VIEWS_ALONE = ("_cloud", "floor_plan")
 
 
 class Scene:
-    def __init__(self, views: Sequence[View], recogniser: Recogniser, robot_camera_pose: Pose) -> None:
-        """`views` are oldest first."""
+    def __init__(
+        self,
+        views: Sequence[View],
+        recogniser: Recogniser,
+        robot_camera_pose: Pose,
+        earlier: "Scene | None" = None,
+    ) -> None:
+        """`views` are oldest first. What an `earlier` scene made of the same ones is not done again."""
         self.views = _without_strays(views)
+        self._earlier_cloud: Cloud | None = earlier and vars(earlier).get("_cloud", earlier._earlier_cloud)
+        if earlier and earlier.views == self.views:
+            vars(self).update(
+                {name: made for name, made in vars(earlier).items() if name in _FROM_VIEWS_ALONE}
+            )
         self._recogniser = recogniser
         self._found: dict[str, list[Landmark]] = {}
         self.move_robot(robot_camera_pose)
@@ -43,6 +55,10 @@ class Scene:
     @cached_property
     def floor_plan(self) -> FloorPlan:
         return map_floor(self._cloud, self.views)
+
+    def prepare(self) -> bool:
+        """Work out now what every search for an object needs. Returns whether that was still to do."""
+        return "_catalogue" not in vars(self) and self._catalogue is not None
 
     def cloud(self) -> tuple[Array, Array]:
         """(n, 3) world points, thinned to a voxel grid, and their (n, 3) uint8 colours."""
@@ -107,7 +123,8 @@ class Scene:
 
     @cached_property
     def _cloud(self) -> Cloud:
-        return fuse(self.views)
+        cloud, self._earlier_cloud = Cloud(self.views, self._earlier_cloud), None
+        return cloud
 
     @cached_property
     def _searched(self) -> list[View]:

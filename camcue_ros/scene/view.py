@@ -10,7 +10,6 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Depth, Image, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.geometry.poses import transform
 from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, Keyframe, Pixels
 from camcue_ros.memory.packed import Packed, shrunk
 
@@ -90,11 +89,6 @@ class View:
     @cached_property
     def coarse_image(self) -> Image:
         return self.keyframe.thumbnails()[0]
-
-    def coarse_points(self) -> Array:
-        """(height, width, 3) world points; meaningless where `coarse_depth` is 0."""
-        # float32 would round to half a metre in a UTM frame.
-        return transform(self.camera_pose, self.coarse_intrinsics.unproject(self.coarse_depth).astype(float))
 
     @cached_property
     def sketch(self) -> Mesh:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.scene.cloud import VOXEL, Cloud
+from camcue_ros.scene.cloud import Cloud
+from camcue_ros.scene.voxels import VOXEL
 
 _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall

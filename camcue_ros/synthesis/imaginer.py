@@ -41,6 +41,11 @@ class Imaginer:
         else:
             self._synthesisers = [*self._lvsm_if_possible(), self._reprojection]
 
+    def warm_up(self) -> None:
+        self.load()
+        for synthesiser in self._synthesisers:
+            synthesiser.warm_up()
+
     def select(self, context: QueryContext, camera_pose: Pose) -> list[View]:
         """The context views, most useful first."""
         self.load()
@@ -109,8 +114,8 @@ class Imaginer:
         from camcue_ros.models.lvsm.model import Lvsm
         from camcue_ros.synthesis.lvsm import render_with_lvsm
 
-        render = partial(render_with_lvsm, Lvsm(self._settings))
-        return Synthesiser("lvsm", self._settings.synthesis.lvsm_views, render)
+        model, count = Lvsm(self._settings), self._settings.synthesis.lvsm_views
+        return Synthesiser("lvsm", count, partial(render_with_lvsm, model), model.warm_up)
 
 
 def _runs_on_cuda(device: str) -> bool:

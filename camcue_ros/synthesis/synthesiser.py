@@ -14,3 +14,4 @@ class Synthesiser:
     name: str
     view_count: int  # how many views `render` is given, at most
     render: Callable[[Sequence[View], Pose, Intrinsics], ImaginedView]
+    warm_up: Callable[[], None] = lambda: None

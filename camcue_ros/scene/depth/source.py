@@ -106,6 +106,11 @@ class DepthSource:
                 pending.remove(entry.keyframe.id)
         return [entry.view for entry in entries if entry.view]
 
+    @property
+    def lacking(self) -> int:
+        """How many of the keyframes last given have no view yet."""
+        return sum(entry.view is None for entry in self._entries.values())
+
     def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
         """Do one step of one keyframe's pending work. False when there was none."""
         self._follow(keyframes)
