@@ -4,13 +4,14 @@ import argparse
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
 from camcue_ros.config import Settings, entries, override
 from camcue_ros.errors import SettingError
 
+_Section = TypeVar("_Section")
 _NODE_NAME = "camcue"
 _SECTION = "ros__parameters"
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -45,13 +46,25 @@ def settings_from(args: argparse.Namespace) -> Settings:
             settings = override(settings, _read_parameters(path))
         except SettingError as error:
             raise SettingError(f"{path}: {error}") from None
-    for assignment in args.set:
+    return assigned(settings, args.set)
+
+
+def assigned(settings: _Section, assignments: list[str]) -> _Section:
+    for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise SettingError(f"--set {assignment} has no value. Write it as KEY=VALUE.")
         # ROS users type KEY:=VALUE.
         settings = override(settings, {name.strip().removesuffix(":"): value.strip()})
     return settings
+
+
+def read_nested(path: Path) -> dict[str, object]:
+    """A YAML file's values by dotted name."""
+    tree = _load(path)
+    if not isinstance(tree, dict):
+        raise SettingError("It holds no settings. Write each as `name: value`.")
+    return dict(_flatten(tree))
 
 
 def _read_parameters(path: Path) -> dict[str, object]:
@@ -90,7 +103,7 @@ def _load(path: Path) -> object:
         with path.open(encoding="utf-8-sig") as file:
             return yaml.safe_load(file)
     except OSError as error:
-        raise SettingError(f"{error.strerror}. Give --params a readable file.") from None
+        raise SettingError(f"{error.strerror}. Give a readable file.") from None
     except UnicodeError:
         raise SettingError("It is not UTF-8 text. Save it as UTF-8.") from None
     except (yaml.YAMLError, ValueError) as error:

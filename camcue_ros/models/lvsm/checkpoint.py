@@ -55,6 +55,14 @@ def load_network(path: Path) -> LvsmNetwork:
     return network.float().eval().requires_grad_(False)
 
 
+def save_network(network: LvsmNetwork, path: Path) -> None:
+    """In the released files' format. The file is replaced whole or not at all."""
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        torch.save({"model": network.state_dict()}, file)
+    partial.replace(path)
+
+
 def _read_weights(path: Path) -> dict[str, Tensor]:
     try:
         weights = torch.load(path, map_location="cpu", weights_only=True)["model"]

@@ -1,15 +1,29 @@
 """Images and cameras in the form that LVSM was trained on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import PIL.Image
 
-from camcue_ros.geometry.arrays import Array, Image
+from camcue_ros.geometry.arrays import Array, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import invert, make_pose
+from camcue_ros.geometry.rays import plucker_rays
+from camcue_ros.memory.keyframe import PosedFrame
 
 _MARGIN = 1.35  # the farthest camera ends up at 1 / 1.35
 _LEAST_EXTENT = 0.01  # metres; cameras closer together than this coincide, and their offsets are noise
 _LEAST_AGREEMENT = 1e-3  # a mean of unit vectors shorter than this has no direction
+
+
+def network_inputs(
+    frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics, size: int, patch: int
+) -> tuple[Array, Array]:
+    """The frames' (views, size, size, 3) 8-bit squares, and their rays followed by the target's."""
+    images = np.stack([square_image(frame.image, size, patch) for frame in frames])
+    squares = [square_camera(each, size, patch) for each in (*(f.intrinsics for f in frames), intrinsics)]
+    poses = normalise_poses(np.stack([*(frame.camera_pose for frame in frames), camera_pose]))
+    return images, np.stack([plucker_rays(pose, each) for pose, each in zip(poses, squares, strict=True)])
 
 
 def square_camera(intrinsics: Intrinsics, size: int, patch: int) -> Intrinsics:

@@ -1,0 +1,133 @@
+"""CamCue's stages: the paper's training, and an optional head start for the pose parts before it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from torch import Tensor, nn
+
+from camcue_ros.datasets.examples import Example
+from camcue_ros.evaluation.metrics import mean_pose
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import angle_between, distance_between
+from camcue_ros.models.camcue.loss import pose_loss
+from camcue_ros.models.camcue.network import CamCue
+from camcue_ros.models.camcue.rigid import nearest_rigid
+from camcue_ros.models.camcue.sample import Sample
+from camcue_ros.training.data import TrainingData
+from camcue_ros.training.draws import Deck
+from camcue_ros.training.frozen import FrozenStates
+from camcue_ros.training.recipe import Recipe
+from camcue_ros.training.stage import Part, Schedule, Stage
+
+
+class Main(Stage[Sample]):
+    """Equations 7 and 8, through the whole network."""
+
+    name = "main"
+
+    def __init__(self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe) -> None:
+        super().__init__()
+        self.network, self._frozen, self._recipe = network, frozen, recipe
+        self.schedule = Schedule(recipe.steps, recipe.batch_size, recipe.device_batch, recipe.warmup)
+        self.validation = [partial(self._sample, example, second_pass=False) for example in data.validation]
+        self._posed = Deck(data.train, [recipe.seed, 1], recipe.mixed_context)
+        self._unposed = Deck(data.unposed, [recipe.seed, 2])
+
+    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
+        network, recipe = self.network, self._recipe
+        return [(network.pose_parameters(), recipe.pose_rate), (network.lora_parameters(), recipe.lora_rate)]
+
+    def draw(self, index: int) -> Sample:
+        deck = self._posed
+        if self._unposed.examples:
+            rounds, place = divmod(index, self._recipe.unposed_every + 1)
+            is_unposed = place == self._recipe.unposed_every
+            deck, index = (self._unposed, rounds) if is_unposed else (deck, index - rounds)
+        example, rng = deck.deal(index)
+        return self._sample(example, second_pass=rng.random() < self._recipe.second_pass)
+
+    def parts(self, items: Sequence[Sample]) -> dict[str, Part]:
+        tokens = sum(len(self.network.reply_ids(sample)) for sample in items)
+        posed = sum(sample.camera_pose is not None for sample in items)
+        return {"language": Part(1, tokens), "pose": Part(self._recipe.pose_weight, posed)}
+
+    def forward(self, items: Sequence[Sample]) -> dict[str, Tensor]:
+        loss = self.network(items)
+        return {"language": loss.language, "pose": loss.pose}
+
+    def measure(self, items: Sequence[Sample]) -> dict[str, list[float]]:
+        passes = [self.network.first_pass(sample) for sample in items]
+        right = [100.0 * (each.answer()[0] == each.sample.answer) for each in passes if each.sample.options]
+        return _pose_errors(items, [each.camera_pose for each in passes]) | {"first answers right": right}
+
+    def _sample(self, example: Example, second_pass: bool) -> Sample:
+        sample = replace(example.sample(self._frozen.view), answer=example.answer)
+        if not (self._recipe.poses and example.target and example.target.camera):
+            return replace(sample, cameras=())
+        shown = self._frozen.view(example.target) if second_pass and example.answer else None
+        return replace(sample, camera_pose=example.target.camera.camera_pose, target_image=shown)
+
+
+class HeadStart(Stage[Sample]):
+    """The ray encoder and the pose adapter alone, on the frozen backbone's states.
+
+    No step runs the backbone, so each is over a hundred times cheaper than one of the main stage. The slots'
+    states would need it, so their share in the queries starts at zero, and the main stage grows it.
+    """
+
+    name = "head start"
+
+    def __init__(
+        self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe, processes: int
+    ) -> None:
+        super().__init__()
+        self.network, self._frozen, self._rate = network, frozen, recipe.head_start.rate
+        steps, batch_size = recipe.head_start.steps, recipe.head_start.batch_size
+        self.schedule = Schedule(steps, batch_size, math.ceil(batch_size / processes), recipe.warmup)
+        self.validation = [partial(self._sample, example) for example in data.validation]
+        self._deck = Deck(data.train, [recipe.seed, 0], recipe.mixed_context)
+        nn.init.zeros_(network.pose_adapter.slot_shares)
+
+    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
+        named = self.network.pose_parameters().items()
+        return [({k: v for k, v in named if "slot" not in k and not k.startswith("fusion")}, self._rate)]
+
+    def draw(self, index: int) -> Sample:
+        return self._sample(self._deck.deal(index)[0])
+
+    def parts(self, items: Sequence[Sample]) -> dict[str, Part]:
+        return {"pose": Part(1, len(items))}
+
+    def forward(self, items: Sequence[Sample]) -> dict[str, Tensor]:
+        return {"pose": pose_loss(self._regress(items), self.network.true_poses(items))}
+
+    def measure(self, items: Sequence[Sample]) -> dict[str, list[float]]:
+        matrices = zip(items, self._regress(items).double().cpu().numpy(), strict=True)
+        return _pose_errors(
+            items, [s.cameras[0].camera_pose @ nearest_rigid(matrix) for s, matrix in matrices]
+        )
+
+    def _regress(self, items: Sequence[Sample]) -> Tensor:
+        words = [self._frozen.words(sample.viewpoint_text).to(self.network.slots) for sample in items]
+        views = [[self.network.see(tokens) for tokens in sample.images] for sample in items]
+        return self.network.regress_poses(items, words, views)
+
+    def _sample(self, example: Example) -> Sample:
+        assert example.target and example.target.camera
+        return replace(example.sample(self._frozen.view), camera_pose=example.target.camera.camera_pose)
+
+
+def _pose_errors(samples: Sequence[Sample], poses: Sequence[Pose]) -> dict[str, list[float]]:
+    """In degrees and metres, beside those of the mean of the context poses."""
+    posed = [
+        (s.camera_pose, pose, s) for s, pose in zip(samples, poses, strict=True) if s.camera_pose is not None
+    ]
+    found = [(true, pose) for true, pose, _ in posed]
+    guessed = [(true, mean_pose([camera.camera_pose for camera in s.cameras])) for true, _, s in posed]
+    errors = {}
+    for whose, pairs in (("", found), ("baseline ", guessed)):
+        errors[f"{whose}rotation error"] = [math.degrees(angle_between(*pair)) for pair in pairs]
+        errors[f"{whose}translation error"] = [distance_between(*pair) for pair in pairs]
+    return errors

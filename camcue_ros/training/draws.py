@@ -1,0 +1,67 @@
+"""Which example a sample's number stands for."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from camcue_ros.datasets.examples import Example, Shot
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.poses import angle_between, distance_between
+
+_NEAR, _ALIKE = 1.5, math.radians(60)  # targets whose context views can stand in for each other's
+_TOO_NEAR = 0.4  # as in appendix A.1, a context view is never the target's own place
+
+
+class Deck:
+    """Deals every example once in an epoch, and shuffles anew for the next."""
+
+    def __init__(self, examples: Sequence[Example], seed: Sequence[int], mixed_context: float = 0.0) -> None:
+        self.examples, self._seed, self._mixed_context = examples, tuple(seed), mixed_context
+        self._stand_ins = _stand_ins(examples) if mixed_context else {}
+
+    def deal(self, index: int) -> tuple[Example, np.random.Generator]:
+        """With a generator for whatever else is to be decided about that sample."""
+        epoch, place = divmod(index, len(self.examples))
+        example = self.examples[_order(len(self.examples), (*self._seed, epoch))[place]]
+        rng = np.random.default_rng([*self._seed, epoch, place + 1])
+        if example.target and rng.random() < self._mixed_context:
+            others, count = self._stand_ins[example.target], len(example.context)
+            example = replace(example, context=tuple(others[i] for i in rng.permutation(len(others))[:count]))
+        return example, rng
+
+
+def spread(examples: Sequence[Example], most: int) -> list[Example]:
+    """No more than `most`, from all along the list."""
+    count = min(most, len(examples))
+    return [examples[number * len(examples) // count] for number in range(count)]
+
+
+@lru_cache(maxsize=4)
+def _order(count: int, seed: tuple[int, ...]) -> Array:
+    return np.random.default_rng(seed).permutation(count)
+
+
+def _stand_ins(examples: Sequence[Example]) -> dict[Shot, list[Shot]]:
+    """For each target, its own context views and those of the groups like it."""
+    scenes: dict[str, dict[Shot, tuple[Shot, ...]]] = defaultdict(dict)
+    for example in examples:
+        if example.target:
+            scenes[example.scene][example.target] = example.context
+    found = {}
+    for groups in scenes.values():
+        for target, context in groups.items():
+            pose = _pose(target)
+            near = (other for other in groups if distance_between(pose, _pose(other)) < _NEAR)
+            shots = (shot for o in near if angle_between(pose, _pose(o)) < _ALIKE for shot in groups[o])
+            apart = (shot for shot in shots if distance_between(pose, _pose(shot)) > _TOO_NEAR)
+            found[target] = list(dict.fromkeys([*context, *apart]))
+    return found
+
+
+def _pose(shot: Shot) -> Pose:
+    assert shot.camera
+    return shot.camera.camera_pose

@@ -1,0 +1,126 @@
+"""One stage's steps, on any number of processes.
+
+A step's samples and dropout follow from the seed and the step's number, and each loss is a mean over the
+whole step. So neither a break nor the number of processes changes the result.
+"""
+
+import logging
+import time
+import zlib
+from collections import defaultdict
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from torch import nn
+
+from camcue_ros.errors import TrainingError
+from camcue_ros.progress import Progress
+from camcue_ros.training.recipe import Recipe
+from camcue_ros.training.run import Run
+from camcue_ros.training.stage import Stage
+
+_MOST_GRADIENT = 1.0
+_log = logging.getLogger(__name__)
+
+
+def check_batch(stage: Stage[Any], processes: int) -> None:
+    schedule = stage.schedule
+    if schedule.batch_size % (schedule.device_batch * processes):
+        raise TrainingError(
+            f"The {stage.name} stage's batch of {schedule.batch_size} cannot be shared among {processes} "
+            f"processes in passes of {schedule.device_batch}. Change its batch_size, or device_batch."
+        )
+
+
+class Loop:
+    def __init__(self, stage: Stage[Any], first: int, recipe: Recipe, accelerator: Accelerator) -> None:
+        """`first` is the number of steps in the stages before."""
+        self._stage, self._first, self._recipe, self._accelerator = stage, first, recipe, accelerator
+        stage.requires_grad_(False)
+        groups = [{"params": list(named.items()), "peak": rate} for named, rate in stage.rates()]
+        self._trained = [value.requires_grad_() for named, _ in stage.rates() for value in named.values()]
+        self._optimizer = torch.optim.Adam(groups, fused=True)
+        self._model: nn.Module = accelerator.prepare(stage)
+
+    def run(self, run: Run, progress: Progress) -> None:
+        stage, steps = self._stage, self._stage.schedule.steps
+        done = run.step - self._first
+        if done:
+            run.restore_optimizer(self._optimizer)
+        else:
+            self._validate(0)
+        saved, interval = time.monotonic(), max(1, round(self._recipe.validate_every * steps))
+        for step in progress(range(done, steps), stage.name.capitalize()):
+            figures = self._step(step)
+            self._accelerator.log(
+                {f"{stage.name}/{k}": v for k, v in figures.items()}, self._first + step + 1
+            )
+            if (step + 1) % interval == 0 or step + 1 == steps:
+                self._validate(step + 1)
+            if step + 1 == steps or time.monotonic() - saved >= self._recipe.save_every:
+                run.save(self._first + step + 1, self._optimizer, write=self._accelerator.is_main_process)
+                saved = time.monotonic()
+
+    def _step(self, step: int) -> dict[str, float]:
+        stage, schedule, accelerator = self._stage.train(), self._stage.schedule, self._accelerator
+        starts = range(step * schedule.batch_size, (step + 1) * schedule.batch_size, schedule.device_batch)
+        starts = starts[accelerator.process_index :: accelerator.num_processes]
+        passes = [[stage.draw(start + offset) for offset in range(schedule.device_batch)] for start in starts]
+        parts = [stage.parts(items) for items in passes]
+        totals = self._summed({name: sum(own[name].count for own in parts) for name in parts[0]})
+
+        losses = dict.fromkeys(totals, 0.0)
+        for start, items, own in zip(starts, passes, parts, strict=True):
+            torch.manual_seed(zlib.crc32(f"{self._recipe.seed} {stage.name} {start}".encode()))
+            with nullcontext() if start == starts[-1] else accelerator.no_sync(self._model):
+                means = self._model(items)
+                shares = {name: means[name] * own[name].count / max(totals[name], 1) for name in totals}
+                loss = sum(own[name].weight * share for name, share in shares.items())
+                accelerator.backward(
+                    loss * accelerator.num_processes
+                )  # the processes' gradients are averaged
+            losses = {name: losses[name] + share.item() for name, share in shares.items()}
+
+        gradient = float(accelerator.clip_grad_norm_(self._trained, _MOST_GRADIENT))
+        if not np.isfinite(gradient):
+            raise TrainingError(
+                f"Training diverged at step {step + 1} of the {stage.name} stage. The last save is intact. "
+                "Start again with lower learning rates, or with precision=float32."
+            )
+        for group in self._optimizer.param_groups:
+            group["lr"] = group["peak"] * schedule.rate(step)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        figures = {f"{name} loss": loss for name, loss in self._summed(losses).items() if totals[name]}
+        return figures | {"gradient norm": gradient, "rate": self._optimizer.param_groups[0]["lr"]}
+
+    def _summed(self, values: dict[str, Any]) -> dict[str, float]:
+        """Over the processes."""
+        own = torch.tensor(list(values.values()), dtype=torch.float32, device=self._accelerator.device)
+        return dict(zip(values, self._accelerator.reduce(own, "sum").tolist(), strict=True))
+
+    @torch.no_grad()
+    def _validate(self, step: int) -> None:
+        stage, accelerator, size = self._stage.eval(), self._accelerator, self._stage.schedule.device_batch
+        own = stage.validation[accelerator.process_index :: accelerator.num_processes]
+        with accelerator.autocast():
+            measured = [
+                stage.measure([make() for make in own[at : at + size]]) for at in range(0, len(own), size)
+            ]
+        values: dict[str, list[float]] = defaultdict(list)
+        for batch in gather_object(measured):
+            for name, some in batch.items():
+                values[name] += some
+        figures = {
+            name: float((np.median if name.endswith("error") else np.mean)(some))
+            for name, some in values.items()
+            if some
+        }
+        accelerator.log({f"validation/{name}": value for name, value in figures.items()}, self._first + step)
+        if figures and accelerator.is_main_process:
+            listed = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
+            _log.info("%s, step %d: %s", stage.name.capitalize(), step, listed)

@@ -1,0 +1,98 @@
+"""A run's folder: the weights to use, and the state to resume from.
+
+The state is one safetensors file. Accelerate's own would pickle the optimiser and repeat the frozen backbone.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from camcue_ros.config.fields import entries
+from camcue_ros.errors import TrainingError
+from camcue_ros.training.recipe import FREE_SETTINGS, Recipe
+
+STATE, LOGS = "state.safetensors", "tensorboard"
+_VERSION = "1"
+_WEIGHTS = "weights"
+
+
+class Run:
+    def __init__(self, folder: Path, recipe: Recipe, data_digest: str) -> None:
+        """Raises TrainingError if the folder holds anything but an earlier part of this same run."""
+        self.folder, self.step, self._data_digest = folder, 0, data_digest
+        self._settings = {e.name: e.value for e in entries(recipe) if e.name not in FREE_SETTINGS}
+        self._stored: dict[str, Tensor] = {}
+        self._parameters: Mapping[str, nn.Parameter] = {}
+        self._export: Callable[[Path], None] | None = None
+        if (folder / STATE).exists():
+            self._read(folder / STATE)
+        elif folder.exists() and any(
+            entry.stem not in (LOGS, Path(STATE).stem) for entry in folder.iterdir()
+        ):
+            raise TrainingError(f"{folder} holds other files. Give --out a new or empty folder.")
+
+    def follow(self, parameters: Mapping[str, nn.Parameter], export: Callable[[Path], None]) -> None:
+        """Restores the parameters. Each save stores them, and has `export` write them for use."""
+        self._parameters, self._export = parameters, export
+        if self.step:
+            for name, parameter in parameters.items():
+                parameter.data.copy_(self._stored.pop(f"{_WEIGHTS}/{name}"))
+
+    def restore_optimizer(self, optimizer: torch.optim.Optimizer) -> None:
+        for name, parameter in _named(optimizer):
+            for kind in ("step", "exp_avg", "exp_avg_sq"):
+                if (key := f"{kind}/{name}") in self._stored:
+                    optimizer.state[parameter][kind] = self._stored.pop(key).to(parameter.device, copy=True)
+
+    def save(self, step: int, optimizer: torch.optim.Optimizer, write: bool) -> None:
+        """Each file is replaced whole or not at all."""
+        self.step = step
+        if not write:
+            return
+        tensors = {f"{_WEIGHTS}/{name}": value.detach() for name, value in self._parameters.items()}
+        for name, parameter in _named(optimizer):
+            tensors |= {f"{kind}/{name}": value for kind, value in optimizer.state.get(parameter, {}).items()}
+        described = {"step": step, "data": self._data_digest, "settings": self._settings}
+        partial = (self.folder / STATE).with_suffix(".partial")
+        try:
+            save_file(tensors, partial, {"version": _VERSION, "run": json.dumps(described)})
+            partial.replace(self.folder / STATE)
+            self.export()
+        except (OSError, SafetensorError) as error:
+            raise TrainingError(
+                f"Could not write to {self.folder}: {error}. Free space, and run the same command to go on."
+            ) from error
+
+    def export(self) -> None:
+        assert self._export
+        self._export(self.folder)
+
+    def _read(self, path: Path) -> None:
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = file.metadata() or {}
+                if metadata["version"] != _VERSION:
+                    raise TrainingError(
+                        f"{path} has format version {metadata['version']}. Upgrade camcue_ros."
+                    )
+                described = json.loads(metadata["run"])
+                self._stored = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (no dict)
+        except (OSError, SafetensorError, KeyError, ValueError) as error:
+            raise TrainingError(f"{path} is damaged ({error}). Restore it, or give another --out.") from None
+        remedy = "Give the same to carry on, or another --out."
+        for name, value in self._settings.items():
+            if (earlier := described["settings"].get(name, value)) != value:
+                raise TrainingError(f"{self.folder} was begun with {name}={earlier}, not {value}. {remedy}")
+        if described["data"] != self._data_digest:
+            raise TrainingError(f"{self.folder} was begun with other examples. {remedy}")
+        self.step = described["step"]
+
+
+def _named(optimizer: torch.optim.Optimizer) -> Iterator[tuple[str, Tensor]]:
+    for group in optimizer.param_groups:
+        yield from zip(group["param_names"], group["params"], strict=True)

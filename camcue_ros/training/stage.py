@@ -1,0 +1,61 @@
+"""What the training loop needs to know of a network and its data."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from torch import Tensor, nn
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_size: int
+    device_batch: int
+    warmup: float
+
+    def rate(self, step: int) -> float:
+        """The share of the peak learning rate, at a step counted from 0."""
+        rising = math.ceil(self.warmup * self.steps)
+        if step < rising:
+            return (step + 1) / rising
+        return (1 + math.cos(math.pi * (step - rising) / (self.steps - rising))) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One term of the loss."""
+
+    weight: float
+    count: int  # of what it is the mean over: samples, or tokens
+
+
+class Stage(nn.Module, ABC, Generic[Item]):
+    """A stretch of training with one loss and one schedule."""
+
+    name: str
+    schedule: Schedule
+    validation: Sequence[Callable[[], Item]]  # made when needed, as they may be large
+
+    @abstractmethod
+    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
+        """What it trains, in groups with their peak learning rates."""
+
+    @abstractmethod
+    def draw(self, index: int) -> Item:
+        """The stage's sample of that number. It depends on nothing else, so any process can draw any."""
+
+    @abstractmethod
+    def parts(self, items: Sequence[Item]) -> dict[str, Part]: ...
+
+    @abstractmethod
+    def forward(self, items: Sequence[Item]) -> dict[str, Tensor]:
+        """Each part's mean over the items."""
+
+    @abstractmethod
+    def measure(self, items: Sequence[Item]) -> dict[str, list[float]]:
+        """Figures of validation items. Those named "... error" are reported as medians, others as means."""
