@@ -106,6 +106,12 @@
     vlm:
       # Hub id or folder of the vision-language model. auto: the checkpoint's, else the best that fits.
       model: "auto"
+      # auto is 16 bits on a GPU, and on a CPU with AVX-512 BF16. One of: auto, float32.
+      precision: "auto"
+      # For the visual tokens of recent images, on the model's device. From 0 to 65536.
+      cache_megabytes: 128
+      # Replay short passes as CUDA graphs. Never run on a GPU yet: try `make gpu` first.
+      cuda_graphs: false
 
     server:
       # Base URL of an OpenAI-compatible server, ending in /v1; CAMCUE_API_KEY holds any key. Empty: none.

@@ -46,12 +46,12 @@ class VlmAnswerer:
     def _camcue_answer(
         self, context: QueryContext, first_pass: FirstPass, imagination: Imagination
     ) -> Answer:
-        first = Answer(*first_pass.answer(), "vlm first pass")
         if not self._is_trusted(imagination):
             context.details["answered_from"] = "real frames"
-            return first
-        context.details.update(answered_from="imagined view", first_answer=first.text)
-        return Answer(*first_pass.answer(without_filler(imagination.view)), "vlm second pass")
+            return Answer(*first_pass.answer(), "vlm first pass")
+        first, second = first_pass.answers([None, without_filler(imagination.view)])
+        context.details.update(answered_from="imagined view", first_answer=first[0])
+        return Answer(*second, "vlm second pass")
 
     def _is_trusted(self, imagination: Imagination) -> bool:
         return imagination.trust >= self._min_trust and bool(imagination.view.seen.any())

@@ -20,3 +20,14 @@ class VlmSettings:
         "auto",
         "Hub id or folder of the vision-language model. auto: the checkpoint's, else the best that fits.",
     )
+    precision: str = setting(
+        "auto",
+        "auto is 16 bits on a GPU, and on a CPU with AVX-512 BF16.",
+        choices=("auto", "float32"),
+    )
+    cache_megabytes: int = setting(
+        128, "For the visual tokens of recent images, on the model's device.", within=(0, 65536)
+    )
+    cuda_graphs: bool = setting(
+        False, "Replay short passes as CUDA graphs. Never run on a GPU yet: try `make gpu` first."
+    )

@@ -34,7 +34,7 @@ class Graphed:
         graph = self._graphs.get(key)
         with torch.cuda.device(inputs[0].device):
             if graph is None and key in self._graphs:
-                # They run one at a time and their outputs are copied at once, so they can share scratch memory.
+                # They run one at a time and their outputs are copied at once, so they can share memory.
                 pool = next((other.pool for other in self._graphs.values() if other), None)
                 graph = _Graph(self._function, inputs, pool)
             self._graphs[key] = graph

@@ -1,11 +1,15 @@
 """What every model shares: its device, and failures that say what to do."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from camcue_ros.errors import CamCueError, ModelError, OutOfMemoryError
+
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def choose_device(name: str) -> torch.device:
@@ -19,6 +23,26 @@ def choose_device(name: str) -> torch.device:
         choices = ", ".join(["auto", "cpu", *present])
         raise ModelError(f"torch has no device {name!r} on this machine. Set device to one of: {choices}.")
     return torch.device(name)
+
+
+def plain_dtype(device: torch.device) -> torch.dtype:
+    """What a VLM is usually run in there."""
+    if device.type != "cuda":
+        return torch.float32
+    return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """A CPU that only emulates bfloat16 is slower in it than in float32."""
+    with suppress(OSError):
+        if device.type == "cpu" and "avx512_bf16" in _CPU_INFO.read_text().split():
+            return torch.bfloat16
+    return plain_dtype(device)
+
+
+def any_length_attention() -> AbstractContextManager[None]:
+    """Fused attention without cuDNN's, which builds a new plan for every length that it meets."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 def upload(values: torch.Tensor, device: torch.device) -> torch.Tensor:

@@ -1,10 +1,10 @@
 """The vision-language model that the stages share."""
 
-import hashlib
 import logging
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,18 +14,19 @@ from torch import Tensor
 from camcue_ros.config import Settings
 from camcue_ros.errors import CheckpointError
 from camcue_ros.geometry.arrays import Array, Image
+from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.choices import weigh_options
 from camcue_ros.models.backbones.conversation import Conversation
 from camcue_ros.models.backbones.loading import best_that_fits, load_backbone
 from camcue_ros.models.camcue.first_pass import FirstPass
-from camcue_ros.models.camcue.sample import Sample
-from camcue_ros.models.runtime import choose_device, model_errors
+from camcue_ros.models.camcue.sample import Camera, Picture, Sample
+from camcue_ros.models.image_cache import ImageCache
+from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
 
 if TYPE_CHECKING:  # it brings in peft, which takes seconds and which only a checkpoint needs
     from camcue_ros.models.camcue.network import CamCue
 
-_REMEMBERED_IMAGES = 16
 _log = logging.getLogger(__name__)
 
 
@@ -40,26 +41,46 @@ class Vlm:
         self._device = choose_device(settings.device)
         self._backbone: Backbone | None = None
         self._camcue: CamCue | None = None
-        self._recent: OrderedDict[bytes, Tensor] = OrderedDict()
+        self._adapted = True  # False while a plain use runs
+        self._seen = ImageCache(settings.vlm.cache_megabytes * 10**6)
 
     @property
     def on_gpu(self) -> bool:
         return self._device.type == "cuda"
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.float32 if self._settings.vlm.precision == "float32" else fastest_dtype(self._device)
+
     def load(self) -> Backbone:
-        if self._backbone is None:
-            if self._settings.grounding.checkpoint:
-                self._camcue = self._load_camcue()
-                self._backbone = self._camcue.backbone
-            else:
-                self._backbone = self._load_backbone(lambda: best_that_fits(self._device))
-        return self._backbone
+        if self._backbone is not None:
+            return self._backbone
+        if self._settings.grounding.checkpoint:
+            return self._load_camcue()
+        return self.adopt(self._load_backbone(lambda: best_that_fits(self._device)))
+
+    def adopt(self, backbone: Backbone, camcue: "CamCue | None" = None) -> Backbone:
+        """Take a loaded backbone, and any CamCue around it, and tune them in place for queries."""
+        if camcue is not None:
+            from camcue_ros.models.camcue.lora import merge_lora
+
+            merge_lora(backbone.language_model)
+        if self._settings.vlm.cuda_graphs and self.on_gpu:
+            backbone.use_graphs(lambda: self._adapted)
+        self._backbone, self._camcue = backbone, camcue
+        return backbone
 
     def warm_up(self) -> None:
         """Load, and on a GPU run once, so that the first query pays for neither."""
         self.load()
-        if self.on_gpu:
-            self.reply("Hello", [np.full((480, 640, 3), 200, np.uint8)], max_tokens=2)
+        if not self.on_gpu:
+            return
+        image, options = np.full((480, 640, 3), 200, np.uint8), ("A wall", "A door")
+        self.reply("What is it?", [image], max_tokens=2)
+        self.choose("What is it?", options, [image])
+        if self._camcue is not None:
+            camera = Camera(Intrinsics.from_field_of_view(640, 480, 1.2), np.eye(4))
+            self.first_pass(Sample((image,) * 4, (camera,) * 4, "Here.", "What?", options)).answer(image)
 
     def complete(self, prompt: str, images: Sequence[Image] = (), max_tokens: int = 64) -> str:
         """The greedy reply to one user turn: the images, then the prompt."""
@@ -82,34 +103,37 @@ class Vlm:
         if self._camcue is None:
             raise CheckpointError("CamCue needs trained weights. Set grounding.checkpoint.")
         with model_errors("run CamCue", "grounding.checkpoint"):
-            return self._camcue.first_pass(sample)
+            see = partial(self._see, tokens=self._camcue.shape.view_tokens)
+            seen = replace(sample, images=tuple(map(see, sample.images)))
+            return replace(self._camcue.first_pass(seen), sample=sample, see=see)
+
+    def forget_images(self) -> None:
+        self._seen.clear()
 
     def _load_backbone(self, automatic: Callable[[], str]) -> Backbone:
         name = automatic() if self._settings.vlm.model == "auto" else self._settings.vlm.model
         with model_errors(f"load {name}", "vlm.model"):
-            return load_backbone(name, self._device)
+            return load_backbone(name, self._device, self.dtype)
 
-    def _load_camcue(self) -> "CamCue":
+    def _load_camcue(self) -> Backbone:
         from camcue_ros.models.camcue.checkpoint import read_checkpoint
 
         checkpoint = read_checkpoint(self._settings.grounding.checkpoint)
-        if not checkpoint.knows_poses:
-            raise CheckpointError(
-                f"The checkpoint {checkpoint.name} was trained without poses, as a baseline for `camcue eval "
-                "--qa-checkpoint`. Set grounding.checkpoint to one that was trained with them."
-            )
         backbone = self._load_backbone(lambda: checkpoint.backbone)
-        with model_errors(f"load the checkpoint {checkpoint.name}", "grounding.checkpoint"):
-            network = checkpoint.attach(backbone)
         _log.info("The VLM is %s, because the checkpoint %s is made for it.", backbone.name, checkpoint.name)
-        return network
+        with model_errors(f"load the checkpoint {checkpoint.name}", "grounding.checkpoint"):
+            return self.adopt(backbone, checkpoint.attach(backbone))
 
-    def _adapter_off(self) -> AbstractContextManager[None]:
-        if self._camcue is None:
-            return nullcontext()
-        from camcue_ros.models.camcue.lora import lora_off
+    @contextmanager
+    def _adapter_off(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._camcue is not None:
+                from camcue_ros.models.camcue.lora import lora_off
 
-        return lora_off(self._camcue.backbone.language_model)
+                stack.enter_context(lora_off(self._camcue.backbone.language_model))
+            self._adapted = False
+            stack.callback(setattr, self, "_adapted", True)
+            yield
 
     @contextmanager
     def _asked(self, prompt: str, images: Sequence[Image]) -> Iterator[Conversation]:
@@ -119,11 +143,9 @@ class Vlm:
             conversation.read(backbone.user_turn([self._see(image) for image in images], prompt))
             yield conversation
 
-    def _see(self, image: Image) -> Tensor:
-        """Several questions often share a view, and on a CPU the vision tower is most of the cost."""
-        key = hashlib.sha256(f"{image.shape}".encode() + image.tobytes()).digest()
-        tokens = self._recent.pop(key) if key in self._recent else self.load().see(image)
-        self._recent[key] = tokens
-        if len(self._recent) > _REMEMBERED_IMAGES:
-            self._recent.popitem(last=False)
-        return tokens
+    @torch.no_grad()
+    def _see(self, picture: Picture, tokens: int = 0) -> Tensor:
+        """Queries share keyframes, and questions a view. On a CPU the vision tower is most of their cost."""
+        if isinstance(picture, Tensor):
+            return picture
+        return self._seen.get(picture, partial(self.load().see, tokens=tokens), variant=tokens)

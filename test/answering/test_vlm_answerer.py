@@ -78,13 +78,13 @@ def test_the_filler_never_reaches_the_model():
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [("Left", "Right"), ()])
 def test_the_second_pass_needs_a_trusted_view_and_the_first_answer_stands_otherwise(options, tmp_path):
-    vlm = Vlm(override(Settings(device="cpu"), write_tiny_checkpoint(tmp_path)))
+    vlm = Vlm(
+        override(Settings(device="cpu"), write_tiny_checkpoint(tmp_path) | {"vlm.precision": "float32"})
+    )
     first_pass = vlm.first_pass(posed_sample(options=options))
     second, details = ask(vlm, options=options, first_pass=first_pass)
     first, _ = ask(vlm, trust=0.1, options=options, first_pass=first_pass)
     assert (first.text, first.confidence, first.method) == (*first_pass.answer(), "vlm first pass")
-    assert (second.text, second.confidence, second.method) == (
-        *first_pass.answer(VIEW.image),
-        "vlm second pass",
-    )
+    assert (second.text, second.confidence) == pytest.approx(first_pass.answer(VIEW.image))
+    assert second.method == "vlm second pass"
     assert details["first_answer"] == first.text and first.confidence != second.confidence

@@ -22,7 +22,8 @@ DEVICE = "cuda"
 @pytest.mark.parametrize("family", FAMILIES)
 def test_sixteen_bits_on_the_gpu_agree_with_the_cpu(family, tmp_path):
     values, sample = write_tiny_checkpoint(tmp_path, family), posed_sample()
-    cpu, gpu = (Vlm(override(Settings(device=device), values)) for device in ("cpu", DEVICE))
+    cpu = Vlm(override(Settings(device="cpu"), values | {"vlm.precision": "float32"}))
+    gpu = Vlm(override(Settings(device=DEVICE), values))
     assert gpu.load().model.dtype.itemsize == 2
 
     expected, found = cpu.first_pass(sample), gpu.first_pass(sample)

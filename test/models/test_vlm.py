@@ -30,7 +30,7 @@ slow = pytest.mark.slow
 
 
 def make_vlm(values):
-    return Vlm(override(Settings(device="cpu"), values))
+    return Vlm(override(Settings(device="cpu"), {"vlm.precision": "float32"} | values))
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_auto_on_a_cpu_is_small():
 
 @slow
 def test_the_real_model_chooses_and_replies():
-    vlm, image = make_vlm({"vlm.model": REAL}), np.full((120, 160, 3), 255, np.uint8)
+    vlm, image = make_vlm({"vlm.model": REAL, "vlm.precision": "auto"}), np.full((120, 160, 3), 255, np.uint8)
     image[20:100, 40:120] = (20, 40, 220)
     question = "What colour is the square?"
     assert vlm.choose(question, ["red", "blue", "green"], [image])[1] > 0.7
@@ -86,7 +86,7 @@ def test_each_family_is_a_plain_answerer(family, tmp_path):
     vlm = make_vlm({"vlm.model": write_tiny_backbone(family, tmp_path)})
     backbone, images, options = vlm.load(), [noise(0), noise(1, 9, 3)], ["A sofa", "A desk", "Nothing"]
     looks, see = [], backbone.see
-    backbone.see = lambda image: looks.append(image) or see(image)
+    backbone.see = lambda image, tokens: looks.append(image) or see(image, tokens)
 
     expected = vlm.choose("What is it?", options, images)
     assert expected.sum() == pytest.approx(1) and np.ptp(expected) > 0
@@ -133,7 +133,7 @@ def test_plain_uses_share_the_checkpoints_backbone_with_the_adapter_off(checkpoi
     first_pass = vlm.first_pass(posed_sample())
     assert first_pass.conversation.backbone is vlm.load()
     before, question = first_pass.answer(noise(3)), ("What is it?", ["A sofa", "A desk"], [noise(0)])
-    assert vlm.choose(*question).tolist() == plain.choose(*question).tolist()
+    assert vlm.choose(*question) == pytest.approx(plain.choose(*question), abs=1e-5)
     assert first_pass.answer(noise(3)) == before
 
 
@@ -222,7 +222,7 @@ def with_remote_code(folder):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (as_pickle, "model.safetensors"),
+        (as_pickle, "no safetensors"),
         (without_a_weight, "lacks weights"),
         (with_remote_code, "-hf"),
         (shutil.rmtree, r"vlm\.model"),

@@ -6,7 +6,7 @@ width). Nothing searches it for placeholders, so no text can pose as an image.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,7 @@ class Backbone(nn.Module, ABC):
         self.model = model.requires_grad_(False).eval()
         self.tokenizer = tokenizer
         self.image_processor = image_processor
-        self.static_reader: StaticReader | None = None  # where set, conversations use it for short reads
+        self.static_reader: StaticReader | None = None
         self.end_of_turn: int = tokenizer.convert_tokens_to_ids(self.chat.end_of_turn)
         # The same vocabulary without its added tokens, so that "<|im_end|>" in a question stays text.
         self._plain = Tokenizer(tokenizer.backend_tokenizer.model)
@@ -62,7 +62,7 @@ class Backbone(nn.Module, ABC):
 
     @abstractmethod
     def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
-        """`see` for each, in one batch through the stock image processor and vision tower."""
+        """The reference for `see`: one batch through the stock image processor and vision tower."""
 
     def see(self, image: Image, tokens: int = 0) -> Tensor:
         """(rows, columns, width) visual tokens after the projector. The grid covers the whole image.
@@ -88,6 +88,10 @@ class Backbone(nn.Module, ABC):
         super().train(False)
         self.language_model.train(mode)
         return self
+
+    def use_graphs(self, variant: Callable[[], Hashable]) -> None:
+        """Replay short passes as CUDA graphs. `variant` names whatever state changes the language layers."""
+        self.static_reader = StaticReader(self, variant)
 
     def tokenize(self, text: str) -> list[int]:
         """Ids of ordinary tokens only."""
@@ -167,4 +171,4 @@ class Backbone(nn.Module, ABC):
     def _pixels(self, images: Sequence[Image], **options: Any) -> Any:
         return self.image_processor(
             images=list(images), input_data_format="channels_last", return_tensors="pt", **options
-        ).to(self.device)
+        )

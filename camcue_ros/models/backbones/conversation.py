@@ -11,6 +11,7 @@ from torch import Tensor
 
 from camcue_ros.errors import ModelError
 from camcue_ros.models.backbones.base import Backbone
+from camcue_ros.models.runtime import any_length_attention
 
 
 class Conversation:
@@ -53,12 +54,8 @@ class Conversation:
         """(vocabulary,) log-probabilities."""
         return self.backbone.logits(self._last_hidden).log_softmax(-1)
 
-    def likelihood(self, ids: Sequence[int]) -> Tensor:
-        """The log-probability of each of these tokens in turn, were they to come next."""
-        return self.likelihoods([ids])[0]
-
     def likelihoods(self, replies: Sequence[Sequence[int]]) -> list[Tensor]:
-        """`likelihood` of each reply, on the CPU. Replies of one token need no pass, and the rest share one."""
+        """For each reply, the log-probability of its tokens in turn, were it to come next. On the CPU."""
         longer = [[self.backbone.embed(reply[:-1])] for reply in replies if len(reply) > 1]
         hidden = torch.cat([self._last_hidden[None], *(self.branches(longer) if longer else ())])
         rows: list[int] = []
@@ -98,7 +95,8 @@ class Conversation:
     def _run(self, embeddings: Tensor, positions: Tensor, sees: Tensor | None = None) -> Tensor:
         """`sees` is (length, length): which new tokens each may attend to. Without it, all up to itself."""
         past, reader = self._cache.get_seq_length(), self.backbone.static_reader
-        if reader is not None and reader.fits(past, len(embeddings)):
-            return reader(embeddings, positions, self._cache, sees)
-        mask = None if sees is None else F.pad(sees, (past, 0), value=True)
-        return self.backbone(embeddings[None], positions.unsqueeze(-2), self._cache, mask)[0]
+        with any_length_attention():
+            if reader is not None and reader.fits(past, len(embeddings)):
+                return reader(embeddings, positions, self._cache, sees)
+            mask = None if sees is None else F.pad(sees, (past, 0), value=True)
+            return self.backbone(embeddings[None], positions.unsqueeze(-2), self._cache, mask)[0]

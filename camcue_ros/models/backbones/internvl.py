@@ -31,5 +31,5 @@ class InternVl(Backbone):
         largest = self.model.config.vision_config.image_size[0]
         side = min(self._side(tokens) or largest, largest)
         pixels = self._pixels(images, crop_to_patches=False, size={"height": side, "width": side})
-        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output
+        seen = self.model.model.get_image_features(pixels["pixel_values"].to(self.device)).pooler_output
         return list(seen.unflatten(1, (math.isqrt(seen.shape[1]), -1)))

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import torch
 import transformers
+from safetensors import safe_open
+from torch import Tensor
 
 from camcue_ros.errors import ModelError
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.internvl import InternVl
 from camcue_ros.models.backbones.qwen import QwenVl
 from camcue_ros.models.backbones.smolvlm import SmolVlm
+from camcue_ros.models.hub import fetch_model
+from camcue_ros.models.runtime import plain_dtype
 
 _FAMILIES: dict[str, type[Backbone]] = {
     "qwen2_5_vl": QwenVl,
@@ -45,8 +49,12 @@ def best_that_fits(device: torch.device) -> str:
     return _SMALLEST
 
 
-def load_backbone(name: str, device: torch.device) -> Backbone:
-    """From a hub id or a folder. Reads safetensors only, and runs no code that comes with the model."""
+def load_backbone(name: str, device: torch.device, dtype: torch.dtype | None = None) -> Backbone:
+    """From a hub id or a folder. Reads safetensors only, and runs no code that comes with the model.
+
+    Without `dtype`, it is float32 on a CPU and 16 bits on a GPU.
+    """
+    dtype = dtype or plain_dtype(device)
     source = str(Path(name).expanduser())
     kind = transformers.PreTrainedConfig.get_config_dict(source)[0].get("model_type")
     if kind not in _FAMILIES:
@@ -54,12 +62,13 @@ def load_backbone(name: str, device: torch.device) -> Backbone:
             f"{name} is not a supported vision-language model: its model_type is {kind!r}. "
             'Use Qwen2.5-VL, SmolVLM, or an InternVL whose name ends in "-hf".'
         )
-    model, report = transformers.AutoModelForImageTextToText.from_pretrained(
-        source,
-        dtype=_precision(device),
+    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    model, report = transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)].from_pretrained(
+        None,
+        config=config,
+        state_dict=_read_weights(fetch_model(name, "vlm.model"), device, dtype),
+        dtype=dtype,
         device_map=device,
-        use_safetensors=True,
-        trust_remote_code=False,
         output_loading_info=True,
     )
     if report["missing_keys"]:  # transformers fills these with random numbers
@@ -71,7 +80,13 @@ def load_backbone(name: str, device: torch.device) -> Backbone:
     return _FAMILIES[kind](name, model, tokenizer, image_processor)
 
 
-def _precision(device: torch.device) -> torch.dtype:
-    if device.type != "cuda":
-        return torch.float32
-    return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+def _read_weights(folder: Path, device: torch.device, dtype: torch.dtype) -> dict[str, Tensor]:
+    """Each through a mapping of its own. One for the whole file would stay resident beside the copies."""
+    weights = {}
+    for path in folder.glob("*.safetensors"):
+        with safe_open(path, "pt") as file:
+            keys = file.keys()
+        for key in keys:
+            with safe_open(path, "pt") as file:
+                weights[key] = file.get_tensor(key).to(device, dtype, copy=True)
+    return weights

@@ -1,12 +1,15 @@
 """Qwen2.5-VL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import torch
 from torch import Tensor
 
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.models.backbones.base import Backbone, ChatFormat
+from camcue_ros.models.backbones.qwen_vision import encode, patch_places
+from camcue_ros.models.graphs import Graphed
+from camcue_ros.models.runtime import any_length_attention, upload
 
 # Visual tokens for an image: a small crop is enlarged, and 640 x 480 stays as it is.
 _FEWEST_TOKENS, _MOST_TOKENS = 64, 512
@@ -21,6 +24,7 @@ class QwenVl(Backbone):
         end_of_turn="<|im_end|>",
         assistant="<|im_start|>assistant\n",
     )
+    graphed_tower: Graphed | None = None
 
     @property
     def patch_size(self) -> int:
@@ -31,21 +35,35 @@ class QwenVl(Backbone):
         return self.model.config.vision_config.spatial_merge_size
 
     def see_all(self, images: Sequence[Image], tokens: int = 0) -> list[Tensor]:
-        fewest, most = self.pixel_range(tokens)
-        pixels = self._pixels(images, size={"shortest_edge": fewest, "longest_edge": most})
+        pixels = self._pixels(images, size=self._size(tokens)).to(self.device)
         grids = pixels["image_grid_thw"]
         seen = self.model.model.get_image_features(pixels["pixel_values"], grids).pooler_output
         rows = (grids[:, 1] // self.merge_size).tolist()
         return [each.unflatten(0, (count, -1)) for each, count in zip(seen, rows, strict=True)]
 
-    def pixel_range(self, tokens: int) -> tuple[int, int]:
-        """The fewest and the most pixels that an image is resized to."""
-        area = (self.patch_size * self.merge_size) ** 2
-        most = min(tokens or _MOST_TOKENS, _MOST_TOKENS)
-        return min(_FEWEST_TOKENS, most // 2 + 1) * area, most * area
+    def see(self, image: Image, tokens: int = 0) -> Tensor:
+        pixels = self._pixels([image], size=self._size(tokens))
+        _, rows, columns = pixels["image_grid_thw"][0].tolist()
+        inputs = pixels["pixel_values"], patch_places(rows, columns, self.merge_size)
+        (seen,) = (self.graphed_tower or self._tower)(*(upload(each, self.device) for each in inputs))
+        return seen.unflatten(0, (rows // self.merge_size, -1))
+
+    def use_graphs(self, variant: Callable[[], Hashable]) -> None:
+        super().use_graphs(variant)
+        self.graphed_tower = Graphed(self._tower)
 
     def positions(self, piece: Tensor) -> Tensor:
         """(3, length): time, row and column. Text advances along all three."""
         if piece.ndim == 2:
             return torch.arange(len(piece)).expand(3, -1)
         return torch.cartesian_prod(*map(torch.arange, (1, *piece.shape[:2]))).T
+
+    def _tower(self, patches: Tensor, places: Tensor) -> tuple[Tensor]:
+        with any_length_attention():
+            return (encode(self.model.model.visual, patches, places),)
+
+    def _size(self, tokens: int) -> dict[str, int]:
+        """The fewest and the most pixels that an image is resized to, in the image processor's terms."""
+        area = (self.patch_size * self.merge_size) ** 2
+        most = min(tokens or _MOST_TOKENS, _MOST_TOKENS)
+        return {"shortest_edge": min(_FEWEST_TOKENS, most // 2 + 1) * area, "longest_edge": most * area}

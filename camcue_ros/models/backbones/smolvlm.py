@@ -38,5 +38,5 @@ class SmolVlm(Backbone):
         largest = self.image_processor.max_image_size["longest_edge"]
         size = {"longest_edge": min(self._side(tokens) or largest, largest)}
         pixels = self._pixels(images, do_image_splitting=False, do_resize=False, max_image_size=size)
-        seen = self.model.model.get_image_features(pixels["pixel_values"]).pooler_output[0]
+        seen = self.model.model.get_image_features(pixels["pixel_values"].to(self.device)).pooler_output[0]
         return list(seen.unflatten(0, (len(images), math.isqrt(len(seen) // len(images)), -1)))

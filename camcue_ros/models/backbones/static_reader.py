@@ -20,7 +20,7 @@ class StaticReader:
     def __init__(self, forward: Callable[..., Tensor], variant: Callable[[], Hashable]) -> None:
         """`forward` is a backbone's. `variant` names whatever state changes its kernels."""
         self._forward, self._variant = forward, variant
-        self._step = Graphed(self._padded_step)
+        self.step = Graphed(self._padded_step)
 
     def fits(self, past: int, length: int) -> bool:
         return 0 < past <= _LONGEST_PAST and length <= _LENGTHS[-1]
@@ -34,7 +34,7 @@ class StaticReader:
         mask[:, :past] = True
         mask[:length, room : room + length] = torch.ones(length, length).tril() if sees is None else sees
         stored = torch.stack([part for layer in cache.layers for part in (layer.keys, layer.values)])
-        hidden, added = self._step(
+        hidden, added = self.step(
             F.pad(embeddings, (0, 0, 0, padded - length)),
             upload(F.pad(positions, (0, padded - length)), embeddings.device),
             upload(mask, embeddings.device),

@@ -7,41 +7,48 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import SettingError
-from camcue_ros.geometry.arrays import Image, Pose
+from camcue_ros.geometry.arrays import Array, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.geometry.rays import plucker_rays
 from camcue_ros.memory.keyframe import PosedFrame
+from camcue_ros.models.image_cache import ImageCache
 from camcue_ros.models.lvsm.checkpoint import find_checkpoint, load_network
 from camcue_ros.models.lvsm.inputs import normalise_poses, square_camera, square_image
-from camcue_ros.models.runtime import choose_device, model_errors
+from camcue_ros.models.lvsm.network import LvsmNetwork
+from camcue_ros.models.runtime import choose_device, model_errors, plain_dtype, upload
 
 _SETTING = "synthesis.lvsm_checkpoint"
+_SQUARE_BYTES = 32 * 10**6  # 160 keyframes at 256 pixels
 _log = logging.getLogger(__name__)
 
 
 class Lvsm:
-    def __init__(self, settings: Settings) -> None:
-        """Loads the weights, downloading them if need be."""
+    def __init__(self, settings: Settings, network: LvsmNetwork | None = None) -> None:
+        """Without `network`, it loads the weights, downloading them if need be."""
         name = settings.synthesis.lvsm_checkpoint
         self._views = settings.synthesis.lvsm_views
         self._device = choose_device(settings.device)
         self._size = settings.synthesis.lvsm_resolution or (512 if "512" in Path(name).name else 256)
-        network = load_network(find_checkpoint(name))
+        if network is None:
+            network = load_network(find_checkpoint(name))
+            _state_licence()
         self._patch = network.shape.patch
         if self._size % self._patch:
             raise SettingError(
                 f"synthesis.lvsm_resolution is {self._size}. Give a multiple of {self._patch}."
             )
         # It was trained in bfloat16, which GPUs before Ampere only emulate.
-        self._bfloat16 = (
-            self._device.type == "cuda" and torch.cuda.get_device_capability(self._device)[0] >= 8
-        )
+        self._bfloat16 = plain_dtype(self._device) == torch.bfloat16
+        for layer in network.modules():
+            if self._bfloat16 and isinstance(layer, nn.Linear):
+                layer.bfloat16()  # or autocast would, for every picture
         with model_errors("load LVSM", _SETTING):
             self._network = network.to(self._device)
-        _state_licence()
+        self._squares = ImageCache(_SQUARE_BYTES)
 
     def warm_up(self) -> None:
         """On a GPU, draw once, so that the first query does not pay for choosing kernels."""
@@ -55,20 +62,32 @@ class Lvsm:
         self, frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics
     ) -> tuple[Image, Intrinsics]:
         """The central square of what the camera would see, and that square's intrinsics."""
-        images = np.stack([square_image(frame.image, self._size, self._patch) for frame in frames])
         cameras = [*(frame.intrinsics for frame in frames), intrinsics]
         squares = [square_camera(camera, self._size, self._patch) for camera in cameras]
         poses = normalise_poses(np.stack([*(frame.camera_pose for frame in frames), camera_pose]))
-        rays = np.stack([plucker_rays(pose, square) for pose, square in zip(poses, squares, strict=True)])
-        with (
-            model_errors("run LVSM", _SETTING),
-            torch.inference_mode(),
-            torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16),
-        ):
-            colours = self._network(
-                torch.from_numpy(images).to(self._device) / 255, torch.from_numpy(rays).to(self._device)
-            )
+        with model_errors("run LVSM", _SETTING), torch.inference_mode():
+            images = torch.stack([self._squares.get(frame.image, self._square) for frame in frames])
+            rays = device_rays(poses, squares, self._device)
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
+                colours = self._network(images / 255, rays)
             return (colours.float() * 255).round().byte().cpu().numpy(), squares[-1]
+
+    def forget_images(self) -> None:
+        self._squares.clear()
+
+    def _square(self, image: Image) -> Tensor:
+        return upload(torch.from_numpy(square_image(image, self._size, self._patch).copy()), self._device)
+
+
+def device_rays(camera_poses: Array, cameras: Sequence[Intrinsics], device: torch.device) -> Tensor:
+    """`plucker_rays` of square cameras of one size, stacked. NumPy takes as long over them as a GPU draws."""
+    poses = upload(torch.from_numpy(camera_poses).float(), device)
+    lenses = upload(torch.tensor([[[each.cx, each.cy], [each.fx, each.fy]] for each in cameras]), device)
+    steps = torch.arange(cameras[0].width, device=device)
+    x, y = ((steps - lenses[:, 0, :, None]) / lenses[:, 1, :, None]).float().unbind(1)
+    right, down, forward, origin = poses[:, None, None, :3].unbind(-1)
+    directions = F.normalize(x[:, None, :, None] * right + y[:, :, None, None] * down + forward, dim=-1)
+    return torch.cat([torch.linalg.cross(origin, directions), directions], -1)
 
 
 @cache
