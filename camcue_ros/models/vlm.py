@@ -49,6 +49,10 @@ class Vlm:
         return self._device.type == "cuda"
 
     @property
+    def uses_graphs(self) -> bool:
+        return self.on_gpu and self._settings.vlm.cuda_graphs
+
+    @property
     def dtype(self) -> torch.dtype:
         return torch.float32 if self._settings.vlm.precision == "float32" else fastest_dtype(self._device)
 
@@ -65,7 +69,7 @@ class Vlm:
             from camcue_ros.models.camcue.lora import merge_lora
 
             merge_lora(backbone.language_model)
-        if self._settings.vlm.cuda_graphs and self.on_gpu:
+        if self.uses_graphs:
             backbone.use_graphs(lambda: self._adapted)
         self._backbone, self._camcue = backbone, camcue
         return backbone

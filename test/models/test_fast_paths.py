@@ -142,6 +142,20 @@ def test_the_padded_shapes_of_cuda_graphs_change_nothing(family, make_vlm):
 
 @slow
 @families
+@torch.no_grad()
+def test_the_step_that_a_graph_records_reads_no_value_back(family, make_vlm):
+    backbone = make_vlm(family).load().to("meta")  # where any such read raises
+    backbone.use_graphs(lambda: None)
+    embeddings, positions = backbone.join([backbone.embed([1] * 16)])
+    mask, stored = torch.ones(16, 528, dtype=torch.bool), torch.empty(4, 1, 2, 512, 16)
+    hidden, added = backbone.static_reader.step(
+        embeddings, *(t.to("meta") for t in (positions, mask, stored))
+    )
+    assert hidden.shape == (16, 64) and added.shape == (4, 1, 2, 16, 16)
+
+
+@slow
+@families
 def test_bfloat16_on_a_cpu_that_has_it_stays_close_to_float32(family, make_vlm, monkeypatch, tmp_path):
     monkeypatch.setattr(runtime, "_CPU_INFO", tmp_path / "cpuinfo")
     assert runtime.fastest_dtype(CPU) == torch.float32

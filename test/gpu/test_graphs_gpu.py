@@ -1,0 +1,53 @@
+"""CUDA graphs, and the whole tuned path, against their plain references. No network and no ROS."""
+
+import numpy as np
+import pytest
+import torch
+from support.backbones import FAMILIES, noise, posed_sample, write_tiny_checkpoint
+
+from camcue_ros.config import Settings, override
+from camcue_ros.evaluation.bench.models import compare_paper
+from camcue_ros.models.graphs import Graphed
+from camcue_ros.models.vlm import Vlm
+
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.slow,
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
+]
+DEVICE = "cuda"
+
+
+def test_a_replay_reads_new_inputs_and_leaves_earlier_outputs_alone():
+    graphed = Graphed(lambda values: (values @ values.T + 1,))
+    inputs = [torch.randn(rows, 8, device=DEVICE) for rows in (4, 6) * 4]
+    for given, (found,) in zip(inputs, list(map(graphed, inputs)), strict=True):
+        torch.testing.assert_close(found, given @ given.T + 1)
+    assert graphed.recorded == 2
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_graphs_change_nothing_while_the_adapter_goes_on_and_off(family, tmp_path):
+    def results(vlm, seed):
+        first_pass = vlm.first_pass(posed_sample(viewpoint=f"at desk {seed}"))
+        (_, first), (_, second) = first_pass.answers([None, noise(10 + seed)])
+        weights = vlm.choose("What is it?", ["A sofa", "A desk"], [noise(20 + seed)])
+        return [first, second, *weights, *vlm.reply("What is it?", [noise(30 + seed)], max_tokens=4)]
+
+    settings = override(Settings(device=DEVICE), write_tiny_checkpoint(tmp_path, family))
+    settings = override(settings, {"vlm.precision": "float32"})  # so that the comparison can be tight
+    eager, graphed = Vlm(settings), Vlm(override(settings, {"vlm.cuda_graphs": True}))
+    graphed.warm_up()
+    for seed in range(4):
+        assert results(graphed, seed) == pytest.approx(results(eager, seed), abs=1e-3)
+    assert graphed.load().static_reader.step.recorded >= 3
+    assert family != "qwen" or graphed.load().graphed_tower.recorded
+
+
+@pytest.mark.parametrize("graphs", [False, True])
+def test_the_tuned_path_agrees_with_the_plain_recipe_in_sixteen_bits(graphs):
+    settings = override(Settings(device=DEVICE), {"vlm.cuda_graphs": graphs})
+    plain, *tuned = (path.outcome for path in compare_paper(settings, "tiny", runs=1).paths.values())
+    for outcome in tuned:
+        np.testing.assert_allclose(outcome["camera_pose"][:3], plain["camera_pose"][:3], atol=0.02)
+        assert outcome["answer"][1] == pytest.approx(plain["answer"][1], abs=0.02)
