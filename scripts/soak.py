@@ -1,13 +1,11 @@
 #!/usr/bin/env python3
 """Feed the node 640x480 colour and depth at 30 Hz while four clients query it.
 
-Prints its resident memory over time. Fails unless every call got a reply and, once the keyframe buffer was
-full, memory stayed flat.
+Prints its resident memory over time, and the peak. Fails unless every call got a reply and, once the keyframe
+buffer was full, memory stayed flat.
 """
 
 import argparse
-import array
-import math
 import random
 import statistics
 import sys
@@ -16,87 +14,33 @@ import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
-from sensor_msgs.msg import CameraInfo, Image
-from tf2_msgs.msg import TFMessage
+from simulated_camera import Shot, publish, raw_shot
 
 from camcue_ros.cli.bars import progress_bar
 from camcue_ros.cli.options import add_setting_arguments, settings_from
 from camcue_ros.cli.private_node import private_node
 from camcue_ros.errors import CamCueError, ErrorCode
-from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.evaluation.bench.system_rooms import noisy_tour
 from camcue_ros.geometry.poses import to_target_pose
-from camcue_ros.ros import messages
 from camcue_ros.ros.client import Client, NodeUnreachableError
 from camcue_ros.ros.connection import Connection
-from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import Room, furnish
 
-CAMERA = Intrinsics.from_field_of_view(640, 480, math.radians(70))
-RATE, FRAMES_PER_VIEW, CLIENTS = 30, 5, 4
+FRAMES_PER_VIEW, CLIENTS = 5, 4
 PASSER_BY_CHANCE = 0.02  # of each view on each lap; such a frame replaces a keyframe, so the buffer churns
 MAX_GROWTH = 0.05
 NO_REPLY = "no reply"
 
 
 @dataclass(frozen=True)
-class Shot:
-    camera_pose: np.ndarray
-    image: Image
-    depth: Image
-
-
-@dataclass(frozen=True)
 class Sample:
     megabytes: float
     full: bool
-
-
-def render_tour(room: Room, views: int) -> list[Shot]:
-    shots, header = [], messages.to_header("", 0)
-    for frame in progress_bar(drive(room, CAMERA, 1.0, views), "Rendering", views):
-        millimetres = array.array("B", np.rint(frame.depth * 1000).astype("<u2").tobytes())
-        depth = Image(height=480, width=640, encoding="16UC1", step=1280, data=millimetres)
-        shots.append(Shot(frame.camera_pose, messages.to_image(header, frame.image), depth))
-    return shots
-
-
-def publish(shots: list[Shot], stop: threading.Event, sent: Counter) -> None:
-    """As a driver does: on the clock, never waiting for the node."""
-    rng = random.Random(0)
-    with closing(Connection("soak_camera", "/camcue")) as connection:
-        kinds = {"/tf": TFMessage, "camera_info": CameraInfo, "depth": Image, "image": Image}
-        tf, info, depth, colour = (connection.node.create_publisher(k, name, 5) for name, k in kinds.items())
-        connection.wait_until(colour.get_subscription_count, 120)
-        due = time.monotonic()
-        for number in count():
-            due = max(due + 1 / RATE, time.monotonic() - 1)
-            if stop.wait(max(0, due - time.monotonic())):
-                return
-            shot = shots[number // FRAMES_PER_VIEW % len(shots)]
-            if number % FRAMES_PER_VIEW == 0:
-                image = with_passer_by(shot.image) if rng.random() < PASSER_BY_CHANCE else shot.image
-            stamp_ns = time.time_ns()
-            image.header = shot.depth.header = header = messages.to_header("camera_optical_frame", stamp_ns)
-            link = messages.to_transform(
-                messages.to_header("map", stamp_ns), header.frame_id, shot.camera_pose
-            )
-            tf.publish(TFMessage(transforms=[link]))
-            info.publish(messages.to_camera_info(header, CAMERA))
-            depth.publish(shot.depth)
-            colour.publish(image)
-            sent["frames"] += 1
-
-
-def with_passer_by(image: Image) -> Image:
-    pixels = np.array(image.data, np.uint8).reshape(image.height, image.width, 3)
-    pixels[60:, 220:420] = (30, 40, 90)
-    return messages.to_image(image.header, pixels)
 
 
 def keep_asking(seed: int, room: Room, shots: list[Shot], stop: threading.Event, replies: list[str]) -> None:
@@ -109,6 +53,7 @@ def keep_asking(seed: int, room: Room, shots: list[Shot], stop: threading.Event,
                 [
                     {"viewpoint": place},
                     {"viewpoint": place, "question": f"Is the {third} on my left?", "options": ["Yes", "No"]},
+                    {"viewpoint": place, "question": "Is it tidy?", "options": ["Yes", "No"]},  # for the VLM
                     {"pose": to_target_pose(rng.choice(shots).camera_pose)},
                     {"pose": np.eye(4), "frame_id": "nowhere"},
                     {"viewpoint": "beside the motorcycle"},
@@ -123,9 +68,10 @@ def keep_asking(seed: int, room: Room, shots: list[Shot], stop: threading.Event,
                 replies.append(error.code.name)
 
 
-def node_megabytes() -> float:
+def node_megabytes(field: str = "VmRSS") -> float:
     (node,) = psutil.Process().children()
-    return node.memory_info().rss / 1e6
+    status = Path(f"/proc/{node.pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 def watch(minutes: float, max_keyframes: int, sent: Counter, replies: list[str]) -> list[Sample]:
@@ -167,12 +113,15 @@ def main() -> int:
     add_setting_arguments(parser)
     args = parser.parse_args()
     settings, room = settings_from(args), furnish(8, rooms=3)
-    shots = render_tour(room, settings.memory.max_keyframes * 3 // 2)
+    views = settings.memory.max_keyframes * 3 // 2
+    shots = list(map(raw_shot, progress_bar(noisy_tour(room, views), "Rendering", views)))
     args.log.parent.mkdir(parents=True, exist_ok=True)
 
     stop, sent, replies = threading.Event(), Counter(), []
     with private_node(settings, args.log):
-        threads = [threading.Thread(target=publish, args=(shots, stop, sent))]
+        threads = [
+            threading.Thread(target=publish, args=(shots, FRAMES_PER_VIEW, stop, sent, PASSER_BY_CHANCE))
+        ]
         threads += [
             threading.Thread(target=keep_asking, args=(seed, room, shots, stop, replies))
             for seed in range(CLIENTS)
@@ -185,6 +134,7 @@ def main() -> int:
             stop.set()
         for thread in threads:
             thread.join()
+        print(f"Peak: {node_megabytes('VmHWM'):.0f} MB.")
 
     print("Replies:", ", ".join(f"{name} {number}" for name, number in Counter(replies).most_common()))
     answered = ErrorCode.NONE.name in replies and not {NO_REPLY, ErrorCode.UNKNOWN.name} & set(replies)

@@ -95,11 +95,11 @@ def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):
     small = replace(frames[0], image=frames[0].image[::5, ::5], depth=frames[0].depth[::5, ::5])
     small = replace(small, intrinsics=CAMERA.with_width(96))
     for number in range(100):
-        memory.judge(replace(small, camera=str(number)))
+        memory.add(replace(small, camera=str(number)))
     pipeline = Pipeline(Settings(), memory)
     pipeline.scene()
     for number in range(100, 120):
-        memory.judge(replace(small, camera=str(number)))
+        memory.add(replace(small, camera=str(number)))
     first, second = (pipeline.ask(Query(camera_pose=frame.camera_pose)) for frame in frames[:2])
     assert first.evidence.details["not_indexed"] == "4 of 120 keyframes"
     assert "not_indexed" not in second.evidence.details

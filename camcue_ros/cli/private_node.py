@@ -31,7 +31,7 @@ _PATIENCE = 5.0  # seconds for the node to exit before it is killed
 @contextmanager
 def private_node(settings: Settings, log: Path) -> Iterator[int]:
     """Yields the domain id, which this process's environment now names too."""
-    domain_id = _isolate()
+    domain_id = isolate()
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as parameters, log.open("ab") as output:
         changed = {entry.name: entry.value for entry in set(entries(settings)) - set(entries(Settings()))}
         yaml.safe_dump({"/**": {"ros__parameters": {"use_sim_time": False, **changed}}}, parameters)
@@ -57,7 +57,7 @@ def private_node(settings: Settings, log: Path) -> Iterator[int]:
             child.wait()
 
 
-def _isolate() -> int:
+def isolate() -> int:
     """A simulated map -> base_link transform must never reach a real robot."""
     start = os.getpid() % len(_DOMAINS)
     candidates = [*_DOMAINS[start:], *_DOMAINS[:start]]

@@ -60,19 +60,15 @@ class Calibration:
     def from_message(cls, info: Any, rectified: bool = False) -> "Calibration":
         """From a sensor_msgs/CameraInfo of ROS 2, or of ROS 1, whose matrices have capital names."""
         k, p, d = (info.k, info.p, info.d) if hasattr(info, "k") else (info.K, info.P, info.D)
-        full = cls.from_values(info.width, info.height, k, p, info.distortion_model, () if rectified else d)
-        full = full.already_rectified() if rectified else full
-        roi = info.roi
-        if not (roi.width and roi.height):
-            roi_values = (0, 0, info.width, info.height)
-        else:
-            roi_values = (roi.x_offset, roi.y_offset, roi.width, roi.height)
-        raw = full.raw.cropped(*roi_values)
-        cropped = replace(full, raw=raw, rectified=full.rectified.cropped(*roi_values))
-        if not (raw.width and raw.height):
-            return cropped
-        size = (raw.width // max(info.binning_x, 1) or 1, raw.height // max(info.binning_y, 1) or 1)
-        return cropped._resized(*size)
+        k, p, d = (tuple(np.asarray(values, float).ravel().tolist()) for values in (k, p, d))
+        size, roi = (info.width, info.height), info.roi
+        region = (
+            (roi.x_offset, roi.y_offset, roi.width, roi.height) if roi.width and roi.height else (0, 0, *size)
+        )
+        binning = (info.binning_x, info.binning_y)
+        return _published(
+            (*size, k, p, info.distortion_model, () if rectified else d), rectified, region, binning
+        )
 
     def already_rectified(self) -> "Calibration":
         """For images that were undistorted before they reached us."""
@@ -105,6 +101,19 @@ class Calibration:
         return replace(
             self, raw=self.raw.resized(width, height), rectified=self.rectified.resized(width, height)
         )
+
+
+@lru_cache(maxsize=16)  # drivers repeat it with every frame
+def _published(
+    values: tuple[Any, ...], rectified: bool, region: tuple[int, ...], binning: tuple[int, int]
+) -> Calibration:
+    full = Calibration.from_values(*values)
+    full = full.already_rectified() if rectified else full
+    raw = full.raw.cropped(*region)
+    cropped = replace(full, raw=raw, rectified=full.rectified.cropped(*region))
+    if not (raw.width and raw.height):
+        return cropped
+    return cropped._resized(raw.width // max(binning[0], 1) or 1, raw.height // max(binning[1], 1) or 1)
 
 
 def _intrinsics(width: int, height: int, values: Any, columns: int) -> Intrinsics | None:
