@@ -8,7 +8,7 @@ ifdef ROS_DISTRO
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH RMW_IMPLEMENTATION ROS_DISTRO
 endif
 
-.PHONY: install demo test quick lint format
+.PHONY: install demo test quick gpu lint format
 
 install: $(INSTALLED)
 
@@ -20,6 +20,15 @@ test: lint
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow and not gpu"
+
+# `make gpu GPU_PYTHON=python3` uses an environment that you already have, and needs no ROS.
+GPU_PYTHON := $(BIN)/python
+GPU_SIZE := 7b
+GPU_BENCH = $(GPU_PYTHON) -m camcue_ros bench --random-weights $(GPU_SIZE) --set device=cuda
+gpu: $(if $(filter $(BIN)/python,$(GPU_PYTHON)),$(INSTALLED))
+	$(GPU_BENCH)
+	$(GPU_PYTHON) -m pytest test/gpu
+	$(GPU_BENCH) --set vlm.cuda_graphs=true
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
