@@ -10,11 +10,14 @@ from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings
 from camcue_ros.errors import CamCueError
+from camcue_ros.geometry.device import HOST
+from camcue_ros.geometry.torch_device import TorchDevice
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.grounding.learned import LearnedGrounder
 from camcue_ros.language.parsers import make_parser
 from camcue_ros.language.schema import ViewpointParser
 from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.models.runtime import choose_device
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.scene.depth.source import DepthSource
 from camcue_ros.scene.recogniser import Recogniser
@@ -25,9 +28,11 @@ from camcue_ros.synthesis.imaginer import Imaginer
 class Methods:
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._settings = settings
+        device = choose_device(settings.device)
+        self._geometry = TorchDevice(device) if device.type == "cuda" else HOST
         self.depth = DepthSource(settings, cache)
         self.recogniser = Recogniser(settings, cache)
-        self.imaginer = Imaginer(settings)
+        self.imaginer = Imaginer(settings, self._geometry)
         self._warmed = 0
 
     def warm_up_one(self) -> bool:
@@ -42,8 +47,8 @@ class Methods:
 
     @cached_property
     def grounder(self) -> Grounder:
-        settings, search = self._settings, LandmarkGrounder(self._settings, self._parser)
-        method = settings.grounding.method
+        settings, method = self._settings, self._settings.grounding.method
+        search = LandmarkGrounder(settings, self._parser, self._geometry)
         if method == "learned" or (method == "auto" and settings.grounding.checkpoint):
             return LearnedGrounder(settings, self._vlm, search)
         return search

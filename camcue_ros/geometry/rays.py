@@ -11,7 +11,8 @@ def plucker_rays(camera_pose: Pose, intrinsics: Intrinsics) -> Array:
 
     Both are in the parent frame of `camera_pose`.
     """
-    directions = intrinsics.directions() @ camera_pose[:3, :3].T
-    directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
-    moments = np.cross(camera_pose[:3, 3], directions)
-    return np.concatenate([moments, directions], axis=-1).astype(np.float32)
+    directions = intrinsics.directions()
+    directions /= np.sqrt(np.einsum("hwc,hwc->hw", directions, directions))[..., None]
+    x, y, z = camera_pose[:3, 3]
+    rotation, cross = camera_pose[:3, :3], np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return directions @ np.vstack([cross @ rotation, rotation]).T.astype(np.float32)

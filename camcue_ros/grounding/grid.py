@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.device import Device, Values
 from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.landmark import Landmark
 
@@ -16,7 +17,10 @@ _MAX_PLACES = 20_000  # a larger floor is searched more coarsely
 
 @dataclass(frozen=True, eq=False)
 class PoseGrid:
-    """A likelihood over it is (places, headings), or (places, 1) where the heading does not matter."""
+    """A likelihood over it is (places, headings), or (places, 1) where the heading does not matter.
+
+    Those are on `device`.
+    """
 
     plan: FloorPlan
     places: Array  # (n, 2) in the world frame
@@ -24,10 +28,11 @@ class PoseGrid:
     spacing: float
     standing_room: Array  # (n,) from 0 to 1: how well someone could stand there
     in_room: Array  # (n,) the same for someone who may sit on or lean over the furniture
-    outlook: Array  # (n, headings) metres to the edge of the room, up to 3
+    outlook: Values  # (n, headings) metres to the edge of the room, up to 3
+    device: Device
 
     @classmethod
-    def over(cls, plan: FloorPlan) -> "PoseGrid":
+    def over(cls, plan: FloorPlan, device: Device) -> "PoseGrid":
         # A little beyond what was seen, since people stand where robots do not look.
         near_room = ndimage.binary_dilation(plan.inside, iterations=3) & ~plan.wall | plan.inside
         stride = int(np.ceil(np.sqrt(near_room.sum() / _MAX_PLACES)))
@@ -44,7 +49,8 @@ class PoseGrid:
             spacing,
             (in_room * clear)[cells] + 0.01,
             in_room[cells] + 0.01,
-            _outlook(plan, places),
+            device.put(_outlook(plan, places)),
+            device,
         )
 
     def in_sight_of(self, landmark: Landmark) -> Array:
@@ -62,11 +68,18 @@ class PoseGrid:
             blocked[crosses] |= walled[self.plan.cells(crossing)] & (wall.distance(crossing) < 0.05)
         return np.where(blocked, _THROUGH_WALL, 1.0).astype(np.float32)
 
-    def raster(self, values: Array) -> Array:
-        """(rows, columns, headings), zero outside the room."""
-        dense = np.zeros((*self.mask.shape, len(HEADINGS)), np.float32)
-        dense[self.mask] = values
-        return dense
+    def blurred(self, values: Values, metres: float, turns: float) -> Values:
+        """By a Gaussian across the floor, outside which lie zeros, and one over `turns` steps of heading."""
+
+        def gaussian(size: int, sigma: float, mode: str) -> Values:
+            return self.device.put(ndimage.gaussian_filter1d(np.eye(size), sigma, mode=mode))
+
+        (rows, columns), cells = self.mask.shape, self.device.put(np.flatnonzero(self.mask))
+        dense = self.device.zeros((rows * columns, len(HEADINGS)))
+        dense[cells] = values @ gaussian(len(HEADINGS), turns, "wrap")
+        dense = gaussian(rows, metres / self.spacing, "constant") @ dense.reshape(rows, -1)
+        dense = gaussian(columns, metres / self.spacing, "constant") @ dense.reshape(rows, columns, -1)
+        return dense.reshape(rows * columns, -1)[cells]
 
 
 def _outlook(plan: FloorPlan, places: Array) -> Array:

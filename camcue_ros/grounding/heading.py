@@ -1,10 +1,13 @@
 """How well each pose's heading fits a relation to one landmark."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.grounding.grid import HEADINGS
+from camcue_ros.geometry.device import Device, Values
+from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 from camcue_ros.grounding.place import bell
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Relation
 from camcue_ros.scene.landmark import Landmark
@@ -13,16 +16,16 @@ RELATIONS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG, Relation.BEARI
 _UNIT = np.stack([np.cos(HEADINGS), np.sin(HEADINGS)])
 
 
-def around(yaws: float | Array, width: float | Array) -> Array:
+def _around(device: Device, yaws: float | Array, width: float | Array) -> Values:
     """(n, headings): near each of the n yaws. Narrow ones peak higher, so no place gains by being vague."""
-    yaws, width = np.atleast_1d(yaws).astype(np.float32), np.atleast_1d(width).astype(np.float32)[:, None]
-    cosines = np.stack([np.cos(yaws), np.sin(yaws)], 1) @ _UNIT
-    return np.exp((cosines - 1) / width**2) / width
+    yaws, widths = np.atleast_1d(yaws).astype(np.float32), device.put(np.atleast_1d(width)[:, None])
+    cosines = device.put(np.stack([np.cos(yaws), np.sin(yaws)], 1)) @ device.put(_UNIT)
+    return device.xp.exp((cosines - 1) / widths**2) / widths
 
 
-def fit(places: Array, constraint: Constraint, landmark: Landmark, half_fov: float, turn: float) -> Array:
+def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: float, turn: float) -> Values:
     """(n, headings) likelihoods, up to a constant. `turn` is added to where the camera is aimed."""
-    relation = constraint.relation
+    places, around, relation = grid.places, partial(_around, grid.device), constraint.relation
     gap = landmark.distance(places)
     offset = landmark.centre[:2] - places
     if landmark.name == WALL:
@@ -64,18 +67,21 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, half_fov: flo
         usual = usual * np.exp(
             -1.5 * (np.stack([np.cos(bearing), np.sin(bearing)], 1) @ landmark.front) - 1.5
         )
-    return headings * usual.astype(np.float32)[:, None]
+    return headings * grid.device.put(usual[:, None])
 
 
-def natural(places: Array, relation: Relation, whole: Landmark, part: Landmark, turn: float) -> Array | None:
+def natural(
+    grid: PoseGrid, relation: Relation, whole: Landmark, part: Landmark, turn: float
+) -> Values | None:
     """(n, headings) for the way that someone so placed faces unless told otherwise; None if any way."""
+    places, around = grid.places, partial(_around, grid.device)
     toward = 0.5 * (part.nearest(places) + part.centre[:2]) - places
     if whole.name == ROOM:
         return around(_yaw(whole.centre[:2] - places) + turn, 0.6) if part is not whole else None
     if relation is Relation.ON or (whole.name == ROBOT and relation is not Relation.FAR_FROM):
-        return _along(whole.front, turn, 0.05 if whole.name == ROBOT else 0.25)
+        return _along(grid.device, whole.front, turn, 0.05 if whole.name == ROBOT else 0.25)
     if relation is Relation.ENTERING:
-        return _along(whole.front, turn, 0.3) * around(_yaw(-toward) + turn, 0.8)
+        return _along(grid.device, whole.front, turn, 0.3) * around(_yaw(-toward) + turn, 0.8)
     if relation is Relation.AT:
         return around(_yaw(toward if part is whole else whole.centre[:2] - places) + turn, 0.3)
     if relation in (Relation.IN_FRONT_OF, Relation.BEHIND, Relation.FAR_FROM):
@@ -83,9 +89,9 @@ def natural(places: Array, relation: Relation, whole: Landmark, part: Landmark, 
     return None
 
 
-def _along(front: Array, turn: float, width: float) -> Array:
+def _along(device: Device, front: Array, turn: float, width: float) -> Values:
     sureness = min(1.0, float(np.linalg.norm(front)))
-    return sureness * around(_yaw(front) + turn, width) + 0.4 * (1 - sureness)
+    return sureness * _around(device, _yaw(front) + turn, width) + 0.4 * (1 - sureness)
 
 
 def _viewing(gap: Array) -> Array:

@@ -1,12 +1,13 @@
 """Grounding with no training: the words become constraints, solved over the landmarks."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NotUnderstoodError
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.geometry.poses import camera_at, pitch_of
 from camcue_ros.grounding import heading
 from camcue_ros.grounding.absence import check_presence
@@ -36,10 +37,10 @@ _STEEPEST = np.radians(40)
 
 
 class LandmarkGrounder:
-    def __init__(self, settings: Settings, parser: ViewpointParser) -> None:
+    def __init__(self, settings: Settings, parser: ViewpointParser, device: Device = HOST) -> None:
         self._camera = settings.camera
         self._parser = parser
-        self._grid_over = lru_cache(1)(PoseGrid.over)
+        self._grid_over = lru_cache(1)(partial(PoseGrid.over, device=device))
 
     def ground(self, context: QueryContext) -> Grounding:
         scene = context.scene

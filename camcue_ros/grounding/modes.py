@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.device import Values
 from camcue_ros.geometry.poses import wrap_angle
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 
@@ -22,13 +22,10 @@ class Mode:
     cell: tuple[int, int]  # its place and heading on the grid
 
 
-def find_modes(posterior: Array, grid: PoseGrid, limit: int) -> list[Mode]:
+def find_modes(posterior: Values, grid: PoseGrid, limit: int) -> list[Mode]:
     """Best first. A broad hill of probability beats a narrow spike, so the peaks are taken after a blur."""
-    blur = 0.3 / grid.spacing
-    smooth = ndimage.gaussian_filter(
-        grid.raster(posterior), (blur, blur, 1.8), mode=("constant",) * 2 + ("wrap",)
-    )
-    smooth, unclaimed = smooth[grid.mask], posterior.copy()
+    smooth, posterior = grid.device.get(grid.blurred(posterior, 0.3, 1.8)), grid.device.get(posterior)
+    unclaimed = posterior.copy()
     modes: list[Mode] = []
     while len(modes) < limit:
         index, turn = np.unravel_index(smooth.argmax(), smooth.shape)
@@ -39,10 +36,11 @@ def find_modes(posterior: Array, grid: PoseGrid, limit: int) -> list[Mode]:
         if modes and probability < _MIN_ALTERNATIVE:
             break
         # Between the grid's steps.
-        core = posterior * (distances <= 0.5)[:, None] * (np.abs(angles) <= np.radians(16)) + 1e-30
+        nearby = distances <= 0.5
+        core = posterior[nearby] * (np.abs(angles) <= np.radians(16)) + 1e-30
         core /= core.sum()
         yaw = float(wrap_angle(HEADINGS[turn] + core.sum(0) @ angles))
-        place = grid.places[index] + core.sum(1) @ (grid.places - grid.places[index])
+        place = grid.places[index] + core.sum(1) @ (grid.places[nearby] - grid.places[index])
         modes.append(Mode(place, yaw, probability, (int(index), int(turn))))
         unclaimed[close] = 0
         smooth[np.ix_(distances <= 1.3 * CLOSE_METRES, np.abs(angles) <= np.radians(1.5 * CLOSE_DEGREES))] = 0

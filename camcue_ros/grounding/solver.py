@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.device import Values
 from camcue_ros.grounding import heading, place
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
@@ -25,18 +26,21 @@ _MAX_REFERENTS = 8
 _MIN_AREA = 0.4  # square metres: a reading gains nothing by leaving less floor than this to stand on
 _HIGHEST_SEAT = 0.75
 _AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG)
+_HALF_TURN_MEAN = ndimage.uniform_filter1d(np.eye(len(HEADINGS)), len(HEADINGS) // 2, mode="wrap")
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    posterior: Array  # (places, headings), summing to 1
-    readings: dict[Thing, list[tuple[Landmark, Array]]]  # each instance's share of each thing's likelihood
+    posterior: Values  # (places, headings), summing to 1
+    readings: dict[Thing, list[tuple[Landmark, Values]]]  # each instance's share of each thing's likelihood
 
     def meant(self, place_index: int, heading_index: int) -> dict[Thing, Landmark]:
         """The instance of each thing that best explains one pose."""
 
-        def at_pose(reading: tuple[Landmark, Array]) -> float:
-            return float(np.broadcast_to(reading[1], self.posterior.shape)[place_index, heading_index])
+        def at_pose(reading: tuple[Landmark, Values]) -> float:
+            return float(
+                reading[1][place_index, heading_index % reading[1].shape[1]]
+            )  # it may have one column
 
         return {thing: max(readings, key=at_pose)[0] for thing, readings in self.readings.items()}
 
@@ -59,7 +63,7 @@ class Solver:
         prior = grid.in_room if on_furniture or seated else grid.standing_room + 0.1 * grid.in_room
         if seated and not relations & {Relation.ON, Relation.AT}:  # on some seat that is not named
             prior = prior * (1 + 4 * (grid.plan.height[grid.plan.cells(grid.places)] > 0.3))
-        self._prior = (prior / prior.sum()).astype(np.float32)
+        self._prior = grid.device.put(prior / prior.sum())
 
     def solve(self) -> Solution:
         by_thing = defaultdict(list)
@@ -72,9 +76,12 @@ class Solver:
             referents = self._referents(thing, rivals=list(by_thing))
             if not referents:
                 continue
-            total = sum(referent.weight for referent in referents) + _MISSED
+            total = float(sum(referent.weight for referent in referents)) + _MISSED
             readings[thing] = [
-                (referent.landmark, referent.weight / total * self._all_of(constraints, referent.landmark))
+                (
+                    referent.landmark,
+                    float(referent.weight) / total * self._all_of(constraints, referent.landmark),
+                )
                 for referent in referents
             ]
             posterior = posterior * (_MISSED / total + sum(share for _, share in readings[thing]))
@@ -90,34 +97,37 @@ class Solver:
         best = max((referent.weight for referent in referents), default=0.0)
         return [referent for referent in referents if referent.weight > 0.02 * best]
 
-    def _all_of(self, constraints: list[Constraint], whole: Landmark) -> Array:
-        likelihood = np.ones((len(self._grid.places), 1), np.float32)
-        if whole.sightings:
-            likelihood *= self._grid.in_sight_of(whole)[:, None]
+    def _all_of(self, constraints: list[Constraint], whole: Landmark) -> Values:
+        grid = self._grid
+        in_sight = grid.in_sight_of(whole) if whole.sightings else np.ones(len(grid.places))
+        likelihood = grid.device.put(in_sight[:, None])
         for constraint in constraints:
             pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
-            fits = sum(piece.weight * self._fit(constraint, whole, piece.landmark) for piece in pieces)
+            fits = sum(float(piece.weight) * self._fit(constraint, whole, piece.landmark) for piece in pieces)
             likelihood = likelihood * (_MISHEARD + (1 - _MISHEARD) * fits)
         # Constraints on one thing overlap, so their product overstates how well an instance suits them.
-        return likelihood / np.sqrt(self._prior @ likelihood.mean(1))
+        return likelihood / (self._prior @ likelihood.mean(1)) ** 0.5
 
-    def _fit(self, constraint: Constraint, whole: Landmark, part: Landmark) -> Array:
-        places = self._grid.places
+    def _fit(self, constraint: Constraint, whole: Landmark, part: Landmark) -> Values:
+        grid, places = self._grid, self._grid.places
         if constraint.relation in heading.RELATIONS:
             target = whole if constraint.relation is Relation.ALONG else part
-            return self._scaled(heading.fit(places, constraint, target, self._half_fov, self._turn))
+            return self._scaled(heading.fit(grid, constraint, target, self._half_fov, self._turn))
         if contents_of(constraint.thing.noun) is not None and constraint.relation is not Relation.BETWEEN:
-            return self._scaled(place.bell(part.distance(places), 0.7)[:, None])  # an area has no sharp edge
+            return self._by_place(place.bell(part.distance(places), 0.7))  # an area has no sharp edge
         if constraint.relation is Relation.ON and self._is_out_of_reach(whole):  # "in the microwave"
             constraint = replace(constraint, relation=Relation.AT)
         others = self._referents(constraint.other, [whole_of(constraint.thing)]) if constraint.other else []
         others = [other for other in others if other.landmark is not whole]
         if others:
-            fits = [place.fit(places, constraint, part, other.landmark)[:, None] for other in others]
-            where = np.average([self._scaled(fit) for fit in fits], 0, [other.weight for other in others])
+            fits = (
+                float(o.weight) * self._by_place(place.fit(places, constraint, part, o.landmark))
+                for o in others
+            )
+            where: Values = sum(fits) / float(sum(other.weight for other in others))
         else:
-            where = self._scaled(place.fit(places, constraint, part, None)[:, None])
-        facing = heading.natural(places, constraint.relation, whole, part, self._turn)
+            where = self._by_place(place.fit(places, constraint, part, None))
+        facing = heading.natural(grid, constraint.relation, whole, part, self._turn)
         if (
             facing is None
             or whole_of(constraint.thing) in self._with_bearing
@@ -125,14 +135,17 @@ class Solver:
         ):
             return where
         if self._aimed:  # it may still tell which seat is meant, but must not pull the aim
-            facing = ndimage.uniform_filter1d(facing, len(HEADINGS) // 2, axis=1, mode="wrap")
-        return where * (1 - self._habit + self._habit * facing / (facing.mean(1, keepdims=True) + 1e-9))
+            facing = facing @ grid.device.put(_HALF_TURN_MEAN)
+        return where * (1 - self._habit + self._habit * facing / (facing.mean(1)[:, None] + 1e-9))
 
     def _is_out_of_reach(self, landmark: Landmark) -> bool:
         bottom = landmark.centre[2] - landmark.size[2] / 2 - self._grid.plan.floor_z
         return bool(landmark.sightings) and bottom > _HIGHEST_SEAT
 
-    def _scaled(self, likelihood: Array) -> Array:
+    def _by_place(self, likelihood: Array) -> Values:
+        return self._scaled(self._grid.device.put(likelihood[:, None]))
+
+    def _scaled(self, likelihood: Values) -> Values:
         by_place = likelihood.mean(1)
         least = min(1.0, _MIN_AREA / self._grid.spacing**2 / len(by_place)) * by_place.max()
-        return (likelihood / max(float(self._prior @ by_place), least, 1e-4)).astype(np.float32)
+        return likelihood / self._grid.device.xp.maximum(self._prior @ by_place, least).clip(min=1e-4)

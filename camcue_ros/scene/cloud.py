@@ -11,6 +11,8 @@ from camcue_ros.scene.voxels import Voxels, in_frame, keys_of
 
 
 class Cloud:
+    _voxels: Voxels
+
     def __init__(self, views: Sequence[View], earlier: "Cloud | None" = None) -> None:
         """With an `earlier` cloud of much the same views, only the difference is worked out."""
         voxels = Voxels(views[0].camera_pose[:3, 3])

@@ -38,7 +38,9 @@ class Scene:
     ) -> None:
         """`views` are oldest first. What an `earlier` scene made of the same ones is not done again."""
         self.views = _without_strays(views)
-        self._earlier_cloud: Cloud | None = earlier and vars(earlier).get("_cloud", earlier._earlier_cloud)
+        self._earlier_cloud: Cloud | None = (
+            vars(earlier).get("_cloud", earlier._earlier_cloud) if earlier else None
+        )
         if earlier and earlier.views == self.views:
             vars(self).update(
                 {name: made for name, made in vars(earlier).items() if name in _FROM_VIEWS_ALONE}

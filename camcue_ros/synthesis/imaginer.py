@@ -10,6 +10,7 @@ from camcue_ros.config import Settings
 from camcue_ros.errors import ModelError, NoFramesError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.query import ImaginedView
 from camcue_ros.scene.selection import select_views
 from camcue_ros.scene.view import View
@@ -22,9 +23,11 @@ _log = logging.getLogger(__name__)
 
 
 class Imaginer:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, device: Device = HOST) -> None:
+        """`device` is for reprojection."""
         self._settings = settings
-        self._reprojection = Synthesiser("reprojection", settings.synthesis.reprojection_views, reproject)
+        render = partial(reproject, device=device)
+        self._reprojection = Synthesiser("reprojection", settings.synthesis.reprojection_views, render)
         self._synthesisers: list[Synthesiser] = []  # those that may be used, the preferred one first
         self._why_not_lvsm = ""
         self._test = WithheldTest()

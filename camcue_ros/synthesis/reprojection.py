@@ -9,6 +9,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array, Image, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.depth_warp import pixel_transfer
+from camcue_ros.geometry.device import HOST, Device, Values
 from camcue_ros.geometry.poses import invert
 from camcue_ros.query import ImaginedView
 from camcue_ros.scene.selection import pose_gaps
@@ -30,12 +31,14 @@ _OUTLINE_ANGLE = math.radians(20)  # within it, pixels right beside a nearer obj
 _SAME_SIDE_ANGLE = math.radians(45)  # within it, both are taken to face the same side of a surface
 
 
-def reproject(views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics) -> ImaginedView:
-    """Find the surface behind each pixel, then blend the views that saw it."""
+def reproject(
+    views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics, device: Device = HOST
+) -> ImaginedView:
+    """Find the surface behind each pixel and who saw it, on `device`. Then blend their colours, in OpenCV."""
     small = intrinsics.with_width(min(intrinsics.width, _GEOMETRY_WIDTH))
-    witnesses = Witnesses(views, camera_pose, small, small.width)
+    witnesses = Witnesses(views, camera_pose, small, small.width, device)
     front, _ = witnesses.front_surface()
-    surface = witnesses.with_outlines(front.reshape(small.height, small.width))
+    surface = device.get(witnesses.with_outlines(front.reshape(small.height, small.width)))
     known = _morph(surface > 0, cv2.MORPH_CLOSE)
     surface = _complete(surface)
 
@@ -73,38 +76,40 @@ def _morph(mask: Mask, operation: int) -> Mask:
 
 def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
     """(views, height, width): how well each view shows each pixel's surface; 0 where it does not."""
-    sighting = witnesses.sight(surface.ravel())
-    angles, magnifications = witnesses.obliquity(surface.ravel())
+    device = witnesses.device
+    inverse_depth = device.put(surface.ravel())
+    sighting = witnesses.sight(inverse_depth)
+    angles, magnifications = witnesses.obliquity(inverse_depth)
     tolerances = witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)
-    slack = tolerances * np.maximum(sighting.inverse_depth, 1e-3)
+    slack = tolerances * sighting.inverse_depth.clip(min=1e-3)
     # By how many slacks the view's own surfaces lie in front of the point.
     nearest, recorded, farthest = (
         (inverse - sighting.inverse_depth) / slack
         for inverse in (sighting.nearest, sighting.recorded, sighting.farthest)
     )
-    on_slope = (np.abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
+    on_slope = (abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
     beside_outline = (angles < _OUTLINE_ANGLE) & (recorded < 1)
     visible = sighting.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
     visible &= ~sighting.sensed | witnesses.confirms(sighting, leeway=4)  # or else something has moved
-    visible &= known.ravel() | (angles < _DEPTHLESS_ANGLE)
+    visible &= device.put(known.ravel()) | (angles < _DEPTHLESS_ANGLE)
     visible &= (angles < _SAME_SIDE_ANGLE) | _same_side(witnesses, surface)
 
-    weights = 1 / (1 + (angles / _SIMILAR_ANGLE) ** 2) / np.maximum(magnifications, 1) ** 2
-    weights /= 1 + np.square(np.square(nearest))  # a nearer object's colour bleeds past its outline
-    weights = weights.reshape(-1, *surface.shape)
-    for weight, mask in zip(weights, visible.reshape(weights.shape), strict=True):
+    weights = 1 / (1 + (angles / _SIMILAR_ANGLE) ** 2) / magnifications.clip(min=1) ** 2
+    weights /= 1 + (nearest**2) ** 2  # a nearer object's colour bleeds past its outline
+    weights = device.get(weights).reshape(-1, *surface.shape)
+    for weight, mask in zip(weights, device.get(visible).reshape(weights.shape), strict=True):
         weight *= _feathered(mask)
     return weights
 
 
-def _same_side(witnesses: Witnesses, surface: Array) -> Mask:
+def _same_side(witnesses: Witnesses, surface: Array) -> Values:
     """(views, pixels): False where the view saw the front of the surface and the target sees its back."""
     camera = witnesses.intrinsics
     across, down = (cv2.medianBlur(cv2.Sobel(surface, -1, *axis) / 8, 5) for axis in ((1, 0), (0, 1)))
     rays = camera.directions()
     x, y = across * camera.fx, down * camera.fy
     planes = np.stack([x, y, surface - x * rays[..., 0] - y * rays[..., 1]]).reshape(3, -1)
-    return witnesses.relative_poses[:, :3, 3].astype(np.float32) @ planes < 1.2  # 1 is on the plane
+    return witnesses.centres @ witnesses.device.put(planes) < 1.2  # 1 is on the plane
 
 
 def _feathered(visible: Mask) -> Array:

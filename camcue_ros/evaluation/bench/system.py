@@ -2,7 +2,6 @@
 
 import gc
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import InvalidQueryError, NotFoundError, NotUnderstoodError
@@ -92,7 +92,7 @@ def run_system(
             Figure("  just after a new keyframe", large.after_new_keyframe, "s"),
             Figure("  resident memory per keyframe", resident, "MB", 1.0),
         ]
-    return [*figures, Figure("camcue --help", statistics.median(map(_help, range(_STARTS))), "s", 0.5)]
+    return [*figures, Figure("camcue --help", median(map(_help, range(_STARTS))), "s", 0.5)]
 
 
 def _indexed_tour(settings: Settings, room: Room, count: int, progress: Progress) -> Sequence[Keyframe]:
@@ -147,7 +147,7 @@ def _run_trial(
         moving += seconds(query)
     pipeline.close()
     first, second = ([pair[n] for pair in pairs if len(pair) > n] for n in (0, 1))
-    return _Trial(reopening, *map(statistics.median, (first, second, moving)), resident)
+    return _Trial(reopening, median(first), median(second), median(moving), resident)
 
 
 def _help(_: int) -> float:
