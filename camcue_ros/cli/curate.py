@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of the scenes, the last, kept for testing (0.2)",
     )
     add("--held-out", default=0.15, type=share, metavar="SHARE", help="of the other scenes' frames (0.15)")
+    add("--dense", action="store_true", help="keep targets that the paper drops as redundant: for few scenes")
     add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for recordings that have none")
     add_setting_arguments(parser)
 
@@ -42,8 +43,6 @@ def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     if not args.sources and not args.simulate:
         raise DatasetError("There is nothing to curate. Give recordings, or --simulate N.")
-    if missing := [path for path in args.sources if not path.exists()]:
-        raise DatasetError(f"There is no {missing[0]}. Check the path.")
     if args.writer == "vlm" and not settings.server.url:
         raise SettingError("--writer vlm needs a server. Add --set server.url=URL --set server.model=NAME.")
 
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 
     sources: list[Source] = [Recording(path, settings, args.camera_info) for path in args.sources]
     sources += [Simulation(args.seed + number, args.frames) for number in range(args.simulate)]
-    options = Options(args.writer, args.per_group, args.held_out, args.frames, args.seed)
+    options = Options(args.writer, args.per_group, args.held_out, args.frames, args.seed, args.dense)
     writer = ModelWriter(ServerModel(settings.server)) if args.writer == "vlm" else None
     with logging_redirect_tqdm():
         curate(sources, args.out, options, args.test_share, writer, progress_bar)

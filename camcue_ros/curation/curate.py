@@ -81,18 +81,17 @@ class _SceneFolder:
             image, depth = self.path / f"{number:05}.jpg", self.path / f"{number:05}.depth.png"
             PIL.Image.fromarray(frame.image).save(image, quality=95)
             units = np.round(frame.depth / DEPTH_UNIT)
-            PIL.Image.fromarray(np.where(units < 2**16, units, 0).astype(np.uint16)).save(
-                depth, compress_level=1
-            )
+            units = np.where(units < 2**16, units, 0)
+            PIL.Image.fromarray(units.astype(np.uint16)).save(depth, compress_level=1)
             shot = Shot(image, Camera(frame.intrinsics, frame.camera_pose), depth)
             yield curated.shot_record(shot, self._root) | {"held_out": bool(rng.random() < share)}
 
     def _groups(self, shots: list[Shot], held_out: list[bool]) -> Iterator[Group]:
         """A frame that is held out is never a context view, so no training has seen it."""
-        frames = (shot.posed_frame() for shot in shots)
-        views = [DepthView(f.camera_pose, f.intrinsics, f.depth) for f in frames if f.depth is not None]
+        views = list(map(_depth_view, shots))
         targets = [index for index, held in enumerate(held_out) if held or not self._scene.is_test]
-        return select_groups(views, targets, [index for index, held in enumerate(held_out) if not held])
+        others = [index for index, held in enumerate(held_out) if not held]
+        return select_groups(views, targets, others, self._options.dense)
 
     def _write(
         self, groups: list[Group], shots: list[Shot], held_out: list[bool], writer: Writer, patient: bool
@@ -140,3 +139,9 @@ class _SceneFolder:
                 split=split,
                 **(vars(question) if question else {}),
             )
+
+
+def _depth_view(shot: Shot) -> DepthView:
+    depth = shot.read_depth()
+    assert shot.camera and depth is not None
+    return DepthView(shot.camera.camera_pose, shot.camera.intrinsics, depth)

@@ -17,7 +17,7 @@ _FACING = ("facing", "looking at", "aimed at", "turned toward")
 _LANDMARK_SIZE = 0.35  # metres; nobody steers by anything smaller
 _BETWEEN = 135  # degrees that two things must lie apart, for the camera to be between them
 _LOW = 0.8  # metres above the floor
-_STEEP = np.radians(25)
+_TILTS = ((35, "steeply "), (17, ""), (10, "slightly "))  # degrees from level
 
 
 class Describer:
@@ -36,10 +36,8 @@ class Describer:
     def describe(self, style: str) -> str | None:
         if len(self._nearest) < 2 or not self._across:
             return None
-        wording = {"layout": self._by_layout, "landmark": self._by_landmarks, "object": self._by_object}[
-            style
-        ]
-        return f"{pick(self._rng, _OPENINGS)} {wording()}.{self._attitude()}"
+        wordings = {"layout": self._by_layout, "landmark": self._by_landmarks, "object": self._by_object}
+        return f"{pick(self._rng, _OPENINGS)} {wordings[style]()}.{self._attitude()}"
 
     def _by_layout(self) -> str:
         place, heading = self._layout.place(), self._layout.heading()
@@ -112,7 +110,8 @@ class Describer:
         pose = self._outlook.camera_pose
         height, pitch = pose[2, 3] - self._outlook.room.floor_z, pitch_of(pose)
         low = f" The lens is {height:.1f} m above the floor." * bool(height < _LOW)
-        return low + f" The view is tilted {'up' if pitch > 0 else 'down'}." * bool(abs(pitch) > _STEEP)
+        how = next((words for least, words in _TILTS if np.degrees(abs(pitch)) > least), None)
+        return low + f" The view is tilted {how}{'up' if pitch > 0 else 'down'}." * (how is not None)
 
     def _gap(self, item: Item) -> float:
         return float(item.gap(self._outlook.position))

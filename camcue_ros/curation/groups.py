@@ -35,15 +35,17 @@ class Group:
 
 
 def select_groups(
-    views: Sequence[DepthView], targets: Sequence[int], others: Sequence[int]
+    views: Sequence[DepthView], targets: Sequence[int], others: Sequence[int], dense: bool = False
 ) -> Iterator[Group]:
-    """Algorithm 1, by index into `views`. Context views are drawn from `others`."""
+    """Algorithm 1, by index into `views`. Context views are drawn from `others`.
+
+    `dense` also keeps the targets that are like an earlier one.
+    """
     kept: list[DepthView] = []
     for index in targets:
         target = views[index]
-        if any(
-            _is_redundant(target, earlier) for earlier in kept
-        ):  # last in the paper; the outcome is the same
+        # The paper tests this last. The outcome is the same.
+        if any(_is_redundant(target, earlier) for earlier in kept):
             continue
         candidates = [other for other in others if _passes_pose_filter(target, views[other])]
         points = _target_samples(target)
@@ -52,7 +54,7 @@ def select_groups(
         visible = np.array([_visible(points, views[other]) for other in candidates])
         chosen = _cover_greedily(visible)
         if visible[chosen].any(0).mean() >= _LEAST_COVERAGE:
-            kept.append(target)
+            kept += [] if dense else [target]
             yield Group(index, tuple(candidates[row] for row in chosen))
 
 

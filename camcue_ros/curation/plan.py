@@ -24,6 +24,7 @@ class Options:
     held_out: float
     frames: int
     seed: int
+    dense: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def plan_scenes(
     scenes = _read(folder, options)
     names = {identity: scene.name for identity, scene in scenes.items()}
     for source in sources:
+        if source.identity not in scenes:
+            source.check()  # or a mistaken one would keep its place in the split
         base = re.sub(r"[^\w-]", "_", source.name)
         spellings = (base if number == 1 else f"{base}-{number}" for number in count(1))
         names.setdefault(source.identity, next(name for name in spellings if name not in names.values()))
@@ -67,8 +70,8 @@ def plan_scenes(
 def _read(folder: Path, options: Options) -> dict[str, PlannedScene]:
     path = folder / _FILE
     if not path.exists():
-        if folder.exists() and any(entry.suffix != ".partial" for entry in folder.iterdir()):
-            raise DatasetError(f"{folder} holds other files. Give --out a new or empty folder.")
+        if folder.is_file() or any(entry.suffix != ".partial" for entry in folder.glob("*")):
+            raise DatasetError(f"{folder} holds something else. Give --out a new or empty folder.")
         return {}
     try:
         content = json.loads(path.read_text("utf-8-sig"))

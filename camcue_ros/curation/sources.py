@@ -16,7 +16,7 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.progress import Progress
-from camcue_ros.recordings.sources import remember
+from camcue_ros.recordings.sources import read_frames, remember
 from camcue_ros.sim.roam import roam
 from camcue_ros.sim.room import KINDS, Room, furnish
 
@@ -32,6 +32,10 @@ class Source(Protocol):
     @property
     def identity(self) -> str:
         """The same in every run."""
+        ...
+
+    def check(self) -> None:
+        """Raises CamCueError if not even one frame can be read."""
         ...
 
     def frames(self, progress: Progress) -> Iterable[PosedFrame]:
@@ -55,6 +59,9 @@ class Simulation:
     @property
     def identity(self) -> str:
         return f"simulation {self.seed}"
+
+    def check(self) -> None:
+        pass
 
     def frames(self, progress: Progress) -> Iterable[PosedFrame]:
         frames = roam(self._room, _CAMERA, self.count, np.random.default_rng(self.seed))
@@ -89,6 +96,9 @@ class Recording:
     @property
     def identity(self) -> str:
         return str(self.path.resolve())
+
+    def check(self) -> None:
+        next(read_frames(self.path, self.settings, self.camera_info), None)
 
     def frames(self, progress: Progress) -> Iterable[PosedFrame]:
         for view in self._opened(progress).scene(progress).views:
