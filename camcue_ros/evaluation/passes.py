@@ -20,16 +20,15 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.methods import Methods
 from camcue_ros.models.backbones.choices import ANSWER_TOKENS, BE_BRIEF
 from camcue_ros.models.camcue.first_pass import FirstPass
-from camcue_ros.models.camcue.sample import Picture
 from camcue_ros.models.runtime import model_errors
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.progress import Progress
 from camcue_ros.scene.depth.source import DepthSource
 from camcue_ros.scene.view import View
 from camcue_ros.synthesis.imaginer import Imaginer
+from camcue_ros.training.frozen import FrozenStates
 
 _Job = dict[str, Trial]  # by method: what is still to do for one example in one context
-_REMEMBERED_VIEWS = 400  # about a scene's frames, which its groups share
 
 
 def run_passes(trials: Trials, rows: Sequence[Row], progress: Progress) -> None:
@@ -78,11 +77,13 @@ class _Trained:
     def __init__(self, setup: Setup) -> None:
         assert setup.checkpoint
         self._settings = settings = setup.settings
-        self._network = setup.checkpoint.attach(Vlm(settings).load())
+        backbone = Vlm(settings).load()
+        self._network = setup.checkpoint.attach(backbone)
         self._imaginer = Imaginer(settings)
         self._depth = DepthSource(settings, AttachmentCache(cache_folder(settings)))
         self._ids = itertools.count()
-        self._see, self._views = lru_cache(_REMEMBERED_VIEWS)(self._tokens), lru_cache(1)(self._with_depth)
+        self._see = FrozenStates(backbone, setup.checkpoint.shape.view_tokens, cache_folder(settings)).view
+        self._views = lru_cache(1)(self._with_depth)
 
     def run(self, job: _Job) -> None:
         first: FirstPass | None = None
@@ -117,9 +118,6 @@ class _Trained:
             answer, confidence = first.answer(picture)
             outcome = replace(outcome, answer=answer, confidence=confidence)
         trial.record(outcome, view)
-
-    def _tokens(self, shot: Shot) -> Picture:
-        return self._network.see(shot.read()).cpu()
 
     def _with_depth(self, shots: tuple[Shot, ...]) -> list[View]:
         frames = [frame_of(shot, place, self._settings) for place, shot in enumerate(shots)]
