@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from camcue_ros.geometry.arrays import Array, Image
-from camcue_ros.models.runtime import choose_device, model_errors
+from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
 
 _SETTING = "detector.verifier"
 _TEXT_BATCH = 64
@@ -37,8 +37,8 @@ class Matcher:
         )
         batch = torch.from_numpy(pixels.astype(np.float32) / 127.5 - 1).permute(2, 0, 1)[None]
         with model_errors(f"run the verifier {self.name}", _SETTING):
-            pooled = model.vision_model(batch.to(model.device)).pooler_output[0]
-            return (F.normalize(pooled, dim=-1) * model.logit_scale.exp()).cpu().numpy()
+            pooled = model.vision_model(batch.to(model.device, model.dtype)).pooler_output[0]
+            return (F.normalize(pooled.float(), dim=-1) * model.logit_scale.float().exp()).cpu().numpy()
 
     @torch.inference_mode()
     def encode_text(self, texts: Sequence[str]) -> Array:
@@ -51,7 +51,7 @@ class Matcher:
                 list(texts), padding="max_length", truncation=True, max_length=length, return_tensors="pt"
             )["input_ids"].to(model.device)
             pooled = torch.cat([model.text_model(part).pooler_output for part in tokens.split(_TEXT_BATCH)])
-            return F.normalize(pooled, dim=-1).cpu().numpy()
+            return F.normalize(pooled.float(), dim=-1).cpu().numpy()
 
     @cached_property
     def _model(self) -> Any:
@@ -59,7 +59,9 @@ class Matcher:
 
         device = choose_device(self._device_name)
         with model_errors(f"load the verifier {self.name}", _SETTING):
-            model = AutoModel.from_pretrained(self.name, use_safetensors=True, trust_remote_code=False)
+            model = AutoModel.from_pretrained(
+                self.name, dtype=fastest_dtype(device), use_safetensors=True, trust_remote_code=False
+            )
             if model.config.model_type != "siglip":
                 raise ValueError(f"it is a {model.config.model_type} model, not SigLIP")
             return model.to(device).eval()
