@@ -28,6 +28,8 @@ def test_text_and_typed_values_mean_the_same():
     "name, value, remedy",
     [
         ("memory.max_keyframe", 5, "Did you mean 'memory.max_keyframes'"),
+        ("input.max_keyframes", 5, "Did you mean 'memory.max_keyframes'"),
+        ("WORLD_FRAME", "odom", "Did you mean 'world_frame'"),
         ("memory.max_keyframes", "many", "a whole number"),
         ("memory.max_keyframes", 2.5, "a whole number"),
         ("memory.max_keyframes", 0, "from 2 to"),

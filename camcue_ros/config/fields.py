@@ -80,10 +80,16 @@ def override(settings: _Section, values: Mapping[str, object]) -> _Section:
     known = {entry.name: entry for entry in entries(settings)}
     for name, given in values.items():
         if name not in known:
-            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
+            nearest = max(known, key=lambda each: _likeness(name.lower(), each))
             raise SettingError(f"There is no setting {name!r}. Did you mean {nearest!r}?")
         settings = _replace_at(settings, name, known[name].parse(given))
     return settings
+
+
+def _likeness(typed: str, name: str) -> float:
+    """The last parts count twice, since a setting is easily indented under the wrong section."""
+    pairs = ((typed, name), (typed.rpartition(".")[2], name.rpartition(".")[2]))
+    return sum(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
 
 
 def _replace_at(section: Any, name: str, value: Value) -> Any:
