@@ -88,6 +88,11 @@ class Pipeline:
         self._scene.move_robot(snapshot.camera_pose)
         return self._scene
 
+    @property
+    def has_scene(self) -> bool:
+        """Whether `scene` would cost nothing."""
+        return self._scene is not None and self._scene_revision == self._memory.snapshot().revision
+
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
         keyframes = self._memory.snapshot().keyframes
@@ -98,13 +103,13 @@ class Pipeline:
         self._map_room()
 
     def index_one(self) -> bool:
-        """One step of `index`, or of `warm_up`, for idle moments. False when none was left."""
+        """One step of `index`, `warm_up` or finding the common objects. False when none was left."""
         keyframes, methods = self._memory.snapshot().keyframes, self._methods
         is_done = methods.recogniser.has_encoded
         if waiting := [keyframe for keyframe in keyframes if not is_done(keyframe)]:
             methods.recogniser.encode(next(urgent(keyframes, is_done), waiting[0]))
         elif not methods.depth.prepare_one(keyframes):
-            return bool(keyframes) and (methods.warm_up_one() or self._map_room())
+            return bool(keyframes) and (methods.warm_up_one() or self._map_room() or self._survey_one())
         self._scene_revision = None
         return True
 
@@ -142,6 +147,9 @@ class Pipeline:
             return self.scene().prepare()
         except NoFramesError:  # a query will say so
             return False
+
+    def _survey_one(self) -> bool:
+        return self.has_scene and self.scene().survey_one()
 
     def _imagined_camera(self, scene: Scene) -> Intrinsics:
         robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view

@@ -13,6 +13,7 @@ from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
+from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
 
@@ -88,6 +89,15 @@ def test_a_follow_up_reuses_the_pose_and_the_view_while_nothing_changes(frames):
     assert memory.add(frames[2])
     memory.wants(0, frames[0].camera_pose)
     assert not is_reused("from where you are")
+
+
+def test_idle_time_finds_the_common_objects(frames, monkeypatch):
+    pipeline = pipeline_of(frames[:2])
+    while pipeline.index_one():
+        pass
+    assert pipeline.has_scene
+    monkeypatch.delattr(Recogniser, "detect")
+    assert pipeline.ask(Query("sitting on the sofa")).evidence.landmarks[0].name == "sofa"
 
 
 def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):

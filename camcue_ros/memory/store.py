@@ -9,6 +9,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from glob import escape
@@ -27,6 +28,7 @@ from camcue_ros.memory.packed import Packed
 SUFFIX = ".camcue"
 _FORMAT, _VERSION = "camcue-memory", 2
 _MANIFEST = "manifest.json"
+_UNPACKERS = 2  # threads
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -92,7 +94,9 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
             manifest = json.loads(archive.read(_MANIFEST))
             _check(manifest, path, world_frame)
             entries = enumerate(manifest["keyframes"])
-            return [_read_keyframe(archive, manifest["version"], *entry) for entry in entries]
+            keyframes = (_read_keyframe(archive, manifest["version"], *entry) for entry in entries)
+            with ThreadPoolExecutor(_UNPACKERS) as pool:
+                return list(pool.map(_with_thumbnails, keyframes))
     except PermissionError:
         raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
     except (OSError, *_DAMAGE) as error:
@@ -186,7 +190,7 @@ def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: An
             Packed(image, (*size, 3)),
             None if depth is None else Packed(depth, size, entry["depth_step"]),
         )
-    keyframe = Keyframe(
+    return Keyframe(
         id=index,
         stamp_ns=int(entry["stamp_ns"]),
         camera=str(entry["camera"]),
@@ -200,7 +204,11 @@ def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: An
             for model, members in dict(entry["attachments"]).items()
         },
     )
-    keyframe.thumbnails()  # they are needed anyway, and pixels that do not unpack are refused now
+
+
+def _with_thumbnails(keyframe: Keyframe) -> Keyframe:
+    """They are needed anyway, and pixels that do not unpack are refused now."""
+    keyframe.thumbnails()
     return keyframe
 
 

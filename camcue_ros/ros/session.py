@@ -3,14 +3,13 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError, NoFramesError
+from camcue_ros.errors import ModelError
 from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
 from camcue_ros.report.picture import draw_result
@@ -87,10 +86,11 @@ class Session:
         if time.monotonic() < self._retry_at:
             return False
         try:
-            more = self._loaded_pipeline().index_one()
-            if not more and len(self.memory) and self._cloud_is_due():
-                with suppress(NoFramesError):  # with colour alone, there is no cloud until the robot moves
-                    self._show(self._loaded_pipeline().scene())
+            pipeline = self._loaded_pipeline()
+            with self.memory.held():
+                more = pipeline.index_one()
+                if pipeline.has_scene and self._cloud_is_due():
+                    self._show(pipeline.scene())
         except Exception as error:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS

@@ -31,11 +31,16 @@ def due(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> l
     return list(islice(urgent(keyframes, is_done), _PER_QUERY if mostly_covered else None))
 
 
+def distinct(keyframes: Sequence[Keyframe]) -> set[Keyframe]:
+    """Those that stand in for all the rest. Their number grows with the ground covered, not with the laps."""
+    return set(urgent(keyframes, lambda _: False))
+
+
 def _poses(keyframes: Sequence[Keyframe]) -> Array:
     return np.array([keyframe.camera_pose for keyframe in keyframes]).reshape(-1, 4, 4)
 
 
 def _has_stand_in(poses: Array, done: Mask, index: int) -> bool:
     places, looks = poses[:, :3, 3], poses[:, :3, 2]
-    near = np.linalg.norm(places - places[index], axis=1) < _ALIKE_METRES
-    return bool((done & near & (looks @ looks[index] > np.cos(np.radians(_ALIKE_DEGREES)))).any())
+    alike = np.flatnonzero(done & (looks @ looks[index] > np.cos(np.radians(_ALIKE_DEGREES))))
+    return bool((np.linalg.norm(places[alike] - places[index], axis=1) < _ALIKE_METRES).any())

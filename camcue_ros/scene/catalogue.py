@@ -58,11 +58,12 @@ class Catalogue:
             for view in self._views
             for box, score in zip(*self._recogniser.detect(view.keyframe, noun), strict=True)
         ]
-        boxes.sort(key=lambda found: -found[0])
+        scores = sorted((score for score, _, _ in boxes), reverse=True)[:_MAX_SIGHTINGS]
+        least = max(0.03 * scores[0], scores[-1]) if scores else 0.0
         lifted = (
             lift(view, box, score, stance_of(noun), self._plan, self._fused_depth)
-            for score, box, view in boxes[:_MAX_SIGHTINGS]
-            if score > 0.03 * boxes[0][0]
+            for score, box, view in boxes  # view by view, so that each one's depth is unpacked once
+            if score >= least
         )
         return [seen for seen in lifted if seen and self._cloud.is_gone(seen.points).mean() < 0.4]
 

@@ -57,10 +57,9 @@ def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
     return float(np.median(heights[np.abs(heights - edges[peaks.argmax()]) < 0.08]))
 
 
-def map_floor(cloud: Cloud, views: Sequence[View], like: FloorPlan | None = None) -> FloorPlan:
-    """The floor's height and the lines of the walls are those of `like`, where it is given."""
-    floor_z = like.floor_z if like else find_floor(cloud, views)
-    walls = like.walls if like else find_walls(cloud, floor_z)
+def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
+    floor_z = find_floor(cloud, views)
+    walls = find_walls(cloud, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
     places = np.concatenate([cloud.points[:, :2], cameras])
     low, high = places.min(0) - 0.5, places.max(0) + 0.5

@@ -2,6 +2,7 @@
 
 import re
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
 from camcue_ros.scene import structure
-from camcue_ros.scene.backlog import due
+from camcue_ros.scene.backlog import distinct, due
 from camcue_ros.scene.catalogue import Catalogue
 from camcue_ros.scene.cloud import Cloud
 from camcue_ros.scene.floor_plan import FloorPlan, map_floor
@@ -24,6 +25,7 @@ _INVENTORY_LOGIT = -1.7
 _INVENTORY_CONFIDENCE = 0.7
 _MAX_SEARCH_WORDS = 30
 _MAX_NOUNS = 300
+_CROWD = 300  # of more views than this, objects are looked for only in those that differ
 _MAX_LEAP = 30.0  # metres between one part of a tour and the rest
 _FROM_VIEWS_ALONE = ("_cloud", "floor_plan")
 
@@ -62,6 +64,11 @@ class Scene:
         """Work out now what every search for an object needs. Returns whether that was still to do."""
         return "_catalogue" not in vars(self) and self._catalogue is not None
 
+    def survey_one(self) -> bool:
+        """Find one more of the common objects before anyone asks. False when none was left."""
+        noun = next((noun for noun in self._common_nouns if noun not in self._found), None)
+        return noun is not None and self.find(noun) is not None
+
     def cloud(self) -> tuple[Array, Array]:
         """(n, 3) world points, thinned to a voxel grid, and their (n, 3) uint8 colours."""
         return self._cloud.points, self._cloud.colours
@@ -95,10 +102,7 @@ class Scene:
 
     def inventory(self) -> list[Landmark]:
         """The common objects that the detector is sure of, surest first."""
-        nouns = set().union(
-            *(self._recogniser.common_nouns(v.keyframe, _INVENTORY_LOGIT) for v in self._searched)
-        )
-        found = [item for noun in sorted(nouns - set(SURFACES)) for item in self._catalogue.detected(noun)]
+        found = [item for noun in sorted(self._common_nouns) for item in self._catalogue.detected(noun)]
         sure = [item for item in found if item.confidence > _INVENTORY_CONFIDENCE]
         return sorted(sure, key=lambda item: -item.confidence)
 
@@ -111,7 +115,7 @@ class Scene:
     @property
     def unsearched(self) -> int:
         """How many of the views objects are not looked for in, since the detector has yet to see them."""
-        return len(self.views) - len(self._searched) if "_searched" in vars(self) else 0
+        return len(self.views) - len(self._detected_in) if "_detected_in" in vars(self) else 0
 
     def _search(self, noun: str) -> list[Landmark]:
         plan, contents = self.floor_plan, contents_of(noun)
@@ -130,7 +134,22 @@ class Scene:
 
     @cached_property
     def _searched(self) -> list[View]:
-        """The views that objects are looked for in: all of them, unless the detector is behind."""
+        """The views that objects are looked for in."""
+        if len(self._detected_in) <= _CROWD:
+            return self._detected_in
+        chosen = distinct([view.keyframe for view in self._detected_in])
+        return [view for view in self._detected_in if view.keyframe in chosen]
+
+    @cached_property
+    def _common_nouns(self) -> list[str]:
+        """Those that the detector clearly saw, the most often seen first."""
+        seen = (self._recogniser.common_nouns(view.keyframe, _INVENTORY_LOGIT) for view in self._searched)
+        counts = Counter(noun for nouns in seen for noun in sorted(nouns) if noun not in SURFACES)
+        return [noun for noun, _ in counts.most_common()]
+
+    @cached_property
+    def _detected_in(self) -> list[View]:
+        """All of the views, unless the detector is behind."""
         is_done = self._recogniser.has_encoded
         needed = set(due([view.keyframe for view in self.views], is_done))
         return [view for view in self.views if is_done(view.keyframe) or view.keyframe in needed]

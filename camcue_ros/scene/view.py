@@ -127,14 +127,16 @@ class View:
 
     def locate(self, points: Array) -> tuple[Array, Mask]:
         """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them."""
-        camera = self.coarse_intrinsics
-        local = (points - self.camera_pose[:3, 3]) @ self.camera_pose[:3, :3]
-        pixels, visible = camera.project(local) + 0.5, camera.contains(local)
-        columns, rows = pixels[visible].astype(int).T
-        leeway = 0.06 if self.measured else 0.2
-        visible[visible] = self.coarse_depth[rows, columns] > (1 - leeway) * local[visible, 2] - 0.15
-        pixels[local[:, 2] <= 0] = -1
-        return pixels / (camera.width, camera.height), visible
+        camera, pose = self.coarse_intrinsics, self.camera_pose
+        x, y, z = pose[:3, :3].T @ (points - pose[:3, 3]).T
+        shrink = 1 / np.maximum(z, 1e-6)
+        u, v = x * shrink * camera.fx + (camera.cx + 0.5), y * shrink * camera.fy + (camera.cy + 0.5)
+        visible = (z > 1e-6) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
+        recorded = self.coarse_depth.take(
+            (v * visible).astype(int) * camera.width + (u * visible).astype(int)
+        )
+        visible &= recorded > (0.94 if self.measured else 0.8) * z - 0.15
+        return np.where(z > 0, [u / camera.width, v / camera.height], -1).T, visible
 
     @cached_property
     def _extent(self) -> tuple[Array, Array, Array]:

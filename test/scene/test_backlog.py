@@ -1,9 +1,16 @@
-from types import SimpleNamespace
+from dataclasses import dataclass
 
 from camcue_ros.geometry.poses import camera_at
-from camcue_ros.scene.backlog import due, urgent
+from camcue_ros.scene.backlog import distinct, due, urgent
 
-DRIVE = [SimpleNamespace(step=step, camera_pose=camera_at([0.15 * step, 0, 1], 0)) for step in range(10)]
+
+@dataclass(eq=False)
+class Step:
+    step: int
+    camera_pose: object
+
+
+DRIVE = [Step(step=step, camera_pose=camera_at([0.15 * step, 0, 1], 0)) for step in range(10)]
 
 
 def steps(keyframes, done=()):
@@ -20,11 +27,16 @@ def test_work_already_done_stands_in_for_its_neighbours():
 
 
 def test_another_heading_from_the_same_place_is_another_view():
-    turned = SimpleNamespace(step=10, camera_pose=camera_at([0.3, 0, 1], 0.5))
+    turned = Step(step=10, camera_pose=camera_at([0.3, 0, 1], 0.5))
     assert steps([*DRIVE, turned], done={2, 7}) == [10]
 
 
 def test_a_query_waits_for_few_once_most_of_the_memory_is_covered():
-    tour = [SimpleNamespace(step=step, camera_pose=camera_at([step, 0, 1], 0)) for step in range(30)]
+    tour = [Step(step=step, camera_pose=camera_at([step, 0, 1], 0)) for step in range(30)]
     assert len(due(tour, lambda keyframe: keyframe.step < 10)) == 20
     assert [keyframe.step for keyframe in due(tour, lambda keyframe: keyframe.step < 25)] == [29, 28]
+
+
+def test_more_laps_add_no_distinct_views():
+    laps = [Step(step, camera_at([0.5 * (step % 10), 0.01 * (step // 10), 1], 0)) for step in range(50)]
+    assert {keyframe.step for keyframe in distinct(laps)} == set(range(40, 50))

@@ -24,7 +24,7 @@ from camcue_ros.query import Query
 from camcue_ros.sim.room import Room, furnish
 
 _ROOM = 5
-_STARTS = _ARRIVALS = 5
+_STARTS, _ARRIVALS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,11 @@ class Figure:
 
 @dataclass(frozen=True)
 class _Trial:
-    """Seconds; those of queries are medians."""
+    """Seconds; but for the slowest, those of queries are medians."""
 
     reopening: float
     query: float
+    slowest: float
     follow_up: float
     after_new_keyframe: float
     resident_bytes: int
@@ -77,6 +78,7 @@ def run_system(
     small, many = trial(tour), f"{keyframes * growth:,} keyframes"
     figures = [
         Figure(f"query, {keyframes} keyframes", small.query, "s", 1.0),
+        Figure("  the slowest", small.slowest, "s"),
         Figure("  a follow-up question", small.follow_up, "s"),
         Figure("  just after a new keyframe", small.after_new_keyframe, "s"),
         Figure("  reopening the saved memory", small.reopening, "s", 3.0),
@@ -102,6 +104,7 @@ def _indexed_tour(settings: Settings, room: Room, count: int, progress: Progress
     cache = Path(settings.cache_folder).expanduser() if settings.cache_folder else None
     pipeline = Pipeline(settings, memory, cache)
     pipeline.index(progress)
+    _idle(pipeline)
     pipeline.close()
     return memory.snapshot().keyframes
 
@@ -135,6 +138,7 @@ def _run_trial(
         load_memory(memory, saved, settings.world_frame)
         pipeline.index()
         reopening = clock() - start
+    _idle(pipeline)
 
     pairs = [seconds(*pair) for pair in progress(queries, f"Asking {len(keyframes):,} keyframes")]
     pairs = [pair for pair in pairs if pair]
@@ -147,7 +151,13 @@ def _run_trial(
         moving += seconds(query)
     pipeline.close()
     first, second = ([pair[n] for pair in pairs if len(pair) > n] for n in (0, 1))
-    return _Trial(reopening, median(first), median(second), median(moving), resident)
+    return _Trial(reopening, median(first), max(first), median(second), median(moving), resident)
+
+
+def _idle(pipeline: Pipeline) -> None:
+    """What the node does while nobody asks."""
+    while pipeline.index_one():
+        pass
 
 
 def _help(_: int) -> float:
