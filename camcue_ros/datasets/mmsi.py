@@ -39,7 +39,8 @@ def _example(row: dict[str, Any], path: Path) -> Example:
     try:
         question, options, answer = split_lettered(row["question"] or "", str(row["answer"]), ":")
         # Hugging Face's own image columns wrap the bytes in a record.
-        images = [each.get("bytes") if isinstance(each, dict) else each for each in row["images"] or ()]
+        cells = row["images"] or ()
+        images: list[Any] = [each.get("bytes") if isinstance(each, dict) else each for each in cells]
         if not images or not all(isinstance(image, bytes) for image in images):
             raise ValueError("it holds no images")
     except (ValueError, TypeError) as error:

@@ -20,6 +20,7 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.methods import Methods
 from camcue_ros.models.backbones.choices import ANSWER_TOKENS, BE_BRIEF
 from camcue_ros.models.camcue.first_pass import FirstPass
+from camcue_ros.models.camcue.sample import Picture
 from camcue_ros.models.runtime import model_errors
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.progress import Progress
@@ -103,7 +104,8 @@ class _Trained:
 
     def _follow(self, first: FirstPass, method: str, trial: Trial) -> None:
         example, target = trial.example, trial.example.target
-        outcome, view, picture = Outcome(), None, None
+        outcome, view = Outcome(), None
+        picture: Picture | None = None
         if target and target.camera:
             if method == "true-view":
                 picture = self._see(target)
