@@ -17,7 +17,7 @@ from support.appendix import check
 from support.bags import millimetres, write_bag
 from support.chat_server import chat_server, refusing_url, replying
 from support.curation import DESCRIPTION, FRAMES, QUESTION, reply, run_curate
-from support.messages import CAMERA, SECOND, camera_info, look, raw, tf
+from support.messages import CAMERA, SECOND, camera_info, frame_at, look, raw, tf
 
 from camcue_ros.config import Settings
 from camcue_ros.datasets.curated import read_examples, read_tour
@@ -98,6 +98,15 @@ def test_every_kind_of_recording_keeps_its_frames_and_makes_groups(record, url, 
         assert np.abs(shot.read_depth() / frame.depth - 1).mean() < 0.02
     count, faults = check(out)["hall"]
     assert count >= 6 and not faults
+
+
+def test_only_dense_keeps_targets_that_are_alike(url, tmp_path):
+    places = product((-1.4, -0.7, 0), (-0.7, 0, 0.2, 0.9))
+    frames = [frame_at(camera_at((*at, 1.3), 0.1, -0.1), n * SECOND) for n, at in enumerate(places, 1)]
+    recording = as_tum(tmp_path / "hall", frames)
+    for name, flags, faults in (("usual", [], set()), ("dense", ["--dense"], {"redundant"})):
+        assert run_curate(tmp_path / name, recording, *ALL_FRAMES, *flags, url=url) == 0
+        assert check(tmp_path / name)["hall"][1] == faults
 
 
 def test_the_model_is_shown_each_target_and_its_words_are_kept_in_balance(tum, tmp_path):
