@@ -1,19 +1,20 @@
 """Which example a sample's number stands for."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from camcue_ros.datasets.examples import Example, Shot
 from camcue_ros.geometry.arrays import Array, Pose
-from camcue_ros.geometry.poses import angle_between, distance_between
+from camcue_ros.geometry.poses import distance_between
 
-_NEAR, _ALIKE = 1.5, math.radians(60)  # targets whose context views can stand in for each other's
-_TOO_NEAR = 0.4  # as in appendix A.1, a context view is never the target's own place
+_NEIGHBOURS = 12  # groups whose context views can stand in for a group's own
+_LOOK_AHEAD = 1.5  # metres that a radian of heading is worth, in choosing them
+_TOO_NEAR = 0.4  # as in appendix A.1, a context view is never at the target's own place
 
 
 class Deck:
@@ -46,19 +47,20 @@ def _order(count: int, seed: tuple[int, ...]) -> Array:
 
 
 def _stand_ins(examples: Sequence[Example]) -> dict[Shot, list[Shot]]:
-    """For each target, its own context views and those of the groups like it."""
+    """For each target, its own context views and those of the scene's groups most like it."""
     scenes: dict[str, dict[Shot, tuple[Shot, ...]]] = defaultdict(dict)
     for example in examples:
         if example.target:
             scenes[example.scene][example.target] = example.context
     found = {}
     for groups in scenes.values():
-        for target, context in groups.items():
-            pose = _pose(target)
-            near = (other for other in groups if distance_between(pose, _pose(other)) < _NEAR)
-            shots = (shot for o in near if angle_between(pose, _pose(o)) < _ALIKE for shot in groups[o])
+        poses, contexts = [_pose(target) for target in groups], list(groups.values())
+        places = np.array([[*pose[:3, 3], *(_LOOK_AHEAD * pose[:3, 2])] for pose in poses])
+        _, nearest = KDTree(places).query(places, range(1, min(_NEIGHBOURS, len(places)) + 1))
+        for (target, own), pose, neighbours in zip(groups.items(), poses, nearest, strict=True):
+            shots = (shot for neighbour in neighbours for shot in contexts[neighbour])
             apart = (shot for shot in shots if distance_between(pose, _pose(shot)) > _TOO_NEAR)
-            found[target] = list(dict.fromkeys([*context, *apart]))
+            found[target] = list(dict.fromkeys([*own, *apart]))
     return found
 
 

@@ -44,7 +44,7 @@ class Loop:
         groups = [{"params": list(named.items()), "peak": rate} for named, rate in stage.rates()]
         self._trained = [value.requires_grad_() for named, _ in stage.rates() for value in named.values()]
         self._optimizer = torch.optim.Adam(groups, fused=True)
-        self._model: nn.Module = accelerator.prepare(stage)
+        self._model: nn.Module = accelerator.prepare(stage.train())
 
     def run(self, run: Run, progress: Progress) -> None:
         stage, steps = self._stage, self._stage.schedule.steps
@@ -66,7 +66,7 @@ class Loop:
                 saved = time.monotonic()
 
     def _step(self, step: int) -> dict[str, float]:
-        stage, schedule, accelerator = self._stage.train(), self._stage.schedule, self._accelerator
+        stage, schedule, accelerator = self._stage, self._stage.schedule, self._accelerator
         starts = range(step * schedule.batch_size, (step + 1) * schedule.batch_size, schedule.device_batch)
         starts = starts[accelerator.process_index :: accelerator.num_processes]
         passes = [[stage.draw(start + offset) for offset in range(schedule.device_batch)] for start in starts]
@@ -111,6 +111,7 @@ class Loop:
             measured = [
                 stage.measure([make() for make in own[at : at + size]]) for at in range(0, len(own), size)
             ]
+        stage.train()
         values: dict[str, list[float]] = defaultdict(list)
         for batch in gather_object(measured):
             for name, some in batch.items():

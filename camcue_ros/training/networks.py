@@ -13,6 +13,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from camcue_ros.errors import SettingError
+from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.checkpoint import read_checkpoint, save_checkpoint
 from camcue_ros.models.camcue.network import CamCue
@@ -42,19 +43,29 @@ class Trainee:
 def camcue_trainee(
     recipe: Recipe, data: TrainingData, accelerator: Accelerator, cache: Path | None, progress: Progress
 ) -> Trainee:
-    network = _camcue(recipe, accelerator)
-    frozen = FrozenStates(network, cache)
-    stages: list[Stage[Any]] = [Main(network, frozen, data, recipe)]
+    start = read_checkpoint(recipe.start) if recipe.start else None
+    backbone = _backbone(
+        start.backbone if start and recipe.backbone == "auto" else recipe.backbone, accelerator
+    )
+    frozen = FrozenStates(backbone, (start or recipe).shape.view_tokens, cache)
     # Each process works out its share now, and finds the others' on disk.
     own = slice(accelerator.process_index, None, accelerator.num_processes)
-    examples = data.train + data.validation + data.unposed
-    shots = dict.fromkeys(shot for each in examples for shot in (*each.context, each.target) if shot)
+    posed = data.train + data.validation
+    shots = dict.fromkeys(shot for example in posed + data.unposed for shot in example.context)
     for shot in progress(list(shots)[own], "Encoding views"):
         frozen.view(shot)
     if recipe.head_start.steps:
-        stages.insert(0, HeadStart(network, frozen, data, recipe, accelerator.num_processes))
-        for example in progress((data.train + data.validation)[own], "Encoding words"):
+        for example in progress(posed[own], "Encoding words"):
             frozen.words(example.sample(frozen.view).viewpoint_text)
+
+    torch.manual_seed(recipe.seed)
+    dropout = recipe.lora_dropout
+    network = start.attach(backbone, dropout) if start else CamCue(backbone, recipe.shape, dropout)
+    if recipe.gradient_checkpointing:
+        _recompute(backbone.language_model.layers)
+    stages: list[Stage[Any]] = [Main(network, frozen, data, recipe)]
+    if recipe.head_start.steps:
+        stages.insert(0, HeadStart(network, frozen, data, recipe, accelerator.num_processes))
     return Trainee(
         stages,
         network.pose_parameters() | network.lora_parameters(),
@@ -65,6 +76,7 @@ def camcue_trainee(
 
 def lvsm_trainee(recipe: Recipe, data: TrainingData, accelerator: Accelerator) -> Trainee:
     own = recipe.lvsm
+    torch.manual_seed(recipe.seed)
     if own.start:
         network = load_network(find_checkpoint(own.start))
     else:
@@ -87,24 +99,16 @@ def lvsm_trainee(recipe: Recipe, data: TrainingData, accelerator: Accelerator) -
     )
 
 
-def _camcue(recipe: Recipe, accelerator: Accelerator) -> CamCue:
-    start = read_checkpoint(recipe.start) if recipe.start else None
-    name = recipe.backbone
+def _backbone(name: str, accelerator: Accelerator) -> Backbone:
     if name == "auto":
-        name = start.backbone if start else _FOR_CUDA if accelerator.device.type == "cuda" else _FOR_CPU
+        name = _FOR_CUDA if accelerator.device.type == "cuda" else _FOR_CPU
         _log.info("The backbone is %s.", name)
     with model_errors(f"load {name}", "backbone"):
         backbone = load_backbone(name, accelerator.device)
+    dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
     for parameter in backbone.parameters():  # not the buffers: rotary frequencies need all their digits
-        parameter.data = parameter.to(
-            torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
-        )
-    if recipe.gradient_checkpointing:
-        _recompute(backbone.language_model.layers)
-    torch.manual_seed(recipe.seed)
-    if start:
-        return start.attach(backbone, recipe.lora_dropout)
-    return CamCue(backbone, recipe.shape, recipe.lora_dropout)
+        parameter.data = parameter.to(dtype)
+    return backbone
 
 
 def _recompute(layers: Iterable[nn.Module]) -> None:

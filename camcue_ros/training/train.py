@@ -34,7 +34,6 @@ def train(
     accelerator = _accelerator(recipe, out)
     if not accelerator.is_main_process:
         progress = silent
-    torch.manual_seed(recipe.seed)
     try:
         if recipe.model == "lvsm":
             trainee = lvsm_trainee(recipe, data, accelerator)

@@ -100,11 +100,7 @@ class CamCue(nn.Module):
     ) -> Tensor:
         """(batch, 4, 4) in each first camera's frame, from the words' states and the views' fused tokens."""
         visual = [torch.cat([view.flatten(0, 1) for view in own]) for own in views]
-        # A pose needs more than bfloat16's three digits.
-        with torch.autocast(self.slots.device.type, enabled=False):
-            return self.pose_adapter(
-                [each.float() for each in words], visual, self._rays(batch, views), slots
-            )
+        return self.pose_adapter([each.float() for each in words], visual, self._rays(batch, views), slots)
 
     def true_poses(self, batch: Sequence[Sample]) -> Tensor:
         """What `regress_poses` should give."""

@@ -17,7 +17,8 @@ class PoseAdapter(nn.Module):
         inner = shape.query_width
         # Hidden states and visual tokens differ in scale, by a factor that depends on the backbone.
         self.words_in, self.visual_in, self.slots_in = (
-            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, inner)) for _ in range(3)
+            nn.Sequential(nn.LayerNorm(width, elementwise_affine=False), nn.Linear(width, inner))
+            for _ in range(3)
         )
         self.rays_in = nn.Linear(width, inner)
         self.queries = nn.Parameter(torch.randn(_QUERIES, inner))
