@@ -6,8 +6,11 @@ import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import pytest
+from support.manual import table
 
+from camcue_ros.cli.download import model_settings
 from camcue_ros.cli.main import main
+from camcue_ros.config import Settings, entries
 
 ROOT = Path(__file__).parents[1]
 
@@ -32,3 +35,11 @@ def test_without_ros_a_live_command_says_how_to_get_it(command, monkeypatch, cap
     monkeypatch.setitem(sys.modules, "rclpy", None)
     assert main(command.split()) == 1
     assert "needs ROS 2" in capsys.readouterr().err
+
+
+def test_the_manual_names_the_models_that_the_defaults_download():
+    rows = {row[1][0]: row[2] for row in table("models.md", "Models, licences and memory")}
+    for entry in entries(Settings()):
+        if entry.name in rows and entry.value not in ("", "auto"):
+            assert rows[entry.name][0] == entry.value
+    assert set(model_settings(Settings(), for_gpu=True)) <= rows.keys()
