@@ -1,6 +1,7 @@
 """What the install routes need, as far as it shows without installing."""
 
 import re
+import subprocess
 import sys
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -35,6 +36,14 @@ def test_without_ros_a_live_command_says_how_to_get_it(command, monkeypatch, cap
     monkeypatch.setitem(sys.modules, "rclpy", None)
     assert main(command.split()) == 1
     assert "needs ROS 2" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_under_colcon_a_forgotten_environment_is_named():
+    bare_python = [sys.executable, "-I", "-S"]
+    result = subprocess.run([*bare_python, ROOT / "scripts/camcue", "node"], capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "Activate the virtual environment" in result.stderr
 
 
 def test_the_manual_names_the_models_that_the_defaults_download():
