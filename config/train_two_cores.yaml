@@ -4,11 +4,14 @@ precision: bfloat16  # use float32 on a CPU without AVX-512 BF16 or AMX
 gradient_checkpointing: false
 shape:
   view_tokens: 16
-  ray_patch_width: 16
+  ray_patch_width: 8
   blocks: 3
   heads: 4
   query_width: 128
-mixed_context: 0.8
+mixed_context: 0.85
 head_start:
-  steps: 15000
-steps: 300
+  steps: 9000
+steps: 100
+device_batch: 4
+pose_rate: 1.0e-5
+lora_dropout: 0.0

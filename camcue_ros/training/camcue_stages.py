@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import torch
 from torch import Tensor, nn
+from torch.optim import Adam, Optimizer
 
 from camcue_ros.datasets.examples import Example
 from camcue_ros.evaluation.metrics import mean_pose
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import angle_between, distance_between
-from camcue_ros.models.camcue.loss import pose_loss
 from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.camcue.rigid import nearest_rigid
 from camcue_ros.models.camcue.sample import Sample
@@ -20,6 +21,8 @@ from camcue_ros.training.draws import Deck
 from camcue_ros.training.frozen import FrozenStates
 from camcue_ros.training.recipe import Recipe
 from camcue_ros.training.stage import Part, Schedule, Stage
+
+_ROTATION_WEIGHT = 4  # 5 degrees then cost as much as half a metre
 
 
 class Main(Stage[Sample]):
@@ -35,9 +38,11 @@ class Main(Stage[Sample]):
         self._posed = Deck(data.train, [recipe.seed, 1], recipe.mixed_context)
         self._unposed = Deck(data.unposed, [recipe.seed, 2])
 
-    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
-        network, recipe = self.network, self._recipe
-        return [(network.pose_parameters(), recipe.pose_rate), (network.lora_parameters(), recipe.lora_rate)]
+    def optimizers(self) -> list[Optimizer]:
+        return [
+            Adam(self.network.pose_parameters().items(), self._recipe.pose_rate, fused=True),
+            Adam(self.network.lora_parameters().items(), self._recipe.lora_rate, fused=True),
+        ]
 
     def draw(self, index: int) -> Sample:
         deck = self._posed
@@ -73,7 +78,7 @@ class Main(Stage[Sample]):
 class HeadStart(Stage[Sample]):
     """The ray encoder and the pose adapter alone, on the frozen backbone's states.
 
-    No step runs the backbone, so each is over a hundred times cheaper than one of the main stage. The slots'
+    No step runs the backbone, so a sample costs under a hundredth of one in the main stage. The slots'
     states would need it, so their share in the queries starts at zero, and the main stage grows it.
     """
 
@@ -90,9 +95,14 @@ class HeadStart(Stage[Sample]):
         self._deck = Deck(data.train, [recipe.seed, 0], recipe.mixed_context)
         nn.init.zeros_(network.pose_adapter.slot_shares)
 
-    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
+    def optimizers(self) -> list[Optimizer]:
         named = self.network.pose_parameters().items()
-        return [({k: v for k, v in named if "slot" not in k and not k.startswith("fusion")}, self._rate)]
+        trained = {name: value for name, value in named if "slot" not in name and "fusion" not in name}
+        matrices = {name: value for name, value in trained.items() if value.ndim == 2 and "weight" in name}
+        return [
+            torch.optim.Muon(matrices.items(), self._rate, adjust_lr_fn="match_rms_adamw"),
+            Adam([each for each in trained.items() if each[0] not in matrices], self._rate / 2, fused=True),
+        ]
 
     def draw(self, index: int) -> Sample:
         return self._sample(self._deck.deal(index)[0])
@@ -101,7 +111,10 @@ class HeadStart(Stage[Sample]):
         return {"pose": Part(1, len(items))}
 
     def forward(self, items: Sequence[Sample]) -> dict[str, Tensor]:
-        return {"pose": pose_loss(self._regress(items), self.network.true_poses(items))}
+        # Squared errors, as in equation 8, would leave the rotation a twentieth of the loss.
+        error = (self._regress(items) - self.network.true_poses(items))[:, :3]
+        metres, turn = error[..., 3].norm(dim=1), error[..., :3].flatten(1).norm(dim=1)
+        return {"pose": (metres + _ROTATION_WEIGHT * turn).mean()}
 
     def measure(self, items: Sequence[Sample]) -> dict[str, list[float]]:
         matrices = zip(items, self._regress(items).double().cpu().numpy(), strict=True)

@@ -12,7 +12,7 @@ from camcue_ros.datasets.examples import Example, Shot
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import distance_between
 
-_NEIGHBOURS = 12  # groups whose context views can stand in for a group's own
+_NEIGHBOURS = 32  # groups whose context views can stand in for a group's own
 _LOOK_AHEAD = 1.5  # metres that a radian of heading is worth, in choosing them
 _TOO_NEAR = 0.4  # as in appendix A.1, a context view is never at the target's own place
 

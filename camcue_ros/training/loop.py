@@ -40,29 +40,28 @@ class Loop:
     def __init__(self, stage: Stage[Any], first: int, recipe: Recipe, accelerator: Accelerator) -> None:
         """`first` is the number of steps in the stages before."""
         self._stage, self._first, self._recipe, self._accelerator = stage, first, recipe, accelerator
-        stage.requires_grad_(False)
-        groups = [{"params": list(named.items()), "peak": rate} for named, rate in stage.rates()]
-        self._trained = [value.requires_grad_() for named, _ in stage.rates() for value in named.values()]
-        self._optimizer = torch.optim.Adam(groups, fused=True)
+        self._optimizers = stage.requires_grad_(False).optimizers()
+        self._peaks = [(group, group["lr"]) for each in self._optimizers for group in each.param_groups]
+        self._trained = [value.requires_grad_() for group, _ in self._peaks for value in group["params"]]
         self._model: nn.Module = accelerator.prepare(stage.train())
 
     def run(self, run: Run, progress: Progress) -> None:
         stage, steps = self._stage, self._stage.schedule.steps
         done = run.step - self._first
         if done:
-            run.restore_optimizer(self._optimizer)
-        else:
+            run.restore_optimizers(self._optimizers)
+        elif not self._first:
             self._validate(0)
-        saved, interval = time.monotonic(), max(1, round(self._recipe.validate_every * steps))
+        saved = time.monotonic()
         for step in progress(range(done, steps), stage.name.capitalize()):
             figures = self._step(step)
             self._accelerator.log(
                 {f"{stage.name}/{k}": v for k, v in figures.items()}, self._first + step + 1
             )
-            if (step + 1) % interval == 0 or step + 1 == steps:
+            if (step + 1) % self._recipe.validate_every == 0 or step + 1 == steps:
                 self._validate(step + 1)
             if step + 1 == steps or time.monotonic() - saved >= self._recipe.save_every:
-                run.save(self._first + step + 1, self._optimizer, write=self._accelerator.is_main_process)
+                run.save(self._first + step + 1, self._optimizers, write=self._accelerator.is_main_process)
                 saved = time.monotonic()
 
     def _step(self, step: int) -> dict[str, float]:
@@ -91,12 +90,13 @@ class Loop:
                 f"Training diverged at step {step + 1} of the {stage.name} stage. The last save is intact. "
                 "Start again with lower learning rates, or with precision=float32."
             )
-        for group in self._optimizer.param_groups:
-            group["lr"] = group["peak"] * schedule.rate(step)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        for group, peak in self._peaks:
+            group["lr"] = peak * schedule.rate(step)
+        for optimizer in self._optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
         figures = {f"{name} loss": loss for name, loss in self._summed(losses).items() if totals[name]}
-        return figures | {"gradient norm": gradient, "rate": self._optimizer.param_groups[0]["lr"]}
+        return figures | {"gradient norm": gradient, "rate": self._peaks[0][0]["lr"]}
 
     def _summed(self, values: dict[str, Any]) -> dict[str, float]:
         """Over the processes."""

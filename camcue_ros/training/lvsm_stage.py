@@ -6,7 +6,8 @@ from functools import partial
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
+from torch.optim import Adam, Optimizer
 
 from camcue_ros.datasets.examples import Example
 from camcue_ros.models.lvsm.inputs import network_inputs, square_image
@@ -34,8 +35,8 @@ class LvsmStage(Stage[Views]):
         self.validation = [partial(self._views, example) for example in data.validation]
         self._deck = Deck(data.train, [recipe.seed], recipe.mixed_context)
 
-    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
-        return [(dict(self.network.named_parameters()), self._recipe.rate)]
+    def optimizers(self) -> list[Optimizer]:
+        return [Adam(self.network.named_parameters(), self._recipe.rate, fused=True)]
 
     def draw(self, index: int) -> Views:
         return self._views(self._deck.deal(index)[0])

@@ -16,7 +16,7 @@ FREE_SETTINGS = ("device_batch", "gradient_checkpointing", "save_every", "valida
 class HeadStartRecipe:
     steps: int = setting(0, "Steps for the pose parts alone, before the main ones.", within=_STEPS)
     batch_size: int = setting(32, "Samples in each, shared out evenly among the processes.", within=_BATCH)
-    rate: float = setting(1e-3, "Their peak learning rate.", within=_RATE)
+    rate: float = setting(2e-3, "Their peak learning rate.", within=_RATE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ class Recipe:
     gradient_checkpointing: bool = setting(True, "Recompute activations, to save memory.")
     seed: int = setting(0, "Of the new weights, the samples' order and dropout.", within=(0, 2**32 - 1))
     save_every: int = setting(120, "Seconds between saves.", within=(0, 10**6))
-    validate_every: float = setting(0.1, "Share of a stage's steps between validations.", within=(1e-4, 1))
+    validate_every: int = setting(
+        1000, "Steps between validations. Each stage ends with one.", within=(1, 10**8)
+    )
     validation_size: int = setting(256, "The most validation samples.", within=(0, 10**6))
 
     backbone: str = setting("auto", "A hub id or folder. auto is Qwen2.5-VL-7B on CUDA, else SmolVLM-256M.")

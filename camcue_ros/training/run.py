@@ -4,13 +4,13 @@ The state is one safetensors file. Accelerate's own would pickle the optimiser a
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from camcue_ros.config.fields import entries
 from camcue_ros.errors import TrainingError
@@ -43,19 +43,21 @@ class Run:
             for name, parameter in parameters.items():
                 parameter.data.copy_(self._stored.pop(f"{_WEIGHTS}/{name}"))
 
-    def restore_optimizer(self, optimizer: torch.optim.Optimizer) -> None:
-        for name, parameter in _named(optimizer):
-            for kind in ("step", "exp_avg", "exp_avg_sq"):
-                if (key := f"{kind}/{name}") in self._stored:
-                    optimizer.state[parameter][kind] = self._stored.pop(key).to(parameter.device, copy=True)
+    def restore_optimizers(self, optimizers: Sequence[Optimizer]) -> None:
+        states = {name: (optimizer.state, value) for optimizer, name, value in _named(optimizers)}
+        while self._stored:
+            key, value = self._stored.popitem()
+            kind, name = key.split("/")
+            state, parameter = states[name]
+            state[parameter][kind] = value.to(parameter.device, copy=True)
 
-    def save(self, step: int, optimizer: torch.optim.Optimizer, write: bool) -> None:
+    def save(self, step: int, optimizers: Sequence[Optimizer], write: bool) -> None:
         """Each file is replaced whole or not at all."""
         self.step = step
         if not write:
             return
         tensors = {f"{_WEIGHTS}/{name}": value.detach() for name, value in self._parameters.items()}
-        for name, parameter in _named(optimizer):
+        for optimizer, name, parameter in _named(optimizers):
             tensors |= {f"{kind}/{name}": value for kind, value in optimizer.state.get(parameter, {}).items()}
         described = {"step": step, "data": self._data_digest, "settings": self._settings}
         partial = (self.folder / STATE).with_suffix(".partial")
@@ -93,6 +95,8 @@ class Run:
         self.step = described["step"]
 
 
-def _named(optimizer: torch.optim.Optimizer) -> Iterator[tuple[str, Tensor]]:
-    for group in optimizer.param_groups:
-        yield from zip(group["param_names"], group["params"], strict=True)
+def _named(optimizers: Sequence[Optimizer]) -> Iterator[tuple[Optimizer, str, Tensor]]:
+    for optimizer in optimizers:
+        for group in optimizer.param_groups:
+            for name, parameter in zip(group["param_names"], group["params"], strict=True):
+                yield optimizer, name, parameter

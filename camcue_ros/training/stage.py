@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 Item = TypeVar("Item")
 
@@ -42,8 +43,8 @@ class Stage(nn.Module, ABC, Generic[Item]):
     validation: Sequence[Callable[[], Item]]  # made when needed, as they may be large
 
     @abstractmethod
-    def rates(self) -> list[tuple[dict[str, nn.Parameter], float]]:
-        """What it trains, in groups with their peak learning rates."""
+    def optimizers(self) -> list[Optimizer]:
+        """New ones, at their peak learning rates, over the named parameters that it trains."""
 
     @abstractmethod
     def draw(self, index: int) -> Item:

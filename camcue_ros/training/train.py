@@ -74,6 +74,8 @@ def _check(recipe: Recipe, unposed: Path | None) -> None:
         raise SettingError("LVSM takes neither --unposed nor a head start. Leave them out.")
     if recipe.head_start.steps and (recipe.start or not recipe.poses):
         raise SettingError("A head start is for new pose parts. With start or poses=false, leave it out.")
+    if recipe.head_start.steps and not hasattr(torch.optim, "Muon"):
+        raise TrainingError("A head start needs torch 2.9 or newer, for its optimiser. Upgrade torch.")
     if not recipe.steps + recipe.head_start.steps:
         raise SettingError("steps is 0, so nothing would be trained. Give at least 1.")
 

@@ -27,7 +27,7 @@ def tiny(tmp_path_factory):
         "lora_rate": 1e-3,
         "mixed_context": 0.5,
         "unposed_every": 2,
-        "validate_every": 1,
+        "validate_every": 3,
         "validation_size": 2,
         "save_every": 0,
         "precision": "float32",

@@ -47,7 +47,8 @@ def test_each_epoch_deals_every_example_once_in_a_new_order():
     assert len(set(first)) == len(set(second)) == 20 and first != second
 
 
-def test_redrawn_context_comes_from_like_groups_of_the_same_scene():
+def test_redrawn_context_comes_from_like_groups_of_the_same_scene(monkeypatch):
+    monkeypatch.setattr("camcue_ros.training.draws._NEIGHBOURS", 2)
     own, near, at_target = (shot(-1), shot(-2)), shot(-1.5), shot(0.1)
     examples = [
         Example("asked", own, target=shot(0), scene="a"),

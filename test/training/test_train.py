@@ -173,7 +173,7 @@ def test_divergence_stops_the_run_and_keeps_finite_weights(run, tmp_path, monkey
 
 
 def test_lvsm_learns_to_draw_unseen_views_and_can_be_fine_tuned(curated, tmp_path):
-    recipe = SMALL_LVSM | {"steps": 30, "batch_size": 2, "lvsm.rate": 2e-3, "validate_every": 1}
+    recipe = SMALL_LVSM | {"steps": 30, "batch_size": 2, "lvsm.rate": 2e-3}
     train(curated, tmp_path / "new", override(Recipe(), recipe | {"precision": "float32"}))
     first = logged(tmp_path / "new")["validation/colour loss"]
     assert first[30] < 0.7 * first[0]
