@@ -123,6 +123,11 @@ class Vlm:
         from camcue_ros.models.camcue.checkpoint import read_checkpoint
 
         checkpoint = read_checkpoint(self._settings.grounding.checkpoint)
+        if not checkpoint.knows_poses:
+            raise CheckpointError(
+                f"The checkpoint {checkpoint.name} was trained without poses, as a baseline for `camcue eval "
+                "--qa-checkpoint`. Set grounding.checkpoint to one that was trained with them."
+            )
         backbone = self._load_backbone(lambda: checkpoint.backbone)
         _log.info("The VLM is %s, because the checkpoint %s is made for it.", backbone.name, checkpoint.name)
         with model_errors(f"load the checkpoint {checkpoint.name}", "grounding.checkpoint"):
