@@ -25,6 +25,7 @@ def decompress(data: bytes) -> Array:
     try:
         picture = PillowImage.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "PPM"))
         check_size(*picture.size)
+        picture.load()  # NumPy 1.21 would swallow what this raises
         if picture.mode.startswith("I"):
             return np.array(picture).astype(np.uint16)
         return np.array(picture if picture.mode in ("L", "F", "RGB") else picture.convert("RGB"))
