@@ -21,9 +21,16 @@ def network_inputs(
 ) -> tuple[Array, Array]:
     """The frames' (views, size, size, 3) 8-bit squares, and their rays followed by the target's."""
     images = np.stack([square_image(frame.image, size, patch) for frame in frames])
-    squares = [square_camera(each, size, patch) for each in (*(f.intrinsics for f in frames), intrinsics)]
-    poses = normalise_poses(np.stack([*(frame.camera_pose for frame in frames), camera_pose]))
+    poses, squares = network_cameras(frames, camera_pose, intrinsics, size, patch)
     return images, np.stack([plucker_rays(pose, each) for pose, each in zip(poses, squares, strict=True)])
+
+
+def network_cameras(
+    frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics, size: int, patch: int
+) -> tuple[Array, list[Intrinsics]]:
+    """(views + 1, 4, 4) normalised poses and their squares' intrinsics, the target's last."""
+    poses = normalise_poses(np.stack([*(frame.camera_pose for frame in frames), camera_pose]))
+    return poses, [square_camera(each, size, patch) for each in (*(f.intrinsics for f in frames), intrinsics)]
 
 
 def square_camera(intrinsics: Intrinsics, size: int, patch: int) -> Intrinsics:

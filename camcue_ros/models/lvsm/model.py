@@ -17,7 +17,7 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.models.image_cache import ImageCache
 from camcue_ros.models.lvsm.checkpoint import find_checkpoint, load_network
-from camcue_ros.models.lvsm.inputs import normalise_poses, square_camera, square_image
+from camcue_ros.models.lvsm.inputs import network_cameras, square_image
 from camcue_ros.models.lvsm.network import LvsmNetwork
 from camcue_ros.models.runtime import choose_device, model_errors, plain_dtype, upload
 
@@ -62,9 +62,7 @@ class Lvsm:
         self, frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics
     ) -> tuple[Image, Intrinsics]:
         """The central square of what the camera would see, and that square's intrinsics."""
-        cameras = [*(frame.intrinsics for frame in frames), intrinsics]
-        squares = [square_camera(camera, self._size, self._patch) for camera in cameras]
-        poses = normalise_poses(np.stack([*(frame.camera_pose for frame in frames), camera_pose]))
+        poses, squares = network_cameras(frames, camera_pose, intrinsics, self._size, self._patch)
         with model_errors("run LVSM", _SETTING), torch.inference_mode():
             images = torch.stack([self._squares.get(frame.image, self._square) for frame in frames])
             rays = device_rays(poses, squares, self._device)
