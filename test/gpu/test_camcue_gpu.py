@@ -9,6 +9,7 @@ from camcue_ros.config import Settings, override
 from camcue_ros.errors import OutOfMemoryError
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.models.backbones.loading import load_backbone
+from camcue_ros.models.camcue.loss import POSE_WEIGHT
 from camcue_ros.models.vlm import Vlm
 
 pytestmark = [
@@ -49,7 +50,7 @@ def test_a_padded_batch_trains_on_a_sixteen_bit_backbone(family, tmp_path):
     for _ in range(15):
         optimiser.zero_grad()
         loss = network(batch)
-        loss.total().backward()
+        (loss.language + POSE_WEIGHT * loss.pose).backward()
         optimiser.step()
         losses.append((loss.language.item(), loss.pose.item()))
     assert (np.array(losses[-1]) < 0.8 * np.array(losses[0])).all()

@@ -22,6 +22,7 @@ from camcue_ros.models.backbones.conversation import Conversation
 from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.checkpoint import read_checkpoint, save_checkpoint
 from camcue_ros.models.camcue.first_pass import second_turn
+from camcue_ros.models.camcue.loss import POSE_WEIGHT
 from camcue_ros.models.camcue.sample import Camera, Sample
 
 pytestmark = pytest.mark.slow
@@ -195,7 +196,7 @@ def test_the_loss_reaches_all_that_is_trained(family, trained):
     network = trained(family)
     parameters = network.pose_parameters() | network.lora_parameters()
     loss = network([posed_sample(answer="Left", camera_pose=TARGET)])
-    gradients = torch.autograd.grad(loss.total(), list(parameters.values()))
+    gradients = torch.autograd.grad(loss.language + loss.pose, list(parameters.values()))
     assert [name for name, gradient in zip(parameters, gradients, strict=True) if not gradient.any()] == []
 
 
@@ -237,7 +238,6 @@ def test_a_padded_batch_with_and_without_poses_equals_its_samples(family, traine
     assert unposed.pose == 0 and unasked.language == 0
     torch.testing.assert_close(together.pose, (both.pose + unasked.pose) / 2)
     torch.testing.assert_close(together.language, (both.language + unposed.language) / 2)
-    torch.testing.assert_close(together.total(), together.language + 0.2 * together.pose)
 
 
 def test_the_order_of_the_options_changes_nothing(trained):
@@ -269,7 +269,8 @@ def test_it_overfits_samples_that_differ_only_in_their_words(untrained):
     )
     for _ in range(steps):
         optimiser.zero_grad()
-        network(batch).total().backward()
+        loss = network(batch)
+        (loss.language + POSE_WEIGHT * loss.pose).backward()
         torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
         optimiser.step()
         schedule.step()

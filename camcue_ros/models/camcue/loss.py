@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 from torch import Tensor
 
-POSE_WEIGHT = 0.2
+POSE_WEIGHT = 0.2  # against the language loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,9 +14,6 @@ class Loss:
 
     language: Tensor
     pose: Tensor
-
-    def total(self, pose_weight: float = POSE_WEIGHT) -> Tensor:
-        return self.language + pose_weight * self.pose
 
 
 def pose_loss(predicted: Tensor, true: Tensor) -> Tensor:
