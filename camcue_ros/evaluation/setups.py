@@ -7,6 +7,7 @@ from pathlib import Path
 
 from camcue_ros import __version__
 from camcue_ros.config import Settings, entries, override
+from camcue_ros.errors import CheckpointError
 from camcue_ros.models.backbones.loading import best_that_fits
 from camcue_ros.models.camcue.checkpoint import Checkpoint, read_checkpoint
 from camcue_ros.models.runtime import choose_device
@@ -44,6 +45,11 @@ class Setups:
     def __init__(self, settings: Settings, checkpoint: str = "", qa_checkpoint: str = "") -> None:
         self.settings = override(settings, {"grounding.checkpoint": "", "grounding.method": "auto"})
         self.camcue = self._trained(checkpoint or settings.grounding.checkpoint)
+        if self.camcue and self.camcue.checkpoint and not self.camcue.checkpoint.knows_poses:
+            raise CheckpointError(
+                f"The checkpoint {self.camcue.checkpoint.name} was trained without poses, so it gives none. "
+                "Give it as --qa-checkpoint."
+            )
         self.qa_only = self._trained(qa_checkpoint)
 
     def of(self, method: str) -> Setup:

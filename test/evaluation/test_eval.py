@@ -53,7 +53,7 @@ def aim_at_first_target(checkpoint, data, folder):
     example, path = read_examples(data)[0], shutil.copytree(checkpoint, folder) / "camcue.safetensors"
     relative = invert(example.context[0].camera.camera_pose) @ example.target.camera.camera_pose
     tensors = {key: value.clone() for key, value in load_file(path).items()}
-    tensors["pose_adapter.readout"].zero_()
+    tensors["pose_adapter.readout"].fill_(1e-12)  # zero would mark it as untrained
     tensors["pose_adapter.offset"] = torch.from_numpy(relative).float().flatten()
     save_file(tensors, path)
     return folder
@@ -155,6 +155,18 @@ def test_refusals_say_what_to_do_and_write_nothing(given, flags, words, data, tm
     assert main(["eval", str(path), "--out", str(tmp_path / "out"), *flags]) == 1
     assert words in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_checkpoint_without_poses_is_only_the_qa_baseline(data, checkpoint, tmp_path, capsys):
+    path = shutil.copytree(checkpoint, tmp_path / "qa") / "camcue.safetensors"
+    tensors = {key: value.clone() for key, value in load_file(path).items()}
+    tensors["pose_adapter.readout"].zero_()
+    save_file(tensors, path)
+    command = ["eval", str(data), "--out", str(tmp_path), "--checkpoint", str(path.parent), *POSES_ALONE]
+    assert main([*command, "--set", "cache_folder="]) == 1
+    assert "Give it as --qa-checkpoint" in capsys.readouterr().err
+    flags = ("--qa-checkpoint", path.parent, "--context", "oracle", "--method", "qa-only")
+    assert run_eval(data, tmp_path, *flags)["qa-only", "oracle"]["examples"] == 4
 
 
 @pytest.mark.slow
