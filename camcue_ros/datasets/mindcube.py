@@ -1,6 +1,8 @@
 """MindCube's JSON Lines files, such as data/raw/MindCube_tinybench.jsonl."""
 
 import json
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +16,16 @@ _LEVELS = 3  # its files lie up to two folders below the one that their images' 
 
 
 def read_mindcube(path: Path) -> list[Example]:
-    """Examples without cameras. Raises DatasetError."""
+    """Examples without cameras. Those of one picture share its Shot. Raises DatasetError."""
     try:
         lines = path.read_text("utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:
         raise DatasetError(f"Cannot read {path}: {error}. {_REMEDY}") from None
-    examples = []
+    examples, shot = [], cache(lambda name: Shot(_locate(name, path)))
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                examples.append(_example(json.loads(line), path))
+                examples.append(_example(json.loads(line), shot))
         except (ValueError, KeyError, TypeError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise DatasetError(f"Cannot use line {number} of {path}: {cause}. {_REMEDY}") from None
@@ -32,13 +34,13 @@ def read_mindcube(path: Path) -> list[Example]:
     return examples
 
 
-def _example(record: dict[str, Any], path: Path) -> Example:
+def _example(record: dict[str, Any], shot: Callable[[str], Shot]) -> Example:
     identity, names = str(record["id"]), record["images"]
     question, options, answer = split_lettered(record["question"], str(record["gt_answer"]), ".")
     if not isinstance(names, list) or not names:
         raise ValueError("it lists no images")
     kind = next((name for name in _TYPES if name in identity.lower()), "other")
-    shots = tuple(Shot(_locate(name, path)) for name in names)
+    shots = tuple(map(shot, names))
     return Example(id=identity, context=shots, question=question, options=options, answer=answer, type=kind)
 
 

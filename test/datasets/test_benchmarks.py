@@ -27,6 +27,7 @@ def test_mindcube_is_read_with_its_types_and_without_cameras(tmp_path):
     assert among.question == "What is behind the kettle in image 2?"
     assert (among.options, among.answer) == (("A red chair", "Window", "Wall", "TV"), "Window")
     assert [shot.content() for shot in rotation.context] == [picture(1), picture(2)]
+    assert among.context[1] is rotation.context[0]  # or training would hold its tokens twice
     assert among.sample().cameras == () and among.target is None
 
 
