@@ -9,6 +9,7 @@ from pathlib import Path
 
 from camcue_ros.curation.sources import Source
 from camcue_ros.datasets.curated import VERSION
+from camcue_ros.datasets.files import PARTIAL, write_whole
 from camcue_ros.errors import DatasetError
 
 _FILE = "plan.json"
@@ -61,16 +62,14 @@ def plan_scenes(
         "scenes": {k: asdict(v) for k, v in scenes.items()},
     }
     folder.mkdir(parents=True, exist_ok=True)
-    partial = (folder / _FILE).with_suffix(".partial")
-    partial.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
-    partial.replace(folder / _FILE)
+    write_whole(folder / _FILE, [json.dumps(content, indent=2), "\n"])
     return scenes
 
 
 def _read(folder: Path, options: Options) -> dict[str, PlannedScene]:
     path = folder / _FILE
     if not path.exists():
-        if folder.is_file() or any(entry.suffix != ".partial" for entry in folder.glob("*")):
+        if folder.is_file() or any(entry.suffix != PARTIAL for entry in folder.glob("*")):
             raise DatasetError(f"{folder} holds something else. Give --out a new or empty folder.")
         return {}
     try:

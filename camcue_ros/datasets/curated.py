@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from camcue_ros.datasets.examples import Example, Shot
+from camcue_ros.datasets.files import write_whole
 from camcue_ros.errors import DatasetError
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import pose_from_values, pose_to_values
@@ -105,8 +106,4 @@ def read_records(path: Path, convert: Callable[[Record], _Item]) -> Iterator[_It
 
 
 def write_records(path: Path, records: Iterable[Record]) -> None:
-    """The file is replaced whole or not at all."""
-    partial = path.with_suffix(".partial")
-    with partial.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps({"version": VERSION} | record) + "\n" for record in records)
-    partial.replace(path)
+    write_whole(path, (json.dumps({"version": VERSION} | record) + "\n" for record in records))

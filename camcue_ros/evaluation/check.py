@@ -9,6 +9,7 @@ import numpy as np
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CamCueError
+from camcue_ros.evaluation.metrics import psnr
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import angle_between, camera_at, distance_between
@@ -82,9 +83,9 @@ def judge_view(view: ImaginedView, truth: Array) -> tuple[bool, str]:
     seen = view.seen.mean()
     if seen < _MIN_SEEN:
         return False, f"only {seen:.0%} of it was seen (needs {_MIN_SEEN:.0%})"
-    real = truth[view.seen].astype(np.float64)
-    psnr, needed = _psnr(view.image[view.seen], real), _psnr(real.mean(0), real) + _MIN_GAIN
-    return psnr >= needed, f"{psnr:.1f} dB (needs {needed:.1f}) on the {seen:.0%} that was seen"
+    real = truth[view.seen]
+    found, needed = psnr(view.image[view.seen], real), psnr(real.mean(0), real) + _MIN_GAIN
+    return found >= needed, f"{found:.1f} dB (needs {needed:.1f}) on the {seen:.0%} that was seen"
 
 
 def _judge_pose(result: Result, truth: Pose) -> tuple[bool, str]:
@@ -143,7 +144,3 @@ def _share(room: Room, item: Item, camera_pose: Pose) -> float:
 
 def _method(result: Result, stage: str) -> str:
     return next(record.method for record in result.evidence.stages if record.name == stage)
-
-
-def _psnr(image: Array, truth: Array) -> float:
-    return float(10 * np.log10(255**2 / max(np.square(image - truth).mean(), 0.1)))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from camcue_ros.datasets.files import write_whole
 from camcue_ros.errors import DatasetError
 from camcue_ros.evaluation.data import Data
 from camcue_ros.evaluation.page import as_page
@@ -44,13 +45,6 @@ def evaluate(
             "These methods have nothing to do here: the examples have no questions, or no scene has a second "
             "target to shuffle with. Choose other methods."
         )
-    _write(out / RESULTS, json.dumps(results.to_json(), indent=2, allow_nan=False) + "\n")
-    _write(out / REPORT, as_page(results))
+    write_whole(out / RESULTS, [json.dumps(results.to_json(), indent=2, allow_nan=False), "\n"])
+    write_whole(out / REPORT, [as_page(results)])
     return results
-
-
-def _write(path: Path, text: str) -> None:
-    """The file is replaced whole or not at all."""
-    partial = path.with_suffix(".partial")
-    partial.write_text(text, "utf-8", errors="replace")
-    partial.replace(path)
