@@ -3,6 +3,7 @@
 Each path gets its own copy of the models. The tuned ones go first, since a process's peak memory only rises.
 """
 
+import gc
 import platform
 import re
 from functools import partial
@@ -36,6 +37,7 @@ def compare_question(settings: Settings, runs: int = 0, progress: Progress = sil
     name, conditions = vlm.load().name, _conditions(timer, vlm)
     tuned = timer.time("tuned", partial(_tuned_question, vlm, work))
     del vlm
+    gc.collect()  # with CUDA graphs a backbone refers to itself, and a GPU may not hold two
     with model_errors(f"run {name}", "vlm.model"):
         backbone = load_backbone(name, timer.device)
 
@@ -61,6 +63,7 @@ def compare_paper(settings: Settings, size: str, runs: int = 0, progress: Progre
     conditions = {"model": f"Qwen2.5-VL {size} and LVSM, random weights", **_conditions(timer, Vlm(settings))}
     with model_errors("run the benchmark", "--random-weights"):
         tuned = _time_tuned_paper(settings, size, timer, work)
+        gc.collect()
         network = _network(size, plain_dtype(timer.device), timer, work)
         lvsm = random_lvsm(size).to(timer.device)
 
