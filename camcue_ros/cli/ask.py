@@ -5,18 +5,15 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from camcue_ros.cli.options import add_setting_arguments, settings_from
+from camcue_ros.cli.options import add_query_arguments, add_setting_arguments, settings_from
 from camcue_ros.errors import InvalidQueryError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, metavar="SOURCE", help="a bag, a TUM RGB-D or ScanNet folder, or a saved memory")
-    add("--viewpoint", default="", metavar="TEXT", help="such as 'sitting on the sofa, facing the TV'")
-    add("--question", default="", metavar="TEXT", help="without one, the result is the pose and the view")
-    add("--option", action="append", default=[], metavar="TEXT", help="a possible answer; repeat for each")
+    add_query_arguments(parser)
     add("--batch", type=Path, metavar="FILE", help="JSON Lines of queries; each reply is a line of JSON")
-    add("--json", action="store_true", help="print the reply as a line of JSON")
     add("--out", type=Path, metavar="DIR", help="write each imagined view and result picture here")
     add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
     add_setting_arguments(parser)
@@ -26,9 +23,10 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
     from tqdm.contrib.logging import logging_redirect_tqdm
 
-    from camcue_ros.cli.batch import Request, query_from, read_batch, to_json
+    from camcue_ros.cli.batch import Request, query_from, read_batch
     from camcue_ros.cli.output import OutputFolder
-    from camcue_ros.cli.session import describe, replies
+    from camcue_ros.cli.reply import describe, to_json
+    from camcue_ros.cli.session import replies
 
     settings = settings_from(args)
     if not args.batch:

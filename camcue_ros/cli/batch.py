@@ -1,18 +1,17 @@
-"""Queries from JSON Lines, and replies to it."""
+"""Queries from JSON Lines."""
 
 import difflib
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from camcue_ros.errors import CamCueError, ErrorCode, InvalidQueryError
+from camcue_ros.errors import InvalidQueryError
 from camcue_ros.geometry.arrays import Pose
-from camcue_ros.geometry.poses import pose_from_values, pose_to_values
-from camcue_ros.query import Evidence, Query, Result
+from camcue_ros.geometry.poses import pose_from_values
+from camcue_ros.query import Query
 
-Reply = dict[str, Any]
 _FIELDS = ("id", "viewpoint", "camera_pose", "question", "options")
 _log = logging.getLogger(__name__)
 
@@ -91,44 +90,3 @@ def _pose(values: Any) -> Pose:
         raise InvalidQueryError(
             "camera_pose is not a pose. Give [x, y, z, qx, qy, qz, qw]: finite, with a non-zero quaternion."
         ) from None
-
-
-def refusal(identity: str | int, error: Exception) -> Reply:
-    if isinstance(error, CamCueError):
-        return _blank(identity) | {"error_code": int(error.code), "error_msg": str(error)}
-    return _blank(identity) | {"error_code": int(ErrorCode.UNKNOWN), "error_msg": repr(error)}
-
-
-def success(identity: str | int, result: Result) -> Reply:
-    return _blank(identity) | {
-        "answer": result.answer,
-        "confidence": float(result.confidence),
-        "camera_pose": pose_to_values(result.camera_pose),
-        "nav_goal": None if result.nav_goal is None else pose_to_values(result.nav_goal),
-        "evidence": _evidence(result.evidence),
-    }
-
-
-def to_json(reply: Reply) -> str:
-    return json.dumps(reply, default=lambda number: number.item())  # NumPy's scalars
-
-
-def _blank(identity: str | int) -> Reply:
-    """Every reply has every field."""
-    fields = {
-        "id": identity,
-        "error_code": 0,
-        "error_msg": "",
-        "answer": "",
-        "confidence": 0.0,
-        "seconds": 0.0,
-    }
-    return fields | dict.fromkeys(("camera_pose", "nav_goal", "image", "picture", "evidence"))
-
-
-def _evidence(evidence: Evidence) -> dict[str, Any]:
-    alternatives = [
-        {"camera_pose": pose_to_values(other.camera_pose), "confidence": other.confidence}
-        for other in evidence.alternatives
-    ]
-    return asdict(evidence) | {"alternatives": alternatives}

@@ -1,21 +1,16 @@
-"""`--set` and `--params`, for every command that takes settings."""
+"""The arguments that several commands share."""
 
 import argparse
-import logging
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import yaml
-
-from camcue_ros.config import Settings, entries, override
+from camcue_ros.cli.setting_files import read_parameters
+from camcue_ros.config import Settings, override
 from camcue_ros.errors import SettingError
 
 _Section = TypeVar("_Section")
-_NODE_NAME = "camcue"
-_SECTION = "ros__parameters"
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
-_log = logging.getLogger(__name__)
 
 
 def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +20,20 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting; wins over --params"
     )
+
+
+def add_query_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--viewpoint", default="", metavar="TEXT", help="such as 'sitting on the sofa, facing the TV'")
+    add("--question", default="", metavar="TEXT", help="without one, the result is the pose and the view")
+    add("--option", action="append", default=[], metavar="TEXT", help="a possible answer; repeat for each")
+    add("--json", action="store_true", help="print the reply as a line of JSON")
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
 
 
 def number_within(low: float, high: float) -> Callable[[str], float]:
@@ -43,7 +52,7 @@ def settings_from(args: argparse.Namespace) -> Settings:
     settings = Settings()
     for path in args.params:
         try:
-            settings = override(settings, _read_parameters(path))
+            settings = override(settings, read_parameters(path))
         except SettingError as error:
             raise SettingError(f"{path}: {error}") from None
     return assigned(settings, args.set)
@@ -57,75 +66,3 @@ def assigned(settings: _Section, assignments: list[str]) -> _Section:
         # ROS users type KEY:=VALUE.
         settings = override(settings, {name.strip().removesuffix(":"): value.strip()})
     return settings
-
-
-def read_nested(path: Path) -> dict[str, object]:
-    """A YAML file's values by dotted name."""
-    tree = _load(path)
-    if not isinstance(tree, dict):
-        raise SettingError("It holds no settings. Write each as `name: value`.")
-    return dict(_flatten(tree))
-
-
-def _read_parameters(path: Path) -> dict[str, object]:
-    """What the file gives a node called camcue in any namespace, or else its only node."""
-    nodes = list(_nodes(_load(path)))
-    named = {name for name, _ in nodes if not name.endswith("*")}
-    ours = {name for name in named if name.rpartition("/")[2] == _NODE_NAME}
-    if not ours and len(named) == len(nodes):
-        ours = named
-    if not nodes:
-        raise SettingError(
-            f"There is no {_SECTION} section. Put the settings under `/**:` and `{_SECTION}:`."
-        )
-    if len(ours) > 1:
-        raise SettingError(f"It has settings for {', '.join(sorted(ours))}. Keep one, named {_NODE_NAME}.")
-
-    known = {entry.name for entry in entries(Settings())}
-    values = {}
-    for node, section in nodes:
-        if node in named - ours:
-            continue
-        for name, value in _flatten(section):
-            if name.partition(".")[0] in _ROS_OWN:
-                continue
-            if name in known or node in ours or len(nodes) == 1:
-                values[name] = value
-            else:
-                _log.warning(
-                    "%s: %s is not a camcue setting, so it is taken to be another node's.", path, name
-                )
-    return values
-
-
-def _load(path: Path) -> object:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return yaml.safe_load(file)
-    except OSError as error:
-        raise SettingError(f"{error.strerror}. Give a readable file.") from None
-    except UnicodeError:
-        raise SettingError("It is not UTF-8 text. Save it as UTF-8.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise SettingError(f"It is not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def _nodes(tree: object, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each node's full name and its parameters. Namespaces may be nested keys."""
-    for key, value in tree.items() if isinstance(tree, dict) else ():
-        if key == _SECTION:
-            if not isinstance(value, dict):
-                raise SettingError(f"{name} has no settings under {_SECTION}. Indent them below it.")
-            yield name, value
-        elif isinstance(value, dict):
-            yield from _nodes(value, f"{name}/{str(key).strip('/')}")
-        else:
-            raise SettingError(f"{key} is not under `NODE:` and `{_SECTION}:`. Indent it below them.")
-
-
-def _flatten(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, value in section.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camcue_ros.cli.node import require_ros
-from camcue_ros.cli.options import add_setting_arguments, settings_from
+from camcue_ros.cli.options import add_setting_arguments, positive, settings_from
 from camcue_ros.errors import RecordingError
 
 if TYPE_CHECKING:
@@ -33,12 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
     add_setting_arguments(parser)
-
-
-def positive(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
-    return float(text)
 
 
 def run(args: argparse.Namespace) -> int:

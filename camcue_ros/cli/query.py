@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from camcue_ros.cli.node import require_ros
-from camcue_ros.cli.play import positive
+from camcue_ros.cli.options import add_query_arguments, positive
 from camcue_ros.errors import CamCueError
 
 if TYPE_CHECKING:
@@ -16,10 +16,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--viewpoint", default="", metavar="TEXT", help="such as 'sitting on the sofa, facing the TV'")
-    add("--question", default="", metavar="TEXT", help="without one, the result is the pose and the view")
-    add("--option", action="append", default=[], metavar="TEXT", help="a possible answer; repeat for each")
-    add("--json", action="store_true", help="print the reply as a line of JSON")
+    add_query_arguments(parser)
     add("--out", type=Path, metavar="DIR", help="write the imagined view and the result picture here")
     add("--node", default="/camcue", metavar="NAME", help="the node's full name (default: %(default)s)")
     add("--timeout", type=positive, default=600.0, metavar="S", help="seconds to wait (default: 600)")
@@ -27,9 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require_ros()
-    from camcue_ros.cli.batch import refusal, to_json
     from camcue_ros.cli.output import OutputFolder
-    from camcue_ros.cli.session import describe
+    from camcue_ros.cli.reply import describe, refusal, to_json
 
     folder = OutputFolder(args.out) if args.out else None
     label, start = args.viewpoint or args.question, time.perf_counter()
@@ -46,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _ask(args: argparse.Namespace, label: str, folder: "OutputFolder | None") -> dict[str, Any]:
     """The reply as `camcue ask` gives it."""
-    from camcue_ros.cli.batch import query_from, success
+    from camcue_ros.cli.batch import query_from
+    from camcue_ros.cli.reply import success
     from camcue_ros.report.picture import encode
     from camcue_ros.ros.client import Client
 

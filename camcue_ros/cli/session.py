@@ -1,6 +1,5 @@
 """Queries against one recording."""
 
-import math
 import os
 import time
 from collections.abc import Iterator
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camcue_ros.cli.bars import progress_bar
-from camcue_ros.cli.batch import Reply, Request, refusal, success
+from camcue_ros.cli.batch import Request
 from camcue_ros.cli.output import OutputFolder
+from camcue_ros.cli.reply import Reply, refusal, success
 from camcue_ros.config import Settings
 from camcue_ros.errors import CamCueError, NoFramesError
-from camcue_ros.geometry.poses import pose_from_values, yaw_of
 from camcue_ros.memory.memory import Memory
 from camcue_ros.progress import silent
 from camcue_ros.query import Query
@@ -70,20 +69,3 @@ def _ask(pipeline: "Pipeline", identity: str | int, query: Query, folder: Output
         files = {".view.png": encode(result.view.image, "PNG"), ".result.jpg": encode(picture, "JPEG")}
         reply["image"], reply["picture"] = map(str, folder.write(str(identity), files))
     return reply
-
-
-def describe(reply: Reply) -> str:
-    """A successful reply, for people."""
-    evidence, (x, y, z) = reply["evidence"], reply["camera_pose"][:3]
-    heading = math.degrees(yaw_of(pose_from_values(reply["camera_pose"])))
-    place = f"x {x:.2f}, y {y:.2f}, z {z:.2f} m, heading {heading:.0f} degrees"
-    rows = {
-        "answer": reply["answer"] and f"{reply['answer']}  (confidence {reply['confidence']:.2f})",
-        "pose": f"{place}  (confidence {evidence['pose_confidence']:.2f})",
-        "understood": evidence["understood"],
-        "not used": ", ".join(evidence["unused_words"]),
-        "view trust": f"{evidence['view_trust']:.2f}",
-        "view": reply["image"],
-        "picture": reply["picture"],
-    }
-    return "\n".join(f"{name:<11} {value}" for name, value in rows.items() if value)

@@ -6,7 +6,8 @@ Run it again to carry on after an interruption. For several GPUs: accelerate lau
 import argparse
 from pathlib import Path
 
-from camcue_ros.cli.options import assigned, read_nested
+from camcue_ros.cli.options import assigned
+from camcue_ros.cli.setting_files import read_nested
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import SettingError
 
@@ -18,13 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unposed", type=Path, metavar="FILE", help="samples without poses to mix in, in MindCube's format")
     add("--recipe", type=Path, metavar="FILE", help="YAML with changes to the paper's recipe")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="one such change; wins over --recipe")
-    add(
-        "--cache",
-        default=Settings.cache_folder,
-        type=Path,
-        metavar="DIR",
-        help="for frozen tokens (%(default)s)",
-    )
+    add("--cache", default=Settings.cache_folder, metavar="DIR", help="for frozen tokens (%(default)s)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,6 +34,7 @@ def run(args: argparse.Namespace) -> int:
     except SettingError as error:
         raise SettingError(f"{args.recipe}: {error}") from None
     recipe = assigned(recipe, args.set)
+    cache = Path(args.cache).expanduser() if args.cache else None
     with logging_redirect_tqdm():
-        train(args.data, args.out, recipe, args.unposed, args.cache.expanduser(), progress_bar)
+        train(args.data, args.out, recipe, args.unposed, cache, progress_bar)
     return 0
