@@ -3,13 +3,14 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError
+from camcue_ros.errors import ModelError, NoFramesError
 from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
 from camcue_ros.report.picture import draw_result
@@ -89,8 +90,9 @@ class Session:
             pipeline = self._loaded_pipeline()
             with self.memory.held():
                 more = pipeline.index_one()
-                if pipeline.has_scene and self._cloud_is_due():
-                    self._show(pipeline.scene())
+                if (pipeline.has_scene or not more) and self._cloud_is_due():
+                    with suppress(NoFramesError):  # colour alone gives no cloud until the robot moves
+                        self._show(pipeline.scene())
         except Exception as error:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
