@@ -84,13 +84,11 @@ class HeadStart(Stage[Sample]):
 
     name = "head start"
 
-    def __init__(
-        self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe, processes: int
-    ) -> None:
+    def __init__(self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe) -> None:
         super().__init__()
         self.network, self._frozen, self._rate = network, frozen, recipe.head_start.rate
         steps, batch_size = recipe.head_start.steps, recipe.head_start.batch_size
-        self.schedule = Schedule(steps, batch_size, math.ceil(batch_size / processes), recipe.warmup)
+        self.schedule = Schedule(steps, batch_size, batch_size, recipe.warmup)
         self.validation = [partial(self._sample, example) for example in data.validation]
         self._deck = Deck(data.train, [recipe.seed, 0], recipe.mixed_context)
         nn.init.zeros_(network.pose_adapter.slot_shares)

@@ -27,19 +27,11 @@ _MOST_GRADIENT = 1.0
 _log = logging.getLogger(__name__)
 
 
-def check_batch(stage: Stage[Any], processes: int) -> None:
-    schedule = stage.schedule
-    if schedule.batch_size % (schedule.device_batch * processes):
-        raise TrainingError(
-            f"The {stage.name} stage's batch of {schedule.batch_size} cannot be shared among {processes} "
-            f"processes in passes of {schedule.device_batch}. Change its batch_size, or device_batch."
-        )
-
-
 class Loop:
     def __init__(self, stage: Stage[Any], first: int, recipe: Recipe, accelerator: Accelerator) -> None:
         """`first` is the number of steps in the stages before."""
         self._stage, self._first, self._recipe, self._accelerator = stage, first, recipe, accelerator
+        self._pass_size = stage.schedule.pass_size(accelerator.num_processes)
         self._optimizers = stage.requires_grad_(False).optimizers()
         self._peaks = [(group, group["lr"]) for each in self._optimizers for group in each.param_groups]
         self._trained = [value.requires_grad_() for group, _ in self._peaks for value in group["params"]]
@@ -66,9 +58,9 @@ class Loop:
 
     def _step(self, step: int) -> dict[str, float]:
         stage, schedule, accelerator = self._stage, self._stage.schedule, self._accelerator
-        starts = range(step * schedule.batch_size, (step + 1) * schedule.batch_size, schedule.device_batch)
+        starts = range(step * schedule.batch_size, (step + 1) * schedule.batch_size, self._pass_size)
         starts = starts[accelerator.process_index :: accelerator.num_processes]
-        passes = [[stage.draw(start + offset) for offset in range(schedule.device_batch)] for start in starts]
+        passes = [[stage.draw(start + offset) for offset in range(self._pass_size)] for start in starts]
         parts = [stage.parts(items) for items in passes]
         totals = self._summed({name: sum(own[name].count for own in parts) for name in parts[0]})
 
@@ -105,7 +97,7 @@ class Loop:
 
     @torch.no_grad()
     def _validate(self, step: int) -> None:
-        stage, accelerator, size = self._stage.eval(), self._accelerator, self._stage.schedule.device_batch
+        stage, accelerator, size = self._stage.eval(), self._accelerator, self._pass_size
         own = stage.validation[accelerator.process_index :: accelerator.num_processes]
         with accelerator.autocast():
             measured = [

@@ -17,6 +17,7 @@ from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.checkpoint import read_checkpoint, save_checkpoint
 from camcue_ros.models.camcue.network import CamCue
+from camcue_ros.models.camcue.sample import Sample
 from camcue_ros.models.lvsm.checkpoint import find_checkpoint, load_network, save_network
 from camcue_ros.models.lvsm.network import LvsmNetwork, LvsmShape
 from camcue_ros.models.runtime import model_errors
@@ -52,11 +53,13 @@ def camcue_trainee(
     own = slice(accelerator.process_index, None, accelerator.num_processes)
     posed = data.train + data.validation
     shots = dict.fromkeys(shot for example in posed + data.unposed for shot in example.context)
+    if recipe.steps and recipe.poses and recipe.second_pass:
+        shots |= dict.fromkeys(example.target for example in data.train if example.target)
     for shot in progress(list(shots)[own], "Encoding views"):
         frozen.view(shot)
     if recipe.head_start.steps:
         for example in progress(posed[own], "Encoding words"):
-            frozen.words(example.sample(frozen.view).viewpoint_text)
+            frozen.words(Sample((), viewpoint=example.viewpoint).viewpoint_text)
 
     torch.manual_seed(recipe.seed)
     dropout = recipe.lora_dropout
@@ -65,7 +68,7 @@ def camcue_trainee(
         _recompute(backbone.language_model.layers)
     stages: list[Stage[Any]] = [Main(network, frozen, data, recipe)]
     if recipe.head_start.steps:
-        stages.insert(0, HeadStart(network, frozen, data, recipe, accelerator.num_processes))
+        stages.insert(0, HeadStart(network, frozen, data, recipe))
     return Trainee(
         stages,
         network.pose_parameters() | network.lora_parameters(),
@@ -103,12 +106,9 @@ def _backbone(name: str, accelerator: Accelerator) -> Backbone:
     if name == "auto":
         name = _FOR_CUDA if accelerator.device.type == "cuda" else _FOR_CPU
         _log.info("The backbone is %s.", name)
-    with model_errors(f"load {name}", "backbone"):
-        backbone = load_backbone(name, accelerator.device)
     dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
-    for parameter in backbone.parameters():  # not the buffers: rotary frequencies need all their digits
-        parameter.data = parameter.to(dtype)
-    return backbone
+    with model_errors(f"load {name}", "backbone"):
+        return load_backbone(name, accelerator.device, dtype)
 
 
 def _recompute(layers: Iterable[nn.Module]) -> None:

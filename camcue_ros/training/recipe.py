@@ -15,7 +15,7 @@ FREE_SETTINGS = ("device_batch", "gradient_checkpointing", "save_every", "valida
 @dataclass(frozen=True)
 class HeadStartRecipe:
     steps: int = setting(0, "Steps for the pose parts alone, before the main ones.", within=_STEPS)
-    batch_size: int = setting(32, "Samples in each, shared out evenly among the processes.", within=_BATCH)
+    batch_size: int = setting(32, "Samples in each, over all processes.", within=_BATCH)
     rate: float = setting(2e-3, "Their peak learning rate.", within=_RATE)
 
 
@@ -34,7 +34,7 @@ class Recipe:
     model: str = setting("camcue", "What to train.", choices=("camcue", "lvsm"))
     steps: int = setting(9000, "Updates of the weights.", within=_STEPS)
     batch_size: int = setting(8, "Samples in a step, over all processes.", within=_BATCH)
-    device_batch: int = setting(2, "Samples in one pass. Gradients accumulate to fill a step.", within=_BATCH)
+    device_batch: int = setting(2, "The most samples in one pass. Gradients accumulate.", within=_BATCH)
     warmup: float = setting(0.03, "Share of the steps before the cosine decay.", within=_SHARE)
     precision: str = setting(
         "auto", "auto is bfloat16 on a GPU that has it.", choices=("auto", "bfloat16", "float32")

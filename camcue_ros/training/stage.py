@@ -19,6 +19,11 @@ class Schedule:
     device_batch: int
     warmup: float
 
+    def pass_size(self, processes: int) -> int:
+        """The most samples, up to `device_batch`, that divide each process's share of a step."""
+        share = self.batch_size // processes
+        return max(size for size in range(1, self.device_batch + 1) if share % size == 0)
+
     def rate(self, step: int) -> float:
         """The share of the peak learning rate, at a step counted from 0."""
         rising = math.ceil(self.warmup * self.steps)

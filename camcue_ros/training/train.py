@@ -9,9 +9,10 @@ from accelerate import Accelerator, PartialState
 from accelerate.utils import DistributedDataParallelKwargs
 
 from camcue_ros.errors import OutOfMemoryError, SettingError, TrainingError
+from camcue_ros.models.runtime import any_length_attention
 from camcue_ros.progress import Progress, silent
 from camcue_ros.training.data import read_training_data
-from camcue_ros.training.loop import Loop, check_batch
+from camcue_ros.training.loop import Loop
 from camcue_ros.training.networks import camcue_trainee, lvsm_trainee
 from camcue_ros.training.recipe import Recipe
 from camcue_ros.training.run import LOGS, Run
@@ -32,6 +33,7 @@ def train(
     data = read_training_data(folder, unposed, recipe)
     run = Run(out, recipe, data.digest)
     accelerator = _accelerator(recipe, out)
+    _check_batches(recipe, accelerator.num_processes)
     if not accelerator.is_main_process:
         progress = silent
     try:
@@ -39,15 +41,14 @@ def train(
             trainee = lvsm_trainee(recipe, data, accelerator)
         else:
             trainee = camcue_trainee(recipe, data, accelerator, cache, progress)
-        for stage in trainee.stages:
-            check_batch(stage, accelerator.num_processes)
         run.follow(trainee.parameters, trainee.export)
         # What was logged after the last save is about to be logged again.
         accelerator.init_trackers(LOGS, init_kwargs={"tensorboard": {"purge_step": run.step + 1}})
         first = 0
         for stage in trainee.stages:
             if run.step < first + stage.schedule.steps:
-                Loop(stage, first, recipe, accelerator).run(run, progress)
+                with any_length_attention():
+                    Loop(stage, first, recipe, accelerator).run(run, progress)
             first += stage.schedule.steps
     except torch.cuda.OutOfMemoryError as error:
         raise OutOfMemoryError(
@@ -78,6 +79,15 @@ def _check(recipe: Recipe, unposed: Path | None) -> None:
         raise TrainingError("A head start needs torch 2.9 or newer, for its optimiser. Upgrade torch.")
     if not recipe.steps + recipe.head_start.steps:
         raise SettingError("steps is 0, so nothing would be trained. Give at least 1.")
+
+
+def _check_batches(recipe: Recipe, processes: int) -> None:
+    for prefix, stage in (("", recipe), ("head_start.", recipe.head_start)):
+        if stage.steps and stage.batch_size % processes:
+            raise SettingError(
+                f"{prefix}batch_size is {stage.batch_size}, which {processes} processes cannot share evenly. "
+                f"Give a multiple of {processes}."
+            )
 
 
 def _accelerator(recipe: Recipe, out: Path) -> Accelerator:

@@ -41,6 +41,11 @@ def test_the_rate_rises_through_the_warm_up_and_falls_along_a_cosine():
     assert Schedule(1, 8, 2, warmup=1).rate(0) == Schedule(1, 8, 2, warmup=0).rate(0) == 1
 
 
+def test_the_default_batch_fits_one_to_eight_processes():
+    assert [Schedule(1, 8, 2, 0).pass_size(processes) for processes in (1, 2, 4, 8)] == [2, 2, 2, 1]
+    assert Schedule(1, 8, 3, 0).pass_size(1) == 2
+
+
 def test_each_epoch_deals_every_example_once_in_a_new_order():
     deck = Deck([Example(str(number), ()) for number in range(20)], [0])
     first, second = ([deck.deal(start + place)[0].id for place in range(20)] for start in (0, 20))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from support.backbones import posed_sample
+from support.backbones import posed_sample, write_tiny_backbone
 from support.benchmarks import write_mindcube
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -128,6 +128,17 @@ def test_two_processes_equal_one(curated, tiny, unposed, unbroken, tmp_path):
     assert_same_run(tmp_path / "out", unbroken)
 
 
+def test_the_gpu_defaults_train_qwen_in_bfloat16(curated, tiny, unposed, tmp_path):
+    """In its own process, as Accelerate fixes the precision for a process's life."""
+    changes = {"backbone": write_tiny_backbone("qwen", tmp_path / "qwen"), "shape.view_tokens": 30}
+    command = ["train", curated, "--out", tmp_path / "out", "--unposed", unposed, "--cache", ""]
+    command += flags(tiny | changes | {"precision": "bfloat16"})
+    subprocess.run([sys.executable, "-m", "camcue_ros", *command], check=True, timeout=300)
+    trained = weights(tmp_path / "out")
+    assert {value.dtype for value in trained.values()} == {torch.float32}
+    assert trained["fusion.weight"].any() and all(value.isfinite().all() for value in trained.values())
+
+
 def test_neither_accumulation_nor_recomputation_changes_the_run(run, tmp_path):
     whole = run(tmp_path / "whole", {"lora_dropout": 0, "device_batch": 4, "gradient_checkpointing": False})
     assert_same_run(run(tmp_path / "parts", {"lora_dropout": 0}), whole)
@@ -197,7 +208,6 @@ def test_lvsm_learns_to_draw_unseen_views_and_can_be_fine_tuned(curated, tmp_pat
     [
         ({"pose_rat": 1}, "Did you mean 'pose_rate'"),
         ({"shape.heads": 3}, "not a multiple of heads"),
-        ({"device_batch": 3}, "batch of 4 cannot be shared"),
         ({"poses": False}, "A head start is for new pose parts"),
         ({"steps": 0, "head_start.steps": 0}, "nothing would be trained"),
         (SMALL_LVSM | {"head_start.steps": 0, "lvsm.resolution": 30}, "multiple of 8"),
