@@ -46,7 +46,7 @@ class Pipeline:
         query, stages, imaginer = _unfold(query), _Stages(on_stage), self._methods.imaginer
 
         scene = stages.run("scene", lambda: self._scene_for(query))
-        context = QueryContext(query, scene, self._imagined_camera(scene))
+        context = QueryContext(query, scene, self.imagined_camera(scene))
         if self._last and self._last.serves(query, scene):
             grounding, imagination = self._last.reuse(context)
             stages.skip("ground", "select", "imagine")
@@ -151,7 +151,7 @@ class Pipeline:
     def _survey_one(self) -> bool:
         return self.has_scene and self.scene().survey_one()
 
-    def _imagined_camera(self, scene: Scene) -> Intrinsics:
+    def imagined_camera(self, scene: Scene) -> Intrinsics:
         robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view
         return (
             Intrinsics.from_field_of_view(robots.width, robots.height, math.radians(degrees))

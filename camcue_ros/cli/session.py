@@ -44,8 +44,7 @@ def _prepare(memory: Memory, settings: Settings, queries: list[Query]) -> "Pipel
     """Do the work that the queries share, so that its time counts against none of them."""
     from camcue_ros.pipeline import Pipeline  # slow, so only once the recording has been read
 
-    cache = Path(settings.cache_folder).expanduser() if settings.cache_folder else None
-    pipeline = Pipeline(settings, memory, cache_folder=cache)
+    pipeline = Pipeline(settings, memory, settings.cache_path)
     if any(query.camera_pose is None or query.question.strip() for query in queries):
         pipeline.index(progress_bar)
         pipeline.warm_up()

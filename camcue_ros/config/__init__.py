@@ -1,6 +1,7 @@
 """Typed settings with one set of defaults. ROS parameters, `--set` and YAML share the dotted names."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from camcue_ros.config.depth import DepthSettings
 from camcue_ros.config.fields import entries, override, setting
@@ -40,3 +41,7 @@ class Settings:
     server: ServerSettings = ServerSettings()
     navigation: NavigationSettings = NavigationSettings()
     node: NodeSettings = NodeSettings()
+
+    @property
+    def cache_path(self) -> Path | None:
+        return Path(self.cache_folder).expanduser() if self.cache_folder else None

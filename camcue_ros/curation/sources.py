@@ -118,6 +118,5 @@ class Recording:
     def _opened(self, progress: Progress) -> Pipeline:
         if self._pipeline is None:
             memory = remember(self.path, self.settings, progress, self.camera_info)
-            cache = Path(self.settings.cache_folder).expanduser() if self.settings.cache_folder else None
-            self._pipeline = Pipeline(self.settings, memory, cache)
+            self._pipeline = Pipeline(self.settings, memory, self.settings.cache_path)
         return self._pipeline

@@ -12,7 +12,7 @@ from camcue_ros.evaluation.data import groups
 from camcue_ros.evaluation.outcomes import Outcome
 from camcue_ros.evaluation.rows import CONTEXTS, PIPELINE, Row
 from camcue_ros.evaluation.setups import Setup
-from camcue_ros.evaluation.tours import cache_folder, frame_of
+from camcue_ros.evaluation.tours import frame_of
 from camcue_ros.evaluation.trials import Trial, Trials
 from camcue_ros.geometry.poses import pose_to_values
 from camcue_ros.memory.cache import AttachmentCache
@@ -81,9 +81,9 @@ class _Trained:
         backbone = Vlm(settings).load()
         self._network = setup.checkpoint.attach(backbone)
         self._imaginer = Imaginer(settings)
-        self._depth = DepthSource(settings, AttachmentCache(cache_folder(settings)))
+        self._depth = DepthSource(settings, AttachmentCache(settings.cache_path))
         self._ids = itertools.count()
-        self._see = FrozenStates(backbone, setup.checkpoint.shape.view_tokens, cache_folder(settings)).view
+        self._see = FrozenStates(backbone, setup.checkpoint.shape.view_tokens, settings.cache_path).view
         self._views = lru_cache(1)(self._with_depth)
 
     def run(self, job: _Job) -> None:

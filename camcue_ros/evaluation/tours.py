@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from camcue_ros.config import Settings
 from camcue_ros.datasets.examples import Example, Shot
@@ -12,6 +11,7 @@ from camcue_ros.evaluation.outcomes import Outcome
 from camcue_ros.evaluation.rows import PIPELINE
 from camcue_ros.evaluation.trials import Trials
 from camcue_ros.geometry.poses import pose_to_values
+from camcue_ros.grounding.learned import CONTEXT_VIEWS
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
 from camcue_ros.pipeline import Pipeline
@@ -19,7 +19,6 @@ from camcue_ros.progress import Progress
 from camcue_ros.query import ImaginedView, Query, Result
 from camcue_ros.scene.selection import select_views
 
-_CONTEXT_VIEWS = 4
 _SECOND = 10**9  # a frame's stamp is its place in the tour, in seconds
 _REFUSALS = (InvalidQueryError, NotFoundError, NotUnderstoodError)  # a broken model ends the run instead
 
@@ -28,7 +27,7 @@ def run_tours(trials: Trials, progress: Progress) -> None:
     settings = trials.setups.of(PIPELINE.method).settings
     waiting = [example for example in trials.data.examples if not trials.on_tour(example).outcome]
     memory = Memory(settings.memory)  # one for all the scenes, so that the models load once
-    with closing(Pipeline(settings, memory, cache_folder(settings))) as pipeline:
+    with closing(Pipeline(settings, memory, settings.cache_path)) as pipeline:
         for scene, examples in partition(waiting, lambda example: example.scene).items():
             tour = trials.data.tour(scene)
             memory.restore([frame_of(shot, place, settings) for place, shot in enumerate(tour)])
@@ -41,10 +40,6 @@ def frame_of(shot: Shot, place: int, settings: Settings) -> PosedFrame:
     return (shot if settings.input.use_depth else replace(shot, depth=None)).posed_frame(place * _SECOND)
 
 
-def cache_folder(settings: Settings) -> Path | None:
-    return Path(settings.cache_folder).expanduser() if settings.cache_folder else None
-
-
 def _outcome(pipeline: Pipeline, example: Example) -> tuple[Outcome, ImaginedView | None]:
     """Its views are chosen as the learned grounder's are: around the search's pose, or else by the words."""
     assert example.target
@@ -54,11 +49,11 @@ def _outcome(pipeline: Pipeline, example: Example) -> tuple[Outcome, ImaginedVie
         result, _ = _ask(pipeline, example.viewpoint)
     scene = pipeline.scene()
     if result:
-        views = select_views(scene.views, result.camera_pose, result.view.intrinsics, _CONTEXT_VIEWS)
+        views = select_views(scene.views, result.camera_pose, pipeline.imagined_camera(scene), CONTEXT_VIEWS)
         outcome = replace(outcome, camera_pose=pose_to_values(result.camera_pose))
         outcome = outcome.with_view(result.view, example.target)
     else:
-        views = scene.best_views(example.viewpoint, _CONTEXT_VIEWS)
+        views = scene.best_views(example.viewpoint, CONTEXT_VIEWS)
     places = [view.keyframe.stamp_ns // _SECOND for view in views]
     return replace(outcome, views=places), result.view if result else None
 

@@ -13,7 +13,7 @@ from camcue_ros.query import Alternative
 from camcue_ros.scene.selection import select_views
 from camcue_ros.stages import Grounder, Grounding, QueryContext
 
-_CONTEXT_VIEWS = 4
+CONTEXT_VIEWS = 4
 # Poses this far apart half agree.
 _SAME_PLACE, _SAME_HEADING = 1.0, math.radians(30)
 _UNCONFIRMED = 0.5  # the most confidence in a pose when nothing shows that the views hold the place at all
@@ -34,9 +34,9 @@ class LearnedGrounder:
         query, scene = context.query, context.scene
         rough = self._rough(context)
         if rough is None:
-            views = scene.best_views(query.viewpoint, _CONTEXT_VIEWS)
+            views = scene.best_views(query.viewpoint, CONTEXT_VIEWS)
         else:
-            views = select_views(scene.views, rough.camera_pose, context.intrinsics, _CONTEXT_VIEWS)
+            views = select_views(scene.views, rough.camera_pose, context.intrinsics, CONTEXT_VIEWS)
         context.details["grounding_stamps_ns"] = " ".join(str(view.keyframe.stamp_ns) for view in views)
 
         images = tuple(view.image for view in views)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -64,9 +63,7 @@ class _Phrases:
 class Recogniser:
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._cache = cache
-        self._lasting = AttachmentCache(
-            Path(settings.cache_folder).expanduser() if settings.cache_folder else None
-        )
+        self._lasting = AttachmentCache(settings.cache_path)
         self._detector = Detector(settings.detector.model, settings.device)
         self._matcher = Matcher(settings.detector.verifier, settings.device)
         self._candidates: WeakKeyDictionary[Keyframe, _Candidates] = WeakKeyDictionary()

@@ -101,8 +101,7 @@ def _indexed_tour(settings: Settings, room: Room, count: int, progress: Progress
     memory = Memory(settings.memory)
     frames = progress(system_rooms.noisy_tour(room, count), "Rendering", count)
     memory.restore([replace(f, image=image, depth=depth) for f in frames for image, depth in [f.packed()]])
-    cache = Path(settings.cache_folder).expanduser() if settings.cache_folder else None
-    pipeline = Pipeline(settings, memory, cache)
+    pipeline = Pipeline(settings, memory, settings.cache_path)
     pipeline.index(progress)
     _idle(pipeline)
     pipeline.close()
