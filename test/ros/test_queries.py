@@ -191,8 +191,8 @@ def test_a_query_makes_one_scene_though_frames_keep_arriving(node, peer, monkeyp
     memory.restore(frames()[:4])
 
     class Interrupted(pipeline.Scene):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
+        def __init__(self, *arguments, **named):
+            super().__init__(*arguments, **named)
             scenes.append(self)
             assert memory.add(arriving.pop())
 
