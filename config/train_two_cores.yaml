@@ -8,10 +8,9 @@ shape:
   blocks: 3
   heads: 4
   query_width: 128
-mixed_context: 0.85
 head_start:
   steps: 9000
-steps: 100
+steps: 60
 device_batch: 4
 pose_rate: 1.0e-5
 lora_dropout: 0.0

@@ -22,6 +22,7 @@ from camcue_ros.training.frozen import FrozenStates
 from camcue_ros.training.recipe import Recipe
 from camcue_ros.training.stage import Part, Schedule, Stage
 
+_SETTLING_RATE = 0.15  # of the head start's
 _ROTATION_WEIGHT = 4  # 5 degrees then cost as much as half a metre
 
 
@@ -82,15 +83,19 @@ class HeadStart(Stage[Sample]):
     states would need it, so their share in the queries starts at zero, and the main stage grows it.
     """
 
-    name = "head start"
-
-    def __init__(self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe) -> None:
+    def __init__(
+        self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe, settling: bool
+    ) -> None:
+        """Redrawn context teaches it to read the words. In `settling`, it learns to weigh the views too."""
         super().__init__()
-        self.network, self._frozen, self._rate = network, frozen, recipe.head_start.rate
-        steps, batch_size = recipe.head_start.steps, recipe.head_start.batch_size
-        self.schedule = Schedule(steps, batch_size, batch_size, recipe.warmup)
+        own = recipe.head_start
+        self.name = "settling" if settling else "head start"
+        if settling:
+            own = replace(own, steps=own.settling, rate=_SETTLING_RATE * own.rate, mixed_context=0)
+        self.network, self._frozen, self._rate = network, frozen, own.rate
+        self.schedule = Schedule(own.steps, own.batch_size, own.batch_size, recipe.warmup)
         self.validation = [partial(self._sample, example) for example in data.validation]
-        self._deck = Deck(data.train, [recipe.seed, 0], recipe.mixed_context)
+        self._deck = Deck(data.train, [recipe.seed, 0], own.mixed_context)
         nn.init.zeros_(network.pose_adapter.slot_shares)
 
     def optimizers(self) -> list[Optimizer]:

@@ -68,7 +68,7 @@ def camcue_trainee(
         _recompute(backbone.language_model.layers)
     stages: list[Stage[Any]] = [Main(network, frozen, data, recipe)]
     if recipe.head_start.steps:
-        stages.insert(0, HeadStart(network, frozen, data, recipe))
+        stages[:0] = [HeadStart(network, frozen, data, recipe, settling) for settling in (False, True)]
     return Trainee(
         stages,
         network.pose_parameters() | network.lora_parameters(),

@@ -15,8 +15,12 @@ FREE_SETTINGS = ("device_batch", "gradient_checkpointing", "save_every", "valida
 @dataclass(frozen=True)
 class HeadStartRecipe:
     steps: int = setting(0, "Steps for the pose parts alone, before the main ones.", within=_STEPS)
-    batch_size: int = setting(32, "Samples in each, over all processes.", within=_BATCH)
-    rate: float = setting(2e-3, "Their peak learning rate.", within=_RATE)
+    batch_size: int = setting(32, "Samples in a step, over all processes.", within=_BATCH)
+    rate: float = setting(2e-3, "Peak learning rate.", within=_RATE)
+    mixed_context: float = setting(0.85, "As `mixed_context`, for these steps.", within=_SHARE)
+    settling: int = setting(
+        200, "Gentle steps that end a head start, with no context redrawn.", within=_STEPS
+    )
 
 
 @dataclass(frozen=True)

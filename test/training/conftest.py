@@ -23,6 +23,7 @@ def tiny(tmp_path_factory):
         "device_batch": 1,
         "head_start.steps": 3,
         "head_start.batch_size": 4,
+        "head_start.settling": 2,
         "pose_rate": 1e-3,
         "lora_rate": 1e-3,
         "mixed_context": 0.5,

@@ -79,8 +79,9 @@ def test_every_part_learns_and_the_checkpoint_gives_poses(unbroken):
     assert all(value.any() for name, value in trained.items() if "lora_B" in name)
     curves = logged(unbroken)
     assert list(curves["head start/pose loss"]) == [1, 2, 3]
-    assert list(curves["main/language loss"]) == [4, 5, 6]
-    assert list(curves["validation/rotation error"]) == [0, 3, 6]
+    assert list(curves["main/language loss"]) == [6, 7, 8]
+    assert curves["settling/rate"][4] == pytest.approx(0.15 * curves["head start/rate"][1])
+    assert list(curves["validation/rotation error"]) == [0, 3, 5, 8]
 
     vlm = Vlm(override(Settings(), {"grounding.checkpoint": str(unbroken), "device": "cpu"}))
     assert np.linalg.det(vlm.first_pass(posed_sample()).camera_pose) == pytest.approx(1)
@@ -90,7 +91,7 @@ def test_the_main_stage_takes_over_where_the_head_start_ended(run, tmp_path):
     alone = logged(run(tmp_path / "alone", {"steps": 0}))
     followed = logged(run(tmp_path / "followed", {"steps": 1, "pose_rate": 0, "lora_rate": 0}))
     for tag in ("validation/rotation error", "validation/translation error"):
-        assert followed[tag][4] == pytest.approx(alone[tag][3], rel=0.01)
+        assert followed[tag][6] == pytest.approx(alone[tag][5], rel=0.01)
 
 
 @pytest.mark.parametrize(("stage", "step"), [("Head start", 2), ("Main", 0), ("Main", 2)])
@@ -124,7 +125,7 @@ def test_two_processes_equal_one(curated, tiny, unposed, unbroken, tmp_path):
         [*launch, *command, *flags(tiny)], env=environment, capture_output=True, text=True, timeout=300
     )
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("Trained for 6 steps on 2 processes") == 1
+    assert done.stderr.count("Trained for 8 steps on 2 processes") == 1
     assert_same_run(tmp_path / "out", unbroken)
 
 
