@@ -4,7 +4,7 @@ import threading
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError, RecordingError
-from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.memory import Memory, Snapshot
 from camcue_ros.memory.store import load_memory, named_memory_path, save_memory, write_keyframes
 
 
@@ -20,7 +20,7 @@ class Archive:
         )
         name = settings.node.autosave
         self._autosave_path = named_memory_path(self._folder, name) if name else None
-        self._autosaved_revision: int | None = None  # None: autosave may not write
+        self._autosaved: tuple[int, int] | None = None  # None: autosave may not write
         self._autosaving = threading.Lock()
         self.restored = not name  # frames taken before this would be replaced
         self.problem = ""
@@ -44,7 +44,7 @@ class Archive:
         try:
             if self._autosave_path.exists():
                 load_memory(self._memory, self._autosave_path, self._world_frame)
-            self._autosaved_revision = self._memory.snapshot().revision
+            self._autosaved = _state(self._memory.snapshot())
         except (RecordingError, OSError) as error:
             self.problem = f"Autosave is off, to leave its file as it is. {error}"
         finally:
@@ -54,11 +54,16 @@ class Archive:
         """Write the memory if it has changed and is not empty. Any thread may call it."""
         with self._autosaving:
             snapshot = self._memory.snapshot()
-            unchanged = self._autosaved_revision in (None, snapshot.revision)
-            if self._autosave_path is None or unchanged or not snapshot.keyframes:
+            state = _state(snapshot)
+            if self._autosave_path is None or self._autosaved in (None, state) or not snapshot.keyframes:
                 return
             try:
                 write_keyframes(snapshot.keyframes, self._autosave_path, self._world_frame)
-                self._autosaved_revision, self.problem = snapshot.revision, ""
+                self._autosaved, self.problem = state, ""
             except RecordingError as error:
                 self.problem = f"Autosave failed. {error}"
+
+
+def _state(snapshot: Snapshot) -> tuple[int, int]:
+    """Indexing counts as a change, so that a restart need not repeat it."""
+    return snapshot.revision, sum(len(keyframe.attachments) for keyframe in snapshot.keyframes)

@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import pytest
 from camcue_ros.srv import NamedMemory, Query
 from rcl_interfaces.srv import DescribeParameters, SetParameters
@@ -10,8 +11,9 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_srvs.srv import Trigger
 from support.ros import frames, pose_request, running_node
 
-from camcue_ros.config import Settings, entries
+from camcue_ros.config import Settings, entries, override
 from camcue_ros.errors import ErrorCode
+from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import read_keyframes
 from camcue_ros.ros import archive
 from camcue_ros.ros.player import play
@@ -109,6 +111,18 @@ def test_autosave_carries_on_after_a_restart(peer, tmp_path):
         play(frames()[5:7])
         peer.status(lambda _, values: values["keyframes"] == "5")
     assert len(read_keyframes(file)) == 5  # saved on the way out
+
+
+def test_autosave_keeps_what_was_indexed_after_the_last_new_frame(tmp_path):
+    settings = override(Settings(), {"node.autosave": "home", "node.memory_folder": str(tmp_path)})
+    memory = Memory(settings.memory)
+    saver = archive.Archive(settings, memory)
+    saver.restore()
+    memory.restore(frames()[:2])
+    saver.autosave()
+    memory.snapshot().keyframes[0].attachments["detector"] = {"scores": np.ones(3)}
+    saver.autosave()
+    assert "detector" in read_keyframes(tmp_path / "home.camcue")[0].attachments
 
 
 @pytest.mark.parametrize("fault", ["damaged", "another frame"])
