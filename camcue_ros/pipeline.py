@@ -93,6 +93,15 @@ class Pipeline:
         """Whether `scene` would cost nothing."""
         return self._scene is not None and self._scene_revision == self._memory.snapshot().revision
 
+    def imagined_camera(self, scene: Scene) -> Intrinsics:
+        """The robot's own, unless `camera.field_of_view` is set."""
+        robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view
+        return (
+            Intrinsics.from_field_of_view(robots.width, robots.height, math.radians(degrees))
+            if degrees
+            else robots
+        )
+
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
         keyframes = self._memory.snapshot().keyframes
@@ -150,14 +159,6 @@ class Pipeline:
 
     def _survey_one(self) -> bool:
         return self.has_scene and self.scene().survey_one()
-
-    def imagined_camera(self, scene: Scene) -> Intrinsics:
-        robots, degrees = scene.views[-1].intrinsics, self._settings.camera.field_of_view
-        return (
-            Intrinsics.from_field_of_view(robots.width, robots.height, math.radians(degrees))
-            if degrees
-            else robots
-        )
 
     def _ground(self, context: QueryContext) -> Grounding:
         if context.query.camera_pose is not None:
