@@ -9,6 +9,7 @@ from camcue_ros.language.question_keywords import parse_keywords
 from camcue_ros.language.question_options import Options, plain_options
 from camcue_ros.language.question_places import UnreadableError, need_mention, read_place
 from camcue_ros.language.question_schema import About, Aspect, Question
+from camcue_ros.language.question_viewer import as_viewer
 from camcue_ros.language.question_where import parse_where
 from camcue_ros.language.question_whether import parse_whether
 from camcue_ros.language.question_which import parse_ordering, parse_which
@@ -26,6 +27,9 @@ _ATTRIBUTE = (
     r"(?:colour|material|shape|pattern|style|size|texture|brand|make|subject|design|finish|shade|state"
     r"|condition|purpose|kind|type|sort)s?"
 )
+# Too small a part of their object for its pixels to tell their colour.
+_FITTINGS = r"(?:handle|knob|leg|foot|feet|base|rim|trim|edge|border|bezel|armrest|strap|lid|logo|label)s?"
+_FITTING = re.compile(rf"^the (?:\w+ )?{_FITTINGS} (?:of|on) |'s {_FITTINGS}$")
 _ATTRIBUTE_FORMS = (
     rf"(?:what|which) (?:is |are )?(?:the )?(?:\w+ )?{_ATTRIBUTE} of (?P<subject>(?:the|that|this|those) .+)",
     rf"(?:what|which) (?:\w+ )?{_ATTRIBUTE} (?:is|are|does|do|has) (?P<subject>.+?)(?: made.*| have)?",
@@ -35,9 +39,9 @@ _ATTRIBUTE_FORMS = (
 )
 
 
-def parse_question(text: str, options: Sequence[str] = ()) -> Question | None:
+def parse_question(text: str, options: Sequence[str] = (), viewpoint: str = "") -> Question | None:
     """None when the question is not about the room's geometry, nor about one named object."""
-    words, offered = split_turn(plain_words(text))[1], plain_options(options)
+    words, offered = split_turn(plain_words(as_viewer(text, viewpoint)))[1], plain_options(options)
     if len(words.split()) > _MAX_WORDS or (options and not offered):
         return None
     for parse in (
@@ -72,6 +76,10 @@ def _parse_attribute(words: str, options: Options) -> Question | None:
     kind = re.fullmatch(r"(?:what|which) (?:kind|type|sort)s? of (.+?) (?:is|are) (.+)", clause)
     if kind and not re.match(r"furniture|object|thing|item|appliance|room", kind[1]):
         return About(need_mention(f"the {kind[1]} {kind[2]}" if read_place(kind[2]) else kind[2]))
+    placed = re.fullmatch(r"what colour (?!of\b)([\w ]+?) (?:is|are) (.+)", clause)
+    if placed and read_place(placed[2]):
+        return About(need_mention(f"the {placed[1]} {placed[2]}"), Aspect.COLOUR)
     if parts := first_match(_ATTRIBUTE_FORMS, clause):
-        return About(need_mention(parts["subject"]), Aspect.COLOUR if "colour" in clause else Aspect.OTHER)
+        by_pixels = "colour" in clause and not _FITTING.search(parts["subject"])
+        return About(need_mention(parts["subject"]), Aspect.COLOUR if by_pixels else Aspect.OTHER)
     return None

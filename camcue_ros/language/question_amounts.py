@@ -6,8 +6,9 @@ from dataclasses import replace
 from camcue_ros.language.question_numbers import read_count, read_metres
 from camcue_ros.language.question_options import Options, read_each
 from camcue_ros.language.question_places import need_mention, read_other, together
+from camcue_ros.language.question_rewrites import rules
 from camcue_ros.language.question_schema import About, HowFar, HowMany, Not, Question, Span, Visible
-from camcue_ros.language.question_words import first_match, main_clause, tidy
+from camcue_ros.language.question_words import first_match, main_clause, rewrite, tidy
 
 _MAX_COUNT = 50
 _HOW_MANY = re.compile(
@@ -21,6 +22,21 @@ _LEFT_OUT = re.compile(
     r"\b(?:not counting|not including|excluding|apart from|aside from|other than|besides|except(?: for)?"
     r"|ignoring) ([^,]+)"
 )
+# Each becomes "how many <objects> <place>".
+_AS_ONE_CLAUSE = rules(
+    (
+        r"how many \1",
+        r"^(?:of (?:the )?(?:two |three |four )?)?([^,]+) , how many(?: of them)?(?=$| are| can)",
+    ),
+    (r"\1", r"(how many [^,]+) ,(?: [^,]+ ,)?(?= (?:are|is|can|do|does|would|will|\w+ on)\b)"),
+    (r"on \1", r"does (the (?!room ).+?) (?:hold|carry|have on it)"),
+    (
+        r"how many \2 \1s",
+        r"how many (basket|bowl|plate|tray|vase|jar|bottle|crate|bag)s of (?!the\b)(\w+?)s?",
+    ),
+    (r"\1", r"(how many \w+) (?:in|on|with) (?!this)\w+s"),  # "plants in pots" says what they are like
+)
+_WHOLE_ROOM = re.compile(r"\b(?:there|room|house|flat|apartment|area|around me|do me have|total|exist)\b")
 _SIGHT = re.compile(r"\b(not )?(?:can me (not )?see|visible|seen|in view|in frame)\b")
 _PADDING = re.compile(
     r"\b(?:(?:that |which )?(?:are|is|would|will|be|there|appear|stand|standing|hang|hanging|sit)"
@@ -46,7 +62,7 @@ _DISTANCE_FORMS = (
 
 def parse_how_many(words: str, options: Options) -> Question | None:
     left_out = _LEFT_OUT.search(words)
-    match = _HOW_MANY.search(_LEFT_OUT.sub(",", words))
+    match = _HOW_MANY.search(rewrite(tidy(_LEFT_OUT.sub("", words)), _AS_ONE_CLAUSE))
     if match is None or re.match(_NOT_COUNTED, match[1]):
         return None
     if owner := re.search(r"\b(?:does|do|has|have) (the (?!room ).+?) (?:have|got)\b", match[1]):
@@ -56,6 +72,8 @@ def parse_how_many(words: str, options: Options) -> Question | None:
     places = list(subject.places)
     if sight := _SIGHT.search(match[1]) or _SIGHT.search(words):
         places.append(Not(Visible()) if sight[1] or sight[2] else Visible())
+    elif not places and not _WHOLE_ROOM.search(words):  # a viewpoint was given for a reason
+        places.append(Visible())
     if left_out and (elsewhere := need_mention(left_out[1], subject.thing.noun, every_place=True).places):
         places.append(Not(together(*elsewhere)))
     replies = read_each(options, read_count) if options else {str(n): Span(n, n) for n in range(_MAX_COUNT)}

@@ -67,7 +67,7 @@ _VIEWER_PLACES = {
     "reach": r"(?:with)?in (?:my |arm's |arms )?reach|reachable",
     "close": r"near me|(?:that )?me (?:am|are|is) (?:\w+ing )?(?:on|in|at|near)$|near$",
     "remote": r"(?:far|a long way)(?: away| off)?(?: from me|$)",
-    "upright": r"(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead$",
+    "upright": r"(?:directly )?(?:above|below) (?:me|my head|(?:my )?eye level)|overhead$|underfoot$",
     "anywhere": r"in (?:the|this) (?:whole |entire )?(?:room|house|flat|apartment|area)(?! with)|around me",
 }
 _FROM_VIEWER = re.compile("|".join(rf"\b(?P<{kind}>{words})\b" for kind, words in _VIEWER_PLACES.items()))
@@ -176,6 +176,12 @@ def read_other(words: str, topic: str = "") -> Mention | None:
     return None if words == "me" else need_mention(words, topic)
 
 
+def noun_of(words: str) -> str:
+    """What "one" stands for after these words."""
+    mention = read_mention(words)
+    return mention.thing.noun if mention else ""
+
+
 def need_mention(words: str, topic: str = "", every_place: bool = False) -> Mention:
     mention = read_mention(words, topic, every_place)
     if mention is None:
@@ -196,6 +202,8 @@ def read_mention(words: str, topic: str = "", every_place: bool = False) -> Ment
         depth = {"foreground": Order.NEAR, "background": Order.FAR, "distance": Order.FAR}
         most = read_order(ranked["rank"] or "") or depth.get(ranked["depth"]) or Order(ranked["side"])
         head = tidy(head.replace(ranked[0], " ", 1))
+    elif not every_place and (side := re.fullmatch(r"the .+ on the (left|right)", head)):
+        most = Order(side[1])  # of those in view, unlike "on my left"
     places += [_from_viewer(match) for match in _FROM_VIEWER.finditer(head)]
     head = re.sub(rf"(?: (?:that|which|and|{_LINKING_VERB}))+$", "", tidy(_FROM_VIEWER.sub(" ", head)))
     head = re.sub(r"\b(?:on the )?(?:near|far) side of\b", "near", head) if "side of" in head else head
@@ -204,6 +212,8 @@ def read_mention(words: str, topic: str = "", every_place: bool = False) -> Ment
     thing = _read_thing(head)
     if thing is None:
         return None
+    if re.search(r"\bthe other\b", head):  # than the one that the viewer is at
+        places.append(Not(Beside(Side.NEAR, None)))
     definite = most is not None or not re.match(r"(?:an?|any|some|no|another)\b", head)
     return Mention(thing, tuple(place for place in dict.fromkeys(places) if place != All()), most, definite)
 
@@ -216,7 +226,11 @@ def _read_thing(words: str) -> Thing | None:
     )
     # In a viewpoint these would be the viewer or a direction, but in a question they are objects.
     plain = re.fullmatch(r"(?:the|an?|any) (person|camera|(?:back|rear) door)", words)
-    return Thing(plain[1]) if plain else parse_thing(re.sub(r"^(?:any|some|no)\b", "a", words))
+    if plain:
+        return Thing(plain[1])
+    # So would a verb of posture, as in "the standing desk".
+    words = re.sub(r"^(?:any|some|no)\b", "a", re.sub(r"\bstand(?:ing|ard) lamp", "floor lamp", words))
+    return parse_thing(words) or parse_thing(re.sub(r"^(the |an? )?\w+ing (?=\w)", r"\1", words))
 
 
 def _split_off_sides(words: str, topic: str, sides: tuple[Side, ...]) -> tuple[str, list[Place]]:
@@ -253,7 +267,7 @@ def _from_viewer(match: re.Match[str]) -> Place:
         "reach": Away(Span(0.0, _REACH)),
         "close": Beside(Side.NEAR, None),
         "remote": Away(Span(_REMOTE)),
-        "upright": Beside(Side.BELOW if "below" in words else Side.ABOVE, None),
+        "upright": Beside(Side.BELOW if re.search("below|under", words) else Side.ABOVE, None),
         "anywhere": All(),
     }
     return fixed.get(match.lastgroup) or read_bearing(words) or All()

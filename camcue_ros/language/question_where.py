@@ -4,18 +4,19 @@ import re
 from dataclasses import replace
 
 from camcue_ros.language.question_options import Options, plain_options, read_places, read_yes_or_no
-from camcue_ros.language.question_places import need_mention, read_other
+from camcue_ros.language.question_places import need_mention, noun_of, read_other
 from camcue_ros.language.question_schema import Beside, Question, Side, Where
 from camcue_ros.language.question_words import AUXILIARY, first_match, tidy
 
 _WAY = (
-    r"(?:(?:more |farther |off )?(?:on |to |at |towards? )?(?:the |my )?(?:left|right)(?: side)?(?: of)?"
+    r"(?:(?:more |farther |off )?(?:on |to |at |in |towards? )?(?:the |my )?(?:left|right)"
+    r"(?: side| half| part| end| edge)?(?: of)?"
     r"|(?:directly )?(?:in front(?: of)?|ahead|behind|above|below)|in the (?:middle|centre|center)"
     r"|nearer(?: to)?|farther(?: from)?|higher|lower)(?: me)?"
 )
 _WAYS = re.compile(rf"\b{_WAY}(?: , {_WAY})*(?: ,)? or {_WAY}\b")
 _PARTED_WAYS = re.compile(rf"\b({_WAY}) (the (?!left|right).+?)(?: ,)? or ({_WAY})(?: it| them| \2)?$")
-_DIRECTION = r"(?:\w+ )?(?:side|direction|way|bearing|part|half|position|location|relation\w*|oclock)"
+_DIRECTION = r"(?:\w+ )?(?:side|direction|way|bearing|part|half|end|position|location|relation\w*|oclock)"
 _WHICH_SIDE = rf"(?:(?:on|in|at|to) )?(?:which|what) {_DIRECTION}"
 _SUBJECT_FROM = r"(?P<subject>.+?)(?: on| in| at)?(?: from (?P<other>.+))?"
 _FORMS = (
@@ -52,7 +53,9 @@ def parse_where(words: str, options: Options) -> Question | None:
     names = _names(words)
     if names is None:
         return None
-    other = read_other(names[1] or "me")
+    if re.fullmatch(r"(?:the )?(?:centre|center|middle|room)", names[1]):
+        names, in_picture = (names[0], ""), in_picture or "room" not in names[1]
+    other = read_other(names[1] or "me", noun_of(names[0]))
     subject = need_mention(names[0], other.thing.noun if other else "")
     if other is not None and names[0].startswith("its "):
         subject = replace(subject, places=(*subject.places, Beside(Side.NEAR, other)))

@@ -53,7 +53,7 @@ def parse_whether(words: str, options: Options) -> Question | None:
     subjects = tuple(need_mention(name, every_place=bool(amount)) for name in split_list(named))
     if not subjects:
         return None
-    if exists or amount:
+    if amount or (exists and not named.startswith("the ")):
         subjects = tuple(replace(mention, definite=False) for mention in subjects)
     replies = read_each(options, read_yes_or_no) if options else {"Yes": True, "No": False}
     if sorted(replies.values()) == [False, True] and not any("part" in option for option in options.values()):

@@ -51,6 +51,7 @@ _AS_CHOICE = rules(
     (r"is \1visible", r"can me (not )?see(?= ,|$| in view| in frame)"),
     ("is", r"(?<=\w )(?:can me see|do me have|is there)(?= )"),
     (r"which \1 is", rf"^(?:pick|select|choose|identify|find) the (\w+)(?: (?:that|which) is|(?= {ORDER}))"),
+    (r"which is \1", rf"^(?:pick|select|choose|identify|name) (the {ORDER})"),
     ("what is", r"^(?:name|list) (?:the |all |an? )?\w+(?: that)?(?: is| are)?"),
 )
 # With options that are objects, these are choices too. Without, they ask yes or no.
