@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Image
+from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.geometry.boxes import crop
 from camcue_ros.scene.colour import NAMES, colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark
@@ -12,6 +12,7 @@ from camcue_ros.scene.landmark import Landmark
 _CROPS = 4
 _LIKELY = 0.4  # a less likely referent would mislead more often than help
 _ENOUGH_PIXELS = 0.15
+_UNNAMED = 0.25
 
 
 def crops_of(chances: dict[Landmark, float], surroundings: bool) -> tuple[Image, ...]:
@@ -22,17 +23,27 @@ def crops_of(chances: dict[Landmark, float], surroundings: bool) -> tuple[Image,
 
 
 def judge_colour(chances: dict[Landmark, float], options: Sequence[str]) -> tuple[str, float] | None:
-    """The reply and its probability. None where the options are not colours that pixels tell apart."""
+    """The reply and its probability. None where pixels cannot tell the best option from another."""
     replies = options or [name.capitalize() for name in NAMES]
     meanings = [named_colours(reply) for reply in replies]
     seen = {landmark: chance for landmark, chance in chances.items() if landmark.sightings}
-    if not seen or not all(meanings) or len(set(map(tuple, meanings))) < len(meanings):
+    if not seen or sum(map(bool, meanings)) < min(2, len(replies)):
         return None
     shares = np.array([colour_shares(landmark) for landmark in seen])
     # A reply of several colours needs them all. A false landmark fits no reply, and so has little say.
-    fits = np.stack([np.sqrt(shares[:, names].min(1) * shares[:, names].sum(1)) for names in meanings], 1)
+    fits = np.stack([_fit(shares, names) for names in meanings], 1)
     weights = np.array(list(seen.values()))
     if (weights @ fits).max() < _ENOUGH_PIXELS:
         return None
     support = weights @ fits**2 + 0.003
-    return replies[support.argmax()], float(support.max() / support.sum())
+    best = int(support.argmax())
+    if not meanings[best] or meanings.count(meanings[best]) > 1:
+        return None
+    return replies[best], float(support[best] / support.sum())
+
+
+def _fit(shares: Array, names: list[int]) -> Array:
+    """A reply that names no colour, such as "pine", stays in the running."""
+    if not names:
+        return np.full(len(shares), _UNNAMED)
+    return np.sqrt(shares[:, names].min(1) * shares[:, names].sum(1))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,20 +10,21 @@ import numpy as np
 from camcue_ros.answering import margins
 from camcue_ros.answering.appearance import crops_of, judge_colour
 from camcue_ros.answering.candidates import named_once
+from camcue_ros.answering.doubt import BLUNDER, doubt_about, never_found
 from camcue_ros.answering.guesses import Guesses
 from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
 from camcue_ros.answering.votes import Choice, reply_chances
 from camcue_ros.config import Settings
+from camcue_ros.geometry.arrays import Image
 from camcue_ros.language import question_schema as asked
 from camcue_ros.language.question import parse_question, turn_in_question
+from camcue_ros.language.schema import Link
 from camcue_ros.query import ImaginedView
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.reference import whole_of
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _METHOD = "geometry"
-_BLUNDER = 0.1  # how often the words or the objects are misread in a way that no guess covers
-_MISSED = 0.25  # and how often, when nothing was found, the detector is to blame
 _CLEAR_COLOUR = 0.6
 _LISTED = 4
 
@@ -34,7 +36,7 @@ class GeometricAnswerer:
         self._clear_colour = 0.0 if settings.answering.method == "geometry" else _CLEAR_COLOUR
 
     def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer | None:
-        question = parse_question(context.query.question, context.query.options)
+        question = parse_question(context.query.question, context.query.options, context.query.viewpoint)
         if question is None:
             return None
         turn = math.radians(turn_in_question(context.query.question))
@@ -57,16 +59,27 @@ class GeometricAnswerer:
     def _describe(self, question: asked.About, objects: Objects, context: QueryContext) -> Answer | None:
         subject = replace(question.subject, thing=whole_of(question.subject.thing))
         if objects.presence(subject) < PRESENT:
+            context.focus = _crops_of_bearer(subject, objects)
             raise NoReferentError(subject.thing.noun)
         chances = objects.chances(subject)
-        if objects.plausibility.mean() < 0.1 and next(iter(chances)).confidence < 0.8:
+        if objects.worst_fit < 0.1 and next(iter(chances)).confidence < 0.8:
             return None  # a doubtful detection, and not where the words say
         if question.aspect is asked.Aspect.COLOUR:
             colour = judge_colour(chances, context.query.options)
             if colour is not None and colour[1] >= self._clear_colour:
-                return Answer(colour[0], (1 - _BLUNDER) * colour[1], _METHOD, objects.used())
+                return Answer(colour[0], (1 - BLUNDER) * colour[1], _METHOD, objects.used())
         context.focus = crops_of(chances, question.aspect is asked.Aspect.SURROUNDINGS)
         return None
+
+
+def _crops_of_bearer(subject: asked.Mention, objects: Objects) -> tuple[Image, ...]:
+    """A detail that the detector missed, such as "the label on the jar", shows in crops of what bears it."""
+    for anchor in subject.thing.anchors:
+        bearer = asked.Mention(whole_of(anchor.thing), subject.places)
+        with suppress(NoReferentError):
+            if anchor.link is not Link.FAR and objects.presence(bearer) >= PRESENT:
+                return crops_of(objects.chances(bearer), surroundings=False)
+    return ()
 
 
 def _preference_for_view(question: asked.Question) -> float:
@@ -82,11 +95,10 @@ def _preference_for_view(question: asked.Question) -> float:
 
 
 def _choose(question: Choice, objects: Objects, context: QueryContext, view: ImaginedView) -> Answer:
-    chances, doubt = reply_chances(question, objects), _BLUNDER
-    if not objects.used() and isinstance(question, asked.Whether | asked.HowMany):
-        doubt = _MISSED
-    if isinstance(question, asked.HowMany) or not objects.used():
-        doubt += (1 - doubt) * (1 - view.seen.mean()) ** 2  # anything may stand where the robot never looked
+    chances = reply_chances(question, objects)
+    doubt = doubt_about(question, objects, view)
+    if missing := never_found(question, objects):
+        context.details["not_found_in_question"] = ", ".join(missing)
     chances = (1 - doubt) * chances + doubt / len(chances)
     replies = dict(zip(question.replies, chances.tolist(), strict=True))
     if context.query.options:
@@ -100,7 +112,7 @@ def _measure(question: asked.HowFar, objects: Objects) -> Answer:
     metres = margins.metres(objects.found(question.subject), objects.found(question.origin))
     middle = float(np.median(metres))
     close = float(np.mean(np.abs(metres - middle) < 0.2 + 0.2 * middle))
-    return Answer(f"About {middle:.1f} m", (1 - _BLUNDER) * close, _METHOD, objects.used())
+    return Answer(f"About {middle:.1f} m", (1 - BLUNDER) * close, _METHOD, objects.used())
 
 
 def _list(question: asked.What, objects: Objects, landmarks: list[Landmark]) -> Answer | None:
@@ -127,5 +139,5 @@ def _list(question: asked.What, objects: Objects, landmarks: list[Landmark]) -> 
         return None
     *names, last = (f"{'an' if name[0] in 'aeiou' else 'a'} {name}" for name in listed)
     text = f"{', '.join(names)} and {last}" if names else last
-    confidence = (1 - _BLUNDER) * float(chances[list(listed.values())].mean())
+    confidence = (1 - BLUNDER) * float(chances[list(listed.values())].mean())
     return Answer(text.capitalize(), confidence, _METHOD, tuple(landmarks[i] for i in listed.values()))

@@ -20,6 +20,7 @@ _POSITION_ERROR = 0.3  # one sigma of a pose that came from words, in metres
 _YAW_ERROR, _PITCH_ERROR = np.radians(11), np.radians(8)
 _LANDMARK_ERROR = 0.06
 _MAX_ALTERNATIVES = 3
+_HORIZON = 1000.0  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,12 @@ class Guesses:
     def vague(self, low: float, high: float) -> Array:
         """(guesses, 1) values for a limit that words leave vague. Each guess keeps its place in the range."""
         return low + (high - low) * self._leniency
+
+    def unexplored(self) -> float:
+        """The share of the directions around the viewer in which the robot saw nothing."""
+        turns, rises = np.meshgrid(np.radians(np.arange(0, 360, 5)), np.linspace(-0.4, 0.2, 5))
+        directions = np.stack([np.cos(turns), np.sin(turns), rises], -1).reshape(-1, 3)
+        return float(self._panoramas[0].reaches(self.eyes[0] + _HORIZON * directions).mean())
 
     def viewer(self) -> Looks:
         blank = Looks(*(np.zeros((GUESSES, 1)) for _ in fields(Looks)))

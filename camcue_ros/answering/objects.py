@@ -15,7 +15,8 @@ from camcue_ros.scene.scene import Scene
 from camcue_ros.scene.vocabulary import contents_of
 
 PRESENT = 0.3  # below this presence, nothing that the words could mean was seen
-_FAINT = 0.08  # a question that takes an object for granted is answered from detections as faint as this
+FAINT = 0.08  # a question that takes an object for granted is answered from detections as faint as this
+_ONLY_IN_VIEW = 5.0  # a preference for view as strong as this also says something about the pose
 _MISFIT = 0.02  # what is left to an object that is not where the words say, in case we misjudge it
 
 
@@ -31,10 +32,17 @@ class Objects:
         self._meant: dict[Mention, Looks] = {}
         self._counted: list[Landmark] = []
         self.plausibility = np.ones(GUESSES)  # of each guess, given what the question takes for granted
+        self.worst_fit = 1.0  # of any object that was meant, to the place that its phrase gives
 
     def presence(self, mention: Mention) -> float:
         """How likely it is that the room holds such an object."""
         return float(self._find(mention.thing).weights.max(initial=0))
+
+    def lacks(self, mention: Mention | None) -> bool:
+        """Whether even a faint detection is wanting. None is the viewer."""
+        if mention is None:
+            return False
+        return contents_of(mention.thing.noun) == () or self.presence(mention) < FAINT
 
     def meant(self, mention: Mention | None) -> Looks:
         """The one object that is meant in each guess. None is the viewer."""
@@ -46,7 +54,7 @@ class Objects:
 
     def found(self, mention: Mention | None) -> Looks:
         """`meant`, for a question that has no answer without the object."""
-        if mention is not None and self.presence(mention) < _FAINT:
+        if mention is not None and self.lacks(mention):
             raise NoReferentError(mention.thing.noun)
         return self.meant(mention)
 
@@ -54,7 +62,7 @@ class Objects:
         """(guesses,) how many such objects are in `place`."""
         found = self._find(mention.thing)
         there = found.real & (self.margin(found.looks, All((*mention.places, place))) > 0)
-        self._counted += [self.guesses.landmarks[i] for i in found.looks.index[0, there.mean(0) > 0.5]]
+        self._counted += [self.guesses.landmarks[i] for i in found.looks.index[0, there.mean(0) > 0.3]]
         return there.sum(1)
 
     def margin(self, looks: Looks, place: Place) -> Array:
@@ -103,11 +111,15 @@ class Objects:
             raise NoReferentError(mention.thing.noun)
         looks = found.looks
         fit = _MISFIT + expit(6 * self.margin(looks, All(mention.places)))
-        self.plausibility *= (found.credibility * fit).max(1)
+        sense = found.credibility * fit
         # People speak of what is in this room and close by, and most often of what is before their eyes.
         salience = (0.1 + np.minimum(looks.unobstructed, 0.3)) * np.exp(-looks.distance / 6)
         if not any(isinstance(place, asked.Toward | asked.Not) for place in mention.places):
-            salience *= np.where(looks.visible > 0.1, self._preference_for_view, 1)
+            preference = np.where(looks.visible > 0.1, 1, 1 / self._preference_for_view)
+            salience *= preference
+            sense *= preference if self._preference_for_view >= _ONLY_IN_VIEW else 1
+        self.plausibility *= sense.max(1)
+        self.worst_fit = min(self.worst_fit, float((found.credibility * fit).max(1).mean()))
         scores = np.log(found.credibility * fit * salience) + self.guesses.random.gumbel(size=fit.shape)
         for other in self._meant.values():  # two names are two objects
             scores -= 4 * _same_object(looks, other)

@@ -6,16 +6,18 @@ import numpy as np
 
 from camcue_ros.answering import margins
 from camcue_ros.answering.guesses import GUESSES
-from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
+from camcue_ros.answering.objects import FAINT, PRESENT, NoReferentError, Objects
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.question_schema import (
     All,
+    Beside,
     HowFar,
     HowMany,
     Mention,
     Not,
     Place,
     Ranking,
+    Side,
     Visible,
     Where,
     Whether,
@@ -23,6 +25,7 @@ from camcue_ros.language.question_schema import (
 )
 
 Choice = Whether | Where | Which | Ranking | HowMany | HowFar
+_NONE_THERE = 0.4  # people seldom ask for a count of what is not there
 
 
 def reply_chances(question: Choice, objects: Objects) -> Array:
@@ -32,6 +35,7 @@ def reply_chances(question: Choice, objects: Objects) -> Array:
     weights = objects.plausibility
     if isinstance(question, HowMany):  # a guess whose count is not on offer is probably a wrong one
         weights = weights * 0.3 ** -best[:, 0].clip(min=-9)
+        weights = weights * np.where(objects.count(question.subject, All()) > 0, 1, _NONE_THERE)
     votes = weights @ ((scores == best) / (scores == best).sum(1, keepdims=True))
     return votes / votes.sum()
 
@@ -61,7 +65,7 @@ def _holds(mention: Mention, place: Place, objects: Objects) -> Array:
     if not mention.definite:
         return objects.count(mention, place) - 0.5
     # "The" lamp suggests that there is one, so it takes less evidence than "a" lamp.
-    exists = objects.guesses.vague(0.5, 1.5)[:, 0] * PRESENT < objects.presence(mention)
+    exists = objects.guesses.vague(FAINT, 3 * FAINT)[:, 0] < objects.presence(mention)
     if not exists.any():
         return np.full(GUESSES, -1.0)
     margin = objects.margin(objects.meant(mention), place)[:, 0]
@@ -81,7 +85,14 @@ def _where(subject: Mention, places: list[Place], objects: Objects) -> list[Arra
     if Not(Visible()) in places:
         return [_holds(subject, place, objects) for place in places]
     looks = objects.found(subject)
-    return [objects.margin(looks, place)[:, 0] for place in places]
+    return [objects.margin(looks, _from_what_was_found(place, objects))[:, 0] for place in places]
+
+
+def _from_what_was_found(place: Place, objects: Objects) -> Place:
+    """What is on the left of the view is probably left of an object in it that was never found."""
+    if isinstance(place, Beside) and place.side in (Side.LEFT, Side.RIGHT) and objects.lacks(place.other):
+        return Beside(place.side, None)
+    return place
 
 
 def _which(question: Which, objects: Objects) -> list[Array]:

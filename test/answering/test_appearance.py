@@ -41,6 +41,8 @@ def test_colour_names(name, colour):
         ("What colour is the leftmost cushion?", ("Navy", "Dark red", "Green"), "Dark red"),
         ("What colour is the nearest cushion?", (), "Blue"),
         ("What colour is the cushion behind me?", (), "Green"),
+        ("What colour is the leftmost cushion?", ("Light blue", "Dark blue", "Red"), "Red"),
+        ("What colour is the leftmost cushion?", ("Pine", "Blue", "Red"), "Red"),
         ("Which cushion is nearer?", ("Red", "Blue"), "Blue"),
         ("Is the red cushion left of the blue one?", (), "Yes"),
         ("Can I see the green cushion?", (), "No"),
@@ -58,6 +60,7 @@ def test_colours_come_from_pixels(question, options, expected):
         ("What is the nearest cushion made of?", ("Wool", "Leather")),
         ("What colour is the nearest cushion?", ("Light blue", "Dark blue")),
         ("What colour is the nearest cushion?", ("Yellow", "Orange")),
+        ("What shape is the button on the blue cushion?", ("Round", "Square")),
     ],
 )
 def test_what_pixels_leave_open_is_passed_on_with_a_crop_of_the_object(question, options):

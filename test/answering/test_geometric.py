@@ -154,6 +154,45 @@ def test_absence_from_a_view_that_was_never_seen_proves_nothing():
     assert ask(ROOM, "Can I see a piano?", seen=False)[0].confidence == pytest.approx(0.5)
 
 
+def test_an_object_that_was_never_seen_could_be_on_any_side():
+    answer, context = ask(ROOM, "Is the piano on my left?")
+    assert 0.5 < answer.confidence < 0.6
+    assert context.details["not_found_in_question"] == "piano"
+
+
+def test_absence_from_the_room_is_as_sure_as_the_room_is_explored():
+    walls = [box("wall", (x, 0, 1), (0.05, 4, 3)) for x in (-2, 2)]
+    walls += [box("wall", (0, y, 1), (4, 0.05, 3)) for y in (-2, 2)]
+    assert ask(StagedScene(*walls), "Is there a piano?")[0].confidence > 0.85
+    assert ask(StagedScene(walls[1]), "Is there a piano?")[0].confidence < 0.7
+
+
+def test_a_faint_detection_places_an_object_but_with_doubt():
+    faint, sure = (StagedScene(box("door", (0, 3, 1), confidence=level)) for level in (0.25, 0.95))
+    answers = [ask(scene, "Is the door on my left?")[0] for scene in (faint, sure)]
+    assert [answer.text for answer in answers] == ["Yes", "Yes"]
+    assert answers[0].confidence < 0.75 < 0.9 < answers[1].confidence
+
+
+def test_without_the_other_object_the_side_of_the_view_is_the_best_guess():
+    answer, context = ask(ROOM, "Is the lamp left or right of the piano?", ("Right", "Left"))
+    assert (answer.text, context.details["not_found_in_question"]) == ("Left", "piano")
+    assert answer.confidence < 0.6
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [("Is the lamp left or right of the vase?", "Left"), ("How many lamps can I see?", "1")],
+)
+def test_a_question_favours_the_reading_that_shows_its_objects(question, expected):
+    scene = StagedScene(box("lamp", (3, 0.8, 1)), box("vase", (3, -0.8, 1)))
+    facing = Alternative(camera_at((0, 0, 1.2), yaw=0), 0.4)
+    grounding = Grounding(camera_at((6, 0, 1.2), yaw=0), 0.6, "landmarks", (facing,))
+    answer, _ = ask(scene, question, grounding=grounding)
+    assert answer.text == expected
+    assert answer.confidence > 0.5
+
+
 def test_a_pose_from_words_leaves_doubt_where_the_answer_is_close():
     scene = StagedScene(box("lamp", (3, 0.3, 1)), box("sofa", (0, 3, 1)))
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=0), 0.9, "landmarks")
