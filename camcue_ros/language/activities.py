@@ -8,6 +8,7 @@ from camcue_ros.language.vocabulary import PROGRAMMES
 
 _SOME = r"(?: (?:the|my|your|his|her|our|their|a|an|some|myself|up|out|away|of|cup|pot|glass|load|dirty))*"
 _MEAL = r"(?:dinner|lunch|breakfast|supper|meal|food)"
+_GAME = r"(?:play\w*|(?:game|round|frame) of)"
 _ACTIVITIES = [
     (re.compile(rf"\b(?:{pattern})\b"), relation, noun)
     for pattern, relation, noun in [
@@ -19,7 +20,11 @@ _ACTIVITIES = [
             Relation.AT,
             "sink",
         ),
-        (rf"(?:mak|brew|get|grabb|pour)\w*{_SOME} (?:coffee|espresso|latte)", Relation.AT, "coffee machine"),
+        (
+            rf"(?:(?:mak|brew|get|grabb|pour)\w*|waiting for){_SOME} (?:coffee|espresso|latte)",
+            Relation.AT,
+            "coffee machine",
+        ),
         (rf"(?:mak|brew)\w*{_SOME} (?:tea|cuppa)|boil\w*{_SOME} water", Relation.AT, "kettle"),
         (rf"mak\w*{_SOME} toast|toasting", Relation.AT, "toaster"),
         (rf"reheat\w*|microwaving|(?:heat|warm)\w*{_SOME} (?:{_MEAL}|leftovers)", Relation.AT, "microwave"),
@@ -46,9 +51,16 @@ _ACTIVITIES = [
             "trash can",
         ),
         (rf"(?:pick|choos|brows)\w*{_SOME} books?", Relation.AT, "bookshelf"),
+        (r"foosball", Relation.AT, "foosball table"),
+        (rf"{_GAME} (?:pool|snooker|billiards)", Relation.AT, "pool table"),
+        (rf"{_GAME} (?:table tennis|ping pong)", Relation.AT, "table tennis table"),
         (r"ironing", Relation.AT, "ironing board"),
         (rf"watch\w*{_SOME}(?: \w+)? (?:{'|'.join(sorted(PROGRAMMES))})s?", Relation.FACING, "tv"),
-        (r"(?:look|gaz|star)\w* outside", Relation.FACING, "window"),
+        (
+            r"(?:look|gaz|star|peer)\w* (?:outside|out at the (?:garden|street|view|rain|sky))",
+            Relation.FACING,
+            "window",
+        ),
         (
             r"(?:just|have|i've|you've) (?:walked|came|come|stepped|got) in(?:side|to)?|entering|just entered"
             r"|(?:walking|coming|stepping) in(?:to the room|(?= ?$| [,.]| and| with))"
@@ -56,7 +68,12 @@ _ACTIVITIES = [
             Relation.ENTERING,
             "door",
         ),
-        (r"leaving|exiting|about to (?:leave|exit)|(?:heading|head|going|way) out", Relation.AT, "door"),
+        (
+            r"(?:leaving|exiting|about to (?:leave|exit))(?! the (?!room|house|flat|building))"
+            r"|(?:heading|head|going|way) out",
+            Relation.AT,
+            "door",
+        ),
     ]
 ]
 _SETTLED = (Relation.ON, Relation.AT, Relation.ENTERING)
@@ -70,7 +87,7 @@ def find_activity(words: Sequence[str], named: Sequence[Constraint]) -> tuple[Co
         rivals = _HEADINGS if relation is Relation.FACING else _SETTLED
         match = pattern.search(text)
         if match and not any(constraint.relation in rivals for constraint in named):
-            faced = (constraint.thing for constraint in named if constraint.relation is Relation.FACING)
-            thing = next((thing for thing in faced if thing.noun.endswith(noun)), Thing(noun))
+            close = (c.thing for c in named if c.relation in (Relation.FACING, Relation.NEAR))
+            thing = next((thing for thing in close if thing.noun.endswith(noun)), Thing(noun))
             return Constraint(relation, thing, implied=True), match.group().split()
     return None

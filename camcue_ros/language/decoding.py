@@ -8,12 +8,23 @@ from itertools import pairwise, takewhile
 from camcue_ros.language import measures
 from camcue_ros.language.activities import find_activity
 from camcue_ros.language.idioms import is_close_up, with_idioms
+from camcue_ros.language.implications import with_implications
 from camcue_ros.language.mending import mend_tags
 from camcue_ros.language.mentions import Mention, find_mentions, without_part
 from camcue_ros.language.pieces import with_wholes
-from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Link, Posture, Relation, Thing
+from camcue_ros.language.schema import (
+    ROBOT,
+    ROOM,
+    Constraint,
+    Description,
+    Link,
+    Part,
+    Posture,
+    Relation,
+    Thing,
+)
 from camcue_ros.language.tags import NOUN_PHRASES, Span, Tag, find_spans
-from camcue_ros.language.vocabulary import FUNCTION_WORDS, NUMBERS, PARTS, SEATS, word_set
+from camcue_ros.language.vocabulary import FUNCTION_WORDS, HELD, NUMBERS, PARTS, SEATS, word_set
 from camcue_ros.language.words import PUNCTUATION
 
 _POSTURES = (Tag.LYING, Tag.SEATED, Tag.CROUCHING, Tag.STANDING)
@@ -23,14 +34,11 @@ _WITHOUT_GAP = (Relation.TOUCHING, Relation.ON, Relation.OVER, Relation.FAR_FROM
 _NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("picture frame room floor gap")
 _YOU_ARE_THE_VIEWER = re.compile(r"(?:imagine |suppose )?(?:you'?re|you'?ve|you (?:are|have|stand|sit))\b")
 _CLOSE_UP_METRES = 0.7
+_NO_LONGER_BY = 2.0  # metres
 _PICTURE = word_set("frame image photo picture shot view")
 _FROM_THE_BODY = re.compile(r"(?:directly|immediately|squarely) (?:to|on) \w+ (?:left|right)$")
 _LEADS_ON = re.compile(r"(?:(?:or so|straight|directly|out|away|back|clear) )*(?:from|off|of)(?: the| an?)?")
 _PLACED = (Tag.AT, Tag.ON, Tag.NEAR, Tag.IN_FRONT_OF, Tag.ENTERING, Tag.BETWEEN)
-_HELD = word_set("""
-    book bottle bowl breakfast coat coffee cup dinner dish drink food glass hand key lunch magazine mug
-    newspaper pan paper pen phone plate remote sandwich snack tea towel water
-""")
 
 
 def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
@@ -41,6 +49,7 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     if _YOU_ARE_THE_VIEWER.match(" ".join(words)) and "robot" not in words:
         mentions = [mention for mention in mentions if mention.thing.noun != ROBOT] or mentions
     constraints = _constraints(mentions, _gaps(words, spans, mentions), _directions(words, spans, mentions))
+    constraints += _destinations(words, mentions)
 
     naming = {at for mention in mentions for at in range(mention.start, mention.stop)}
     unused = _unused(words, tags, naming)
@@ -57,7 +66,7 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     if posture is None and any(map(_is_on_a_seat, constraints)):
         posture = Posture.SEATED
     return Description(
-        constraints=tuple(dict.fromkeys(constraints)),
+        constraints=tuple(dict.fromkeys(with_implications(constraints))),
         posture=posture,
         height=_first(spans, Tag.HEIGHT, measures.read_height),
         pitch_degrees=_first(spans, Tag.PITCH, measures.read_pitch),
@@ -66,13 +75,24 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     )
 
 
+def _destinations(words: Sequence[str], mentions: Sequence[Mention]) -> list[Constraint]:
+    """Someone on the way from one thing to another faces the second, unless told otherwise."""
+    if any(mention.role in (Tag.FACING, Tag.SQUARE_ON, Tag.BACK_TO) for mention in mentions):
+        return []
+    return [
+        Constraint(Relation.FACING, second.thing, implied=True)
+        for first, second in pairwise(mentions)
+        if first.role is second.role is Tag.BETWEEN and "to" in words[first.stop : second.start][:1]
+    ]
+
+
 def _is_on_a_seat(constraint: Constraint) -> bool:
     return constraint.relation is Relation.ON and constraint.thing.noun.endswith((*SEATS, "toilet"))
 
 
 def _without_things_in_hand(mentions: Sequence[Mention]) -> list[Mention]:
     """The mug of "drying a mug by the sink" is no landmark, but that of "picking up the mug" has to be."""
-    fixed = [mention for mention in mentions if mention.role is not Tag.AT or mention.thing.noun not in _HELD]
+    fixed = [mention for mention in mentions if mention.role is not Tag.AT or mention.thing.noun not in HELD]
     return fixed if any(mention.role in _PLACED for mention in fixed) else list(mentions)
 
 
@@ -124,6 +144,13 @@ def _gaps(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mentio
     if not attached:
         return {mention: _CLOSE_UP_METRES for mention in mentions if is_close_up(words, mention)}
     gaps = {mention: measures.read_metres(measure) for mention, measure in attached.items()}
+    # In "facing the desk from by the bin, 3 m away", it is the desk that is so far.
+    faced = next((mention for mention in mentions if mention.role in (Tag.FACING, Tag.SQUARE_ON)), None)
+    for mention in _attach(spans, mentions, Tag.NONE, Tag.GAP_TO_LAST):
+        is_aside = mention.role in (Tag.NEAR, Tag.ALONG) and list(words[mention.stop :][:1]) == [","]
+        is_far = (gaps[mention] or 0) >= _NO_LONGER_BY
+        if faced and faced.start < mention.start and faced not in gaps and is_aside and is_far:
+            gaps[faced] = gaps.pop(mention)
     return {mention: metres for mention, metres in gaps.items() if metres is not None}
 
 
@@ -167,6 +194,8 @@ def _constraints(
             constraints.append(Constraint(Relation.BETWEEN, mention.thing, mention.thing))
         else:
             constraints += _read_mention(replace(mention, role=Tag.NEAR), metres, directions.get(mention, ()))
+    inward = Constraint(Relation.FACING, Thing(ROOM, part=Part.MIDDLE))
+    constraints = [inward if c == Constraint(Relation.FACING, Thing(ROOM)) else c for c in constraints]
     return [constraint for constraint in constraints if constraint.thing != Thing(ROOM)]
 
 

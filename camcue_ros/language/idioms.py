@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from camcue_ros.language.clauses import ADDRESSED, LOOKING
 from camcue_ros.language.mentions import Mention
 from camcue_ros.language.schema import WALL
 from camcue_ros.language.tags import Tag
-from camcue_ros.language.vocabulary import DETERMINERS, NOUNS, PROGRAMMES, SEATS
+from camcue_ros.language.vocabulary import DETERMINERS, NOUNS, PROGRAMMES, SEATS, UNITS
 
 # These match the words before a thing, without its determiner.
 _DENIAL = re.compile(
@@ -22,6 +23,22 @@ _NOT_FAR = re.compile(r"(?:\bnot|n't)(?: too| very| that)? far(?: away)? from$")
 _STRAIGHT_OUT = re.compile(r"\b(?:straight|directly) (?:out|back) from$")
 _LEFT_BEHIND = re.compile(r"(?<!\bdozing )(?<!\bnodding )\boff(?: of)?$")
 _OPPOSITE = re.compile(r"(?:\bopposite|\bacross from)$")
+_ELSEWHERE = re.compile(r"\bfrom (?:the|a|another)(?: \w+)? room with$")
+_ANOTHERS_PLACE = re.compile(rf"{ADDRESSED}(?: (?:sitting|seated|sat|standing|lying))? (?:in|on|at)$")
+_AIMING = re.compile(
+    r"\b(?:(?<!my )(?<!her )(?<!his )fac(?:e|es|ing)|photograph(?:s|ing)|filming|approach\w*"
+    r"|(?:takes|taking) in)(?: the(?: \w+ly)? (?:opposite|far))?$"
+)
+_HANDLING = re.compile(
+    r"\b(?:to (?:answer|open|close|shut|clean|water|fix|straighten|use|touch|unlock)|closing|shutting"
+    r"|(?:reach\w*|knock\w*) (?:for|on|at)|(?:go\w*|went|walk\w*|step\w*|c[ao]m\w+) (?:right )?up to)$"
+)
+_SQUARELY = re.compile(r"(?:(?:nearly|almost|dead|more or less) )?(?:(?:head|straight|square) on|squarely)\b")
+_GRAZING = re.compile(
+    r"(?:is )?(?:almost |nearly )?(?:brushing|grazing|touching) [^,.]*\b(?:me|my|lens|camera)\b"
+)
+_TO_ONE_SIDE = re.compile(r"\b(left|right) of$")
+_AIMS = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG, Tag.IN_VIEW)
 _PLACING = (Tag.NEAR, Tag.ON, Tag.AT, Tag.BETWEEN, Tag.ENTERING)
 
 
@@ -31,7 +48,7 @@ def with_idioms(words: Sequence[str], mentions: Sequence[Mention]) -> Iterator[M
         is_known = noun.split()[-1] in NOUNS
         is_programme = noun.split()[-1] in PROGRAMMES and "watch" in cue
         is_awaited = _AWAITED.search(cue) and not is_known and len(mentions) > 1
-        if not (_DENIAL.search(cue) or is_programme or is_awaited):
+        if not (_DENIAL.search(cue) or _ELSEWHERE.search(cue) or is_programme or is_awaited):
             yield replace(mention, role=_role(words, mention, mentions))
 
 
@@ -41,9 +58,28 @@ def is_close_up(words: Sequence[str], mention: Mention) -> bool:
 
 def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -> Tag:
     role, thing, cue = mention.role, mention.thing, _cue(words, mention)
+    after = " ".join(words[mention.stop : mention.stop + 8])
     if _CLOSE_UP.search(cue):
         return Tag.FACING
     is_seat = thing.noun.endswith(SEATS) and thing.noun != "workbench" and not mention.part_word
+    if role in _PLACING and _ANOTHERS_PLACE.search(cue):
+        is_placed = any(other.role not in _AIMS for other in mentions if other is not mention)
+        return Tag.FACING if is_placed else Tag.IN_FRONT_OF if is_seat else Tag.AT
+    if role in (Tag.NEAR, Tag.ON, Tag.AT, Tag.FAR_FROM) and _AIMING.search(cue):
+        role = Tag.FACING
+    if role is Tag.NEAR and (side := _TO_ONE_SIDE.search(cue)) and not mention.part_word:
+        return Tag.LEFT_OF if side[1] == "left" else Tag.RIGHT_OF
+    if role is Tag.AT and after.startswith("from ") and _is_seen_from(mention, mentions):
+        return Tag.FACING
+    if role in (Tag.NEAR, Tag.FACING, Tag.ENTERING) and _HANDLING.search(cue):
+        return Tag.AT
+    if role is Tag.IN_VIEW and _GRAZING.match(after):
+        return Tag.TOUCHING
+    is_square = _SQUARELY.match(after) or "squarely fac" in cue
+    if role in (Tag.FACING, Tag.IN_VIEW, Tag.NEAR) and is_square and (role is not Tag.NEAR or not cue):
+        return Tag.SQUARE_ON
+    if role is Tag.IN_VIEW and cue.endswith(" past") and cue.split()[-2] in (*UNITS, "just"):
+        return Tag.IN_VIEW if re.search(LOOKING, cue) else Tag.NEAR
     if is_seat and role in (Tag.NEAR, Tag.AT) and _IN_A_SEAT.search(cue):
         return Tag.ON
     if role is Tag.AT and _LOOKING_AT.search(cue):
@@ -60,8 +96,16 @@ def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -
     return role
 
 
+def _is_seen_from(mention: Mention, mentions: Sequence[Mention]) -> bool:
+    """As in "drawing the plant from the bed", and unlike "taking a coat from the rack"."""
+    following = next((other for other in mentions if other.start >= mention.stop), None)
+    if following is None or following.thing.noun == mention.thing.noun:
+        return False
+    return following.role in (Tag.ON, Tag.NEAR, Tag.BEHIND, Tag.BETWEEN)
+
+
 def _cue(words: Sequence[str], mention: Mention) -> str:
-    before = list(words[max(mention.start - 6, 0) : mention.start])
+    before = list(words[max(mention.start - 8, 0) : mention.start])
     while before and before[-1] in DETERMINERS:
         before.pop()
     return " ".join(before)

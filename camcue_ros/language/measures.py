@@ -117,7 +117,7 @@ def read_bearing(words: Sequence[str]) -> float | None:
     if number is not None and not side and 1 <= number <= 12:
         return _wrapped(-30.0 * number)
     slight = re.search(_SLIGHT.replace("just|", ""), text)
-    if re.search(r"behind|back|rear|^(?!at |by |beside ).*shoulder", text):
+    if re.search(r"behind|back|rear|^(?!.*\b(?:at|by|beside)\b).*shoulder", text):
         return side * (155.0 if slight and not re.match(_SLIGHT, text) else 135.0) if side else 180.0
     if re.search(r"ahead|front|forward|before|diagonal|opposite|across|facing|straight on$", text):
         return side * (25.0 if slight else 45.0)

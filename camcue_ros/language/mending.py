@@ -4,20 +4,69 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from camcue_ros.language.clauses import ADDRESSED, LOOKING, read_clauses
 from camcue_ros.language.tags import NOUN_PHRASES, Tag, find_spans
-from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NOUNS, word_set
+from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NOUNS, PARTS, singular, word_set
 
 _SLIGHTLY = word_set("slightly little bit touch")
 _ADJECTIVES = MODIFIERS - FUNCTION_WORDS - NOUNS
 _TO_A_SIDE = re.compile(r"(?:just |slightly |a little |a bit )?to the (?:left|right) of the")
 _DIRECTIONS = (Tag.DIRECTION_OF_NEXT, Tag.DIRECTION_OF_LAST)
 _DIRECTION_WORDS = word_set("ahead behind dead directly immediately straight")
+_STATES = word_set("ajar closed empty full open running shut unlocked")
+_WHOLE_WORDS = NOUNS | FUNCTION_WORDS | set(PARTS)  # a phrase may well end with one of these
+_POSTURES = (Tag.STANDING, Tag.SEATED, Tag.CROUCHING, Tag.LYING)
+_ANOTHERS = re.compile(rf"{ADDRESSED}$")
+_BEHIND_ME = re.compile(r"((?:\S+ ){0,5}?)behind (?:me|you|him|my|your|his|her)\b")
 
 
 def mend_tags(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
-    for mend in (_widened, _without_false_pitch, _with_corners_anchored, _with_sides_anchored):
+    for mend in (
+        _with_whole_nouns,
+        _widened,
+        _without_false_pitch,
+        _with_the_viewers_own,
+        _with_corners_anchored,
+        _with_sides_anchored,
+        read_clauses,
+    ):
         tags = mend(words, tags)
     return list(tags)
+
+
+def _with_whole_nouns(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """A noun phrase ends with its noun: not before it, as "lake" of "lake poster", nor after, with "ajar"."""
+    tags = list(tags)
+    for span in find_spans(words, tags):
+        last, following = singular(span.words[-1]), " ".join(words[span.stop : span.stop + 1])
+        is_noun = singular(following) in NOUNS or following == "one"
+        if span.tag not in NOUN_PHRASES:
+            continue
+        if (following == "yourself" and span.start == 0) or (last, following) == ("here", "i"):
+            tags[span.start : span.stop] = [Tag.NONE] * len(span.words)  # "plant yourself", "here I am"
+        elif last in _STATES and len(span.words) > 1:
+            tags[span.stop - 1] = Tag.NONE
+        elif last not in _WHOLE_WORDS and is_noun and tags[span.stop] not in NOUN_PHRASES:
+            tags[span.stop] = span.tag
+    return tags
+
+
+def _with_the_viewers_own(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """Tells what is said of the viewer from what is said of a thing, or of someone else."""
+    tags = list(tags)
+    for span in find_spans(words, tags):
+        before, after = " ".join(words[max(span.start - 6, 0) : span.start]), words[span.stop : span.stop + 8]
+        is_gaze = span.words[-1] in ("ahead", "forward") and re.search(rf"\b{LOOKING}$", before)
+        if (span.tag in _DIRECTIONS and is_gaze) or (span.tag in _POSTURES and _ANOTHERS.search(before)):
+            tags[span.start : span.stop] = [Tag.NONE] * len(span.words)
+        elif span.tag in NOUN_PHRASES and re.match(r"'s eye (?:level|height|view)", " ".join(after)):
+            tags[span.start : span.stop] = [Tag.HEIGHT] * len(span.words)
+        elif span.tag in (Tag.NEAR, Tag.BEARING) and (behind := _BEHIND_ME.match(" ".join(after))):
+            at = span.stop + len(behind[1].split())
+            is_one_clause = not {",", ".", "and", "with"} & set(words[span.stop : at])
+            if is_one_clause and set(tags[span.stop : at + 1]) <= {Tag.NONE, Tag.GAP_TO_LAST}:
+                tags[at] = Tag.DIRECTION_OF_LAST
+    return tags
 
 
 def _widened(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:

@@ -1,25 +1,28 @@
 """Tagged noun phrases to Things: parts join their wholes, anchors their hosts, pronouns what they mean."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from camcue_ros.language.phrases import Phrase, read_phrase
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Anchor, Link, Part, Thing
 from camcue_ros.language.tags import LINKS, NOUN_PHRASES, Span, Tag
-from camcue_ros.language.vocabulary import GROUNDS, NOUNS, PARTS, WITH_CORNERS, word_set
+from camcue_ros.language.vocabulary import GROUNDS, NOUNS, PARTS, SEATS, WITH_CORNERS, word_set
 
 _MAX_LINKS = 6  # bounds how deeply anchors nest
 _ASIDE = (Tag.BACK_TO, Tag.BEARING, Tag.IN_VIEW)
 _LOOKING = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG)
+_LIGHT = re.compile(r"^(?:(?:that|which) is )?in the (?:(sun)(?:light|shine)?|shade|shadows?)\b")
+_BEYOND = word_set("across over past")
 # Nouns that add nothing to their whole, as in "the top of the desk" and "a row of lockers".
 _SURFACES = word_set("""
     top surface seat back bottom base length rest part section area spot stretch row line bank pair set stack
-    pile group cluster piece face mouth threshold opening
+    pile group cluster piece face mouth threshold opening strip patch
 """)
 _CONTAINERS = word_set("can carton cup jar jug mug packet pan tin tray")  # beside those in NOUNS
 _NO_OBJECTS = word_set("""
     area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
-    foreground background ceiling
+    foreground background ceiling strip patch
 """)
 
 
@@ -69,6 +72,9 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
     thing = _resolve(phrase, role, before, earlier)
     if thing and thing.noun in _NO_OBJECTS and thing.part and not thing.modifiers:
         thing = replace(thing, noun=ROOM)
+    if thing and thing.phrase in _NO_OBJECTS and role is Tag.ALONG and not links:  # along the strip
+        grounds = [mention.thing for mention in earlier if mention.thing.noun in GROUNDS - {ROOM, WALL}]
+        thing = without_part(grounds[-1]) if grounds else None
     if thing and thing.phrase in _NO_OBJECTS:  # "on the floor by the bed" is by the bed
         return _read_group(words, links, earlier) if links else None
     if thing is None:
@@ -84,6 +90,8 @@ def _read_group(words: Sequence[str], group: Sequence[Span], earlier: Sequence[M
     if thing.noun.endswith("bed") and phrase.part_word in ("head", "foot") and not thing.part_anchor:
         link_to_wall = Link.NEAR if phrase.part_word == "head" else Link.FAR
         thing = replace(thing, part_anchor=Anchor(Thing(WALL), link_to_wall))
+    if light := _LIGHT.search(" ".join(words[head.stop : head.stop + 5])):
+        thing = replace(thing, modifiers=(*thing.modifiers, "sunlit" if light[1] else "shaded"))
     return Mention(role, thing, head.start, group[-1].stop, phrase.part_word, phrase.plural)
 
 
@@ -120,10 +128,12 @@ def _join(part: Phrase, whole: Phrase) -> Phrase:
 def _resolve(phrase: Phrase, role: Tag, before: Sequence[str], earlier: Sequence[Mention]) -> Thing | None:
     if phrase.part_word:
         return _resolve_part(phrase, role, before, earlier)
+    if phrase.thing and phrase.plural and "the" in before and not any(item.plural for item in earlier):
+        return phrase.thing  # "the chairs" are more than the one that was named
     if phrase.thing:
         return _as_named_before(phrase.thing, ["that"] if phrase.refers_back else before, earlier)
     meant = _antecedent(role, earlier) if phrase.refers_back else None
-    if meant and meant.noun != ROOM and role in _LOOKING:
+    if meant and meant.noun != ROOM and (role in _LOOKING or _BEYOND.intersection(before)):
         # From the end of a table, "looking along it" is along the table.
         is_looked_at = any(mention.thing == meant and mention.role in _LOOKING for mention in earlier)
         meant = meant if is_looked_at and role is not Tag.ALONG else without_part(meant)
@@ -140,6 +150,8 @@ def _resolve_part(phrase: Phrase, role: Tag, before: Sequence[str], earlier: Seq
         whole, label = _as_named_before(label, ["the"], earlier), None
     elif phrase.refers_back or "off" in before or part not in (Part.CORNER, Part.MIDDLE):
         solid = [mention for mention in earlier if mention.thing.noun.split()[-1] not in GROUNDS]
+        if phrase.part_word in ("arm", "armrest"):
+            solid = [mention for mention in solid if mention.thing.noun.endswith(SEATS)] or solid
         whole = _antecedent(role, solid or earlier)
     whole = whole or Thing(ROOM)
     modifiers = tuple(word for word in whole.modifiers if not whole.part or word not in ("near", "far"))

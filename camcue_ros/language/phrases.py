@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from camcue_ros.language.schema import ROBOT, ROOM, WALL, Anchor, Thing
+from camcue_ros.language.schema import ROBOT, ROOM, WALL, Anchor, Part, Thing
 from camcue_ros.language.vocabulary import (
     DETERMINERS,
     FUNCTION_WORDS,
@@ -21,7 +21,7 @@ from camcue_ros.language.words import PUNCTUATION
 
 _ROBOT_WORDS = frozenset({"robot", "you", "your", "yourself", "here", "current"})
 _PLACE_WORDS = frozenset({"position", "place", "spot", "location", "pose", "view", "viewpoint", "camera"})
-_POINTING_WORDS = PRONOUNS | {"their", "this", "that", "there", "which"}
+_POINTING_WORDS = PRONOUNS | {"their", "this", "that", "there", "which", "latter"}
 _FILLERS = DETERMINERS | PUNCTUATION | {"and", "or", "hand", "very", "same", "whole", "first", "last", "s"}
 
 
@@ -54,7 +54,11 @@ def read_phrase(words: Sequence[str]) -> Phrase:
         modifiers, rest = _split_modifiers([word for word in words[:-1] if word not in PARTS])
         if rest:  # in "red sofa end", it is the sofa that is red
             placing = tuple(word for word in modifiers if word in ("near", "far", "left", "right"))
+            if rest[-1].removesuffix("ed") in NOUNS:  # the carpeted end
+                rest[-1] = rest[-1].removesuffix("ed")
             label = _read_thing([word for word in (*modifiers, *rest) if word not in placing])
+            if label == Thing(ROOM) and PARTS[head] is Part.CORNER:
+                return Phrase(label, placing, head)
             return Phrase(owner, placing, head, label, refers_back)
         return Phrase(owner, modifiers, head, None, refers_back, possessive=owner is not None)
     modifiers, rest = _split_modifiers(words)
@@ -94,7 +98,9 @@ def _read_thing(words: Sequence[str]) -> Thing | None:
     if "of" in words:  # a chest of drawers
         modifiers, rest = _split_modifiers(words)
         return Thing(" ".join(rest), modifiers)
-    owners = {"area": NOUNS, "seat": WITH_CORNERS, "top": WITH_CORNERS}.get(words[-1], frozenset())
+    owners = {"area": NOUNS, "seat": WITH_CORNERS, "top": WITH_CORNERS, "strip": WITH_CORNERS}.get(
+        words[-1], frozenset()
+    )
     if len(words) > 1 and words[-2] in owners:  # the kitchen area, the bench top
         words.pop()
     modifiers, rest = _split_modifiers(words[:-1])

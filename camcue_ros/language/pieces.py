@@ -13,13 +13,15 @@ _OWNERS = {
     piece: tuple(owners.split())
     for pieces, owners in {
         "seat backrest": " ".join(SEATS),
-        "mattress": "bed bunk cot crib",
+        "mattress headboard footboard": "bed bunk cot crib",
         "drawer": "bureau cabinet chest cupboard desk drawers dresser freezer nightstand sideboard table",
         "door": "dishwasher dryer freezer fridge machine microwave oven refrigerator",
         "shelf": "bookcase bookshelf cabinet cupboard fridge rack wardrobe",
         "screen": "computer laptop monitor television tv",
         "pot leaf foliage": "cactus fern palm plant tree",
         "shade": "lamp",
+        "sill windowsill ledge pane": "window",
+        "threshold": "door doorway entrance",
         "pitch cloth felt baize": "table",
         "key keyboard": "piano",
     }.items()
@@ -27,6 +29,7 @@ _OWNERS = {
 }
 _NEVER_ALONE = word_set("backrest base bottom handle knob leg lid surface top")
 _OFTEN_ALONE = word_set("door shelf")
+_USUAL_OWNERS = {"headboard": "bed", "footboard": "bed", "windowsill": "window", "threshold": "doorway"}
 _WHICH_SEAT = {"middle": Part.MIDDLE, "centre": Part.MIDDLE, "center": Part.MIDDLE, "end": Part.END}
 
 
@@ -67,6 +70,8 @@ def _implied_owner(piece: Thing, earlier: Sequence[Mention]) -> Thing | None:
         return None
     named = [mention.thing for mention in reversed(earlier) if mention.thing.noun not in (ROOM, *GROUNDS)]
     owners = [thing for thing in named if _has(thing.noun, head)] or (named if head in _NEVER_ALONE else [])
+    if not owners and head in _USUAL_OWNERS:
+        owners = [Thing(_USUAL_OWNERS[head])]
     return _in_place_of(piece, without_part(owners[0])) if owners else None
 
 

@@ -13,7 +13,8 @@ from camcue_ros.language import rules
 from camcue_ros.language.decoding import decode
 from camcue_ros.language.schema import Description
 from camcue_ros.language.tags import NOUN_PHRASES, Tag
-from camcue_ros.language.words import read_words
+from camcue_ros.language.vocabulary import DETERMINERS, FUNCTION_WORDS, HELD, NOUNS, singular, word_set
+from camcue_ros.language.words import PUNCTUATION, read_words
 
 if TYPE_CHECKING:
     from camcue_ros.models.tagger import Tagger
@@ -23,6 +24,8 @@ MAX_WORDS = 100  # at a time, which the encoder always has room for
 
 _KINDS = (NOUN_PHRASES, {Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST}, {Tag.DIRECTION_OF_NEXT, Tag.DIRECTION_OF_LAST})
 _SPLIT_COST = 4.0  # in nats: neighbouring words of one kind are nearly always one phrase
+_OMISSION_COST = 5.0  # furniture is seldom named for nothing, but unfamiliar wording makes the model drop it
+_LANDMARKS = NOUNS - HELD - word_set("ceiling floor frame light photo picture print robot room")
 
 
 class TaggerParser:
@@ -43,7 +46,9 @@ class TaggerParser:
         path: list[int] = []
         for passage in _passages(words):
             hints = [tags.index(tag) for tag in rules.tag_words(passage)]
-            path += _best_path(self._model.score(passage, hints), costs)
+            scores = np.array(self._model.score(passage, hints))
+            scores[_landmark_nouns(passage), tags.index(Tag.NONE)] -= _OMISSION_COST
+            path += _best_path(scores, costs)
         return [tags[index] for index in path]
 
     @cached_property
@@ -70,6 +75,16 @@ def _passages(words: Sequence[str]) -> Iterator[Sequence[str]]:
         words = words[cut:]
     if words:
         yield words
+
+
+def _landmark_nouns(words: Sequence[str]) -> list[bool]:
+    """Which words surely name an object: not the verb of "lift the lid", nor the idiom "before bed"."""
+    found, introduced = [], True
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        found.append(introduced and singular(word) in _LANDMARKS and following not in DETERMINERS)
+        if word in FUNCTION_WORDS or word in PUNCTUATION:
+            introduced = word in ("the", "a", "an", *PUNCTUATION)
+    return found
 
 
 def _change_cost(before: Tag, after: Tag) -> float:

@@ -20,7 +20,7 @@ NOUNS = word_set("""
     keyboard kitchen kitchenette ladder lamp landing laptop lathe lectern lift light lobby locker lounge
     loveseat machine mannequin mantel mantelpiece map mat mattress microscope microwave mirror monitor
     nightstand noticeboard office ottoman oven painting pallet palm panel pantry partition patio photo
-    photocopier piano picture pillar pillow pipe plant planter plate podium poster pot pouffe printer
+    photocopier piano picture pillar pillow pipe plant planter plate podium poster pot pouffe printer print
     projector rack radiator rail railing reception recliner refrigerator register robot room rucksack rug safe
     scale scanner screen sculpture seat settee shelf shelving shower shredder sideboard sign sink sofa speaker
     stair staircase stairway stall station statue stereo stool stove stretcher suitcase switch table tabletop
@@ -60,21 +60,28 @@ GROUNDS = word_set("""
     aisle area carpet corridor floor flooring gap ground hall hallway kitchen mat room rug space tile walkway
     wall wood
 """)
+PASSAGES = word_set("aisle channel corridor gangway gap lane passage passageway path pathway strip walkway")
 SEATS = ("beanbag", "bed", "bench", "chair", "couch", "futon", "ottoman", "recliner", "seat", "sofa", "stool")
 PROGRAMMES = word_set("""
     cartoon documentary episode film football forecast game match movie netflix news program programme series
     show sport weather youtube
+""")
+HELD = word_set("""
+    book bottle bowl breakfast coat coffee cup dinner dish drink food glass hand key lunch magazine mug
+    newspaper pan paper pen phone plate remote sandwich snack tea towel water
 """)
 WITH_CORNERS = word_set("bed bench carpet couch counter desk island mat rug sideboard sofa table workbench")
 
 MODIFIERS = word_set("""
     beige black blue bright brown colorful colourful cream dark gold golden gray green grey light maroon navy
     orange pale pink purple red silver tan teal turquoise violet white yellow
+    amber burgundy charcoal crimson ivory khaki lilac mustard olive scarlet
     brick ceramic chrome concrete fabric glass granite leather marble metal oak pine plastic stainless steel
     stone velvet wicker wood wooden woollen cardboard
     big bigger biggest broad circular double flat giant high huge large larger largest little long longer low
     lower massive narrow oval rectangular round short shorter single slim small smaller smallest square tall
     taller tallest thin tiny upper wide
+    frosted glazed leafy shady
     bare blank closed comfy cosy cozy empty full main modern new old open plain shut soft spare sunlit sunny
     other nearest near far left right
 """)

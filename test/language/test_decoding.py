@@ -127,7 +127,63 @@ MEANINGS = {
     "between two [desks|between]": "between the desk and the desk",
     "turn [left|turn]": "on the robot; turned 90 degrees left",
     "[down|pitch] a little at the [bin|face]": "facing the bin; looking 12 degrees down",
+    "on the [bed|on] by the [lamp|near], gazing [straight ahead|dir<]": "seated; on the bed; near the lamp",
+    "the [kiln|bear] [just at my left shoulder|dir<]": "the kiln on the left",
+    "the [kiln|near] [2 m|d<] behind me": "near the kiln (2 m); the kiln behind",
+    "[2 m|d>] left of the [kiln|near]": "left of the kiln (2 m)",
+    # Phrases that were cut short, or run on
+    "facing the [harbour|face] poster": "facing the harbour poster",
+    "by the [oven open|near]": "near the oven",
+    "[plant|near] yourself at the [bar|at]": "at the bar",
+    "by the [bin|near], on the far side of the [bed|of]": "near the bin; near the far edge of the bed",
+    "by the [bin|near], at a [dog|near]'s eye level": "near the bin; 0.35 m above the floor",
+    "a [room corner|near] by the [safe|by]": "near the corner (by the safe) of the room",
+    # What is looked at, and what places the camera
+    "by the [bin|near]. face the [wall|face], between the [safe|between] and the [oven|between]": (
+        "near the bin; facing the wall; the safe in view; the oven in view"
+    ),
+    "on the [rug|on], facing the [oven|face], next to the [bin|near]": (
+        "on the rug; facing the oven; near the bin"
+    ),
+    "peeping and peering over the [bar|view] at the [oven|at]": "the bar in view; facing the oven",
+    "by the [bin|near], staring at the ground under the [bench|by]": "near the bin; facing the bench",
+    "filming the [kiln|at]": "facing the kiln",
+    "painting the [kiln|at] from the [stool|on]": "seated; facing the kiln; on the stool",
+    "the [kiln|near] head on": "square on to the kiln",
+    "she wants to close the [hatch|face]": "at the hatch",
+    "on the [rug|on], waving to a friend who is [lying|lie] on the [bed|on]": "on the rug; facing the bed",
+    "reading to someone in the [recliner|on]": "in front of the recliner",
+    "the [bar|bear] [between me|dir<] and the [oven|between]": "the bar in view; the oven in view",
+    "the [fern|view] is touching my arm": "against the fern",
+    "by the [door|near], facing into the [room|face]": "near the door; facing the middle of the room",
+    "facing the [wall|face] between the [safe|by] and the [oven|by]": (
+        "facing the wall by the safe and by the oven; the safe in view (implied); the oven in view (implied)"
+    ),
+    # One phrase in the light of another
+    "at the [desk|at], facing the [shelf|face] over it": "at the desk; facing the shelf by the desk",
+    "on the other [side|near] of the [bar|of] from the [oven|near]": (
+        "beside the bar, on its side away from the oven"
+    ),
+    "facing the [oven|face] from the [far side|near] of the [bar|of]": (
+        "facing the oven; beside the bar, on its side away from the oven"
+    ),
+    "facing the [oven|face] from by the [bin|near], [3 m|d<] away": "facing the oven (3 m); near the bin",
+    "in the [lane|on] that leads between the [racks|by] and the [wall|by]": (
+        "on the lane; between the rack and the wall"
+    ),
+    "going from the [bed|near] to the [desk|face]": "between the bed and the desk; facing the desk (implied)",
+    "between the [bed|between] and the [desk|between], against the [latter|touch]": (
+        "between the bed and the desk; against the desk"
+    ),
+    "by the [red stool|near], facing the [stools|face]": "near the red stool; facing the stool",
+    "on the [bench|on] by the [bag|near], facing the [arm|face]": (
+        "seated; on the bench; near the bag; facing the end of the bench"
+    ),
+    "by the [bench|near] that is in the sunshine": "near the sunlit bench",
+    "facing the [headboard|face]": "facing the bed",
     # Activities
+    "heading out, by the [green door|near]": "near the green door; at the green door (implied)",
+    "a round of snooker": "at the pool table (implied)",
     "washing up by the [window|near]": "near the window; at the sink (implied)",
     "cooking at the [island|at]": "at the island",
     "next to the [washing machine|near]": "near the washing machine",

@@ -65,6 +65,8 @@ def test_meanings(parser, text, meaning):
         ("The camera is near the bed with the lamp right behind it.", "near the bed; the lamp behind"),
         ("facing the bed, with the lamp right behind it", "facing the bed; the lamp in view"),
         ("heating my soup in the microwave", "at the microwave"),
+        ("I am pushing a door and there is a stool on my left", "at the door; the stool on the left"),
+        ("switching off the lamp before bed", "at the lamp"),
         ("by the grill, waiting for my burger", "near the grill"),
     ],
 )
