@@ -8,6 +8,7 @@ from camcue_ros.scene.scene import Scene
 from camcue_ros.scene.vocabulary import contents_of, head_of, kinds_of
 
 _PRESENT = 0.4
+_PLAINLY_ABSENT = 0.1
 _MIN_SUPPORT = 2  # with this many other things found, the pose can do without one
 
 
@@ -23,18 +24,50 @@ def check_presence(description: Description, scene: Scene) -> list[Thing]:
     """The things that were not found, if the pose can do without them. Raises NotFoundError if it cannot."""
     things = named_things(description)
     missing = [thing for thing in things if scene.presence(thing) < _PRESENT]
-    found = [thing for thing in things if thing not in missing and thing.noun not in (ROOM, WALL)]
+    found = [thing for thing in things if thing not in missing and _is_particular(thing)]
     essential = {c.thing.noun for c in description.constraints if c.relation is not Relation.IN_VIEW}
-    essential |= {c.other.noun for c in description.constraints if c.other and c.relation is Relation.BETWEEN}
+    flanks = {c.other.noun for c in description.constraints if c.other and c.relation is Relation.BETWEEN}
+    essential |= flanks
     # A word that is not known as an object may be none, as in "watching the news".
     places = {c.thing.noun for c in description.constraints if c.relation not in heading.RELATIONS}
+    places |= flanks
     essential = {noun for noun in essential if noun in places or _is_known_object(noun)}
+    # Nor need one that is only handled, as in "rinsing a colander at the sink".
+    placing = [c for c in description.constraints if c.relation not in heading.RELATIONS]
+    if any(c.thing in found for c in placing):
+        essential -= {
+            c.thing.noun for c in placing if c.relation is Relation.AT and not _is_known_object(c.thing.noun)
+        }
     objects = [thing for thing in missing if thing.noun in essential and _is_object(thing.noun)]
     if len(missing) == len(things):
         raise _never_seen(objects or missing, scene)
     if objects and len(found) < _MIN_SUPPORT:
         raise _never_seen(objects, scene)
+    absent = [thing for thing in objects if scene.presence(thing) < _PLAINLY_ABSENT]
+    if needed := _irreplaceable(absent, description):
+        raise _never_seen(needed, scene)
     return missing
+
+
+def _irreplaceable(absent: list[Thing], description: Description) -> list[Thing]:
+    """The absent objects that place the camera, if nothing else does."""
+    places = [c for c in description.constraints if c.relation not in heading.RELATIONS or c.metres]
+    places += [c for c in description.constraints if c.relation is Relation.BEARING]
+    by_noun = {thing.noun: thing for thing in absent}
+    needed = []
+    for constraint in places:
+        between = constraint.relation is Relation.BETWEEN
+        nouns = [thing.noun for thing in (constraint.thing, constraint.other if between else None) if thing]
+        lacking = [by_noun[noun] for noun in nouns if noun in by_noun]
+        if not lacking:
+            return []
+        needed += [thing for thing in lacking if between or _is_known_object(thing.noun)]
+    return list(dict.fromkeys(needed))
+
+
+def _is_particular(thing: Thing) -> bool:
+    """Unlike plain "the wall", which could be anywhere."""
+    return thing.noun not in (ROOM, WALL) or bool(thing.anchors or thing.part_anchor)
 
 
 def _is_known_object(noun: str) -> bool:

@@ -56,6 +56,8 @@ def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: fl
 
     if constraint.metres is not None:
         usual = bell(gap - constraint.metres, 0.15 + 0.2 * constraint.metres)
+    elif "far" in constraint.thing.modifiers and relation is not Relation.ALONG:
+        usual = 0.05 + (gap / (gap.max() + 1e-6)) ** 2
     elif landmark.name == WALL or (constraint.thing.noun == ROOM and constraint.thing.part):
         usual = expit((gap - 0.7) / 0.3)
         if landmark.name == WALL and not constraint.thing.modifiers and not constraint.thing.anchors:

@@ -41,7 +41,8 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, other: Landma
     if relation is Relation.FAR_FROM:
         return bell(gap / (gap.max() + 1e-6) - 1, 0.35) * (0.2 + _side(places, landmark, landmark.front))
     if relation is Relation.LEVEL_WITH:
-        return bell(np.abs(offset @ landmark.axes.T).min(1), 0.2) * bell(gap, 1.3)
+        lines = landmark.axes[: 1 if landmark.size[1] < 0.25 else 2]  # nobody stands in a door's own plane
+        return bell(np.abs(offset @ lines.T).min(1), 0.2) * bell(gap, 1.3)
     if relation is Relation.BETWEEN and other:
         return _between(places, landmark, other)
     usual, spread = _GAPS.get(relation, _GAPS[Relation.NEAR])

@@ -18,7 +18,7 @@ from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.shape import fit_landmark
 from camcue_ros.scene.sightings import lift
 from camcue_ros.scene.view import Frusta, View
-from camcue_ros.scene.vocabulary import Stance, kinds_of, stance_of
+from camcue_ros.scene.vocabulary import Stance, head_of, is_door, kinds_of, stance_of
 from camcue_ros.scene.walls import main_direction
 
 _MAX_SIGHTINGS = 400
@@ -78,10 +78,14 @@ class Catalogue:
 
     def _oddness(self, landmark: Landmark) -> float:
         """How badly its size and place suit its name. Often only a part was seen, so there is wide leeway."""
-        sizes = [abs(np.log(landmark.size.max() / kind.size)) for kind in kinds_of(landmark.name)]
+        # A toy car is not the size of a car, but every sort of door or window is about the same.
+        head = head_of(landmark.name) if stance_of(landmark.name) is Stance.IN_WALL else None
+        sizes = [abs(np.log(landmark.size.max() / kind.size)) for kind in kinds_of(head or landmark.name)]
         oddness = 3 * max(0.0, min(sizes, default=0.0) - np.log(2))
+        bottom = landmark.centre[2] - landmark.size[2] / 2 - self._plan.floor_z
+        if is_door(landmark.name) and any(seen.box[3] < 0.97 for seen in landmark.sightings[:5]):
+            oddness += 10 * max(0.0, bottom - 0.45)  # its foot was in the picture, and is a window's sill
         if stance_of(landmark.name) is Stance.STANDING:
-            bottom = landmark.centre[2] - landmark.size[2] / 2 - self._plan.floor_z
             on_wall = self._plan.wall[self._plan.cells(landmark.points[:, :2])].mean()
             oddness += 4 * max(0.0, bottom - 0.8) + 1.5 * (on_wall > 0.7 and landmark.size[1] < 0.15)
         return min(float(oddness), 4.0)

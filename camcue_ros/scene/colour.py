@@ -56,6 +56,12 @@ def colour_shares(landmark: Landmark) -> Array:
     return np.maximum(measured, _KINSHIP * (measured * _KIN).max(1))
 
 
+def brightness(landmark: Landmark) -> float:
+    """Of its brighter patches, from 0 to 1."""
+    shown = [_pixels(sighting).mean(1) for sighting in landmark.sightings[:_SIGHTINGS]]
+    return float(np.mean([np.quantile(pixels, 0.8) for pixels in shown]))
+
+
 def _pixels(sighting: Sighting) -> Array:
     """(n, 3) RGB from 0 to 1, from the middle of the box and as if well lit by white lamps."""
     view = sighting.view

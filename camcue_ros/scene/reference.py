@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
-from camcue_ros.scene.colour import colour_shares, named_colours
+from camcue_ros.scene.colour import brightness, colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.parts import parts_of
 from camcue_ros.scene.recogniser import Recogniser
-from camcue_ros.scene.vocabulary import head_of, kinds_of
+from camcue_ros.scene.vocabulary import OPENINGS, head_of, kinds_of
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
 _COMPARED = 6  # instances whose looks are compared
+_MAX_ANCHORS = 3
+_LIGHTING = {"sunlit": 1, "sunny": 1, "shaded": -1, "shady": -1}
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
 _MEASURES: dict[str, Callable[[Array], float]] = {
@@ -53,10 +56,8 @@ class Resolver:
         if thing.part is None:
             return [Referent(whole, 1.0)]
         pieces = parts_of(whole, thing.part)
-        weights = np.ones(len(pieces))
         anchors = [thing.part_anchor] if thing.part_anchor else []
-        for anchor in anchors + list(thing.anchors if thing.noun == ROOM else ()):
-            weights *= self._toward(pieces, anchor)
+        weights = self._toward(pieces, anchors + list(thing.anchors if thing.noun == ROOM else ()))
         if thing.part is Part.EDGE and not anchors:
             weights *= [piece.size[0] for piece in pieces]
         return [Referent(piece, float(w)) for piece, w in zip(pieces, weights / weights.sum(), strict=True)]
@@ -72,6 +73,11 @@ class Resolver:
         if colours := named_colours(" ".join(thing.modifiers)):
             shares = [colour_shares(item)[colours].mean() if item.sightings else 0.2 for item in landmarks]
             fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.5) + 0.03]  # pixels know colours better
+        for word in set(thing.modifiers) & set(_LIGHTING):
+            light = np.array([brightness(item) if item.sightings else 0.5 for item in landmarks])
+            fits = [np.sqrt(fits[0]), *fits[1:], np.exp(10 * _LIGHTING[word] * light)]
+        if "open" in thing.modifiers and thing.noun in OPENINGS:  # only a gap in a wall has no sightings
+            fits = [np.array([0.15 if landmark.sightings else 1.0 for landmark in landmarks]), *fits[1:]]
         for word in set(thing.modifiers) & set(_MEASURES):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
@@ -109,20 +115,23 @@ class Resolver:
             closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
         return closeness @ _shares(others)
 
-    def _toward(self, pieces: list[Landmark], anchor: Anchor) -> Array:
-        """For each instance of the anchor, the piece nearest it (or farthest) takes most of the vote."""
-        others = self.resolve(anchor.thing)
-        if not others:
-            return np.ones(len(pieces))
+    def _toward(self, pieces: list[Landmark], anchors: list[Anchor]) -> Array:
+        """For each reading of the anchors, the piece nearest them (or farthest) takes most of the vote."""
         centres = np.array([piece.centre[:2] for piece in pieces])
-        gaps = np.array([other.landmark.distance(centres) for other in others])
-        gaps += 0.3 * np.array(
-            [np.linalg.norm(centres - other.landmark.centre[:2], axis=1) for other in others]
-        )
-        gaps = -gaps if anchor.link is Link.FAR else gaps
         scale = 0.05 + 0.1 * np.ptp(centres, axis=0).max()
-        votes = np.exp(-(gaps - gaps.min(1, keepdims=True)) / scale)
-        return _MISFIT + _shares(others) @ (votes / votes.sum(1, keepdims=True))
+        anchors = [anchor for anchor in anchors if self.resolve(anchor.thing)][:_MAX_ANCHORS]
+        votes = np.zeros(len(pieces))
+        for reading in product(*(self.resolve(anchor.thing)[:_COMPARED] for anchor in anchors)):
+            if len({other.landmark for other in reading}) < len(reading):  # "between the desks" takes two
+                continue
+            gaps = np.zeros(len(pieces))
+            for anchor, other in zip(anchors, reading, strict=True):
+                to_centre = np.linalg.norm(centres - other.landmark.centre[:2], axis=1)
+                gaps += (other.landmark.distance(centres) + 0.3 * to_centre) * (
+                    -1 if anchor.link is Link.FAR else 1
+                )
+            votes += np.prod([other.weight for other in reading]) * softmax(-gaps / scale)
+        return _MISFIT + votes / (votes.sum() + 1e-30)
 
 
 def whole_of(thing: Thing) -> Thing:

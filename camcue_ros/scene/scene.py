@@ -19,7 +19,7 @@ from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.reference import Resolver
 from camcue_ros.scene.view import View
-from camcue_ros.scene.vocabulary import OPENINGS, SURFACES, contents_of, seen_as
+from camcue_ros.scene.vocabulary import CORRIDORS, OPENINGS, SURFACES, contents_of, seen_as
 
 _INVENTORY_LOGIT = -1.7
 _INVENTORY_CONFIDENCE = 0.7
@@ -121,6 +121,8 @@ class Scene:
         plan, contents = self.floor_plan, contents_of(noun)
         if noun in (ROOM, WALL):
             return structure.rooms(plan) if noun == ROOM else structure.walls(plan)
+        if contents == () and noun.split()[-1] in CORRIDORS:
+            return structure.corridors(plan, noun)
         if contents is not None:
             return structure.area(noun, [item for name in contents for item in self.find(name)[:3]], plan)
         detected = self._catalogue.verified(seen_as(noun))

@@ -8,11 +8,14 @@ from camcue_ros.geometry.poses import yaw_of
 from camcue_ros.language.schema import ROBOT, ROOM, WALL
 from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.walls import main_direction
+from camcue_ros.scene.walls import Wall, main_direction
 
 _ROOM_HEIGHT = 2.4
 _DOORWAY = 1.4  # a gap narrower than this divides two rooms
+_DOUBLE_DOOR = 1.9
 _AREA_REACH = 3.0
+_WIDEST_CORRIDOR = 2.6
+_MIN_CORRIDOR = 1.5  # square metres
 _MIN_CORE = 1.0  # square metres of a room that are clear of every wall
 
 
@@ -27,7 +30,7 @@ def walls(plan: FloorPlan) -> list[Landmark]:
     return [
         box(
             WALL,
-            float(min(1.0, wall.area / 3)),
+            _sureness(wall),
             np.append(wall.centre, plan.floor_z + _ROOM_HEIGHT / 2),
             np.array([wall.length, 0.05, _ROOM_HEIGHT]),
             float(np.arctan2(wall.along[1], wall.along[0])),
@@ -35,6 +38,10 @@ def walls(plan: FloorPlan) -> list[Landmark]:
         )
         for wall in plan.walls
     ]
+
+
+def _sureness(wall: Wall) -> float:
+    return float(min(1.0, wall.area / 3))
 
 
 def rooms(plan: FloorPlan) -> list[Landmark]:
@@ -53,6 +60,32 @@ def rooms(plan: FloorPlan) -> list[Landmark]:
     ]
 
 
+def corridors(plan: FloorPlan, name: str) -> list[Landmark]:
+    """Stretches of floor that are narrow across, and run on for twice as far."""
+    yaw, centres = main_direction(plan.walls), plan.centres()
+    spans = [_span(plan, yaw + turn) for turn in (0, np.pi / 2)]
+    found = []
+    for along, across in (spans, spans[::-1]):
+        labels, count = ndimage.label((across <= _WIDEST_CORRIDOR) & (along > np.maximum(2 * across, 3)))
+        for label in range(1, count + 1):
+            places = centres[labels == label]
+            area = len(places) * plan.resolution**2
+            if area >= _MIN_CORRIDOR:
+                found.append(_around(places, plan.resolution, name, area / (area + 1), yaw, plan))
+    return found
+
+
+def _span(plan: FloorPlan, yaw: float) -> Array:
+    """For each cell, how far the floor runs through it along `yaw`, up to a few metres each way."""
+    places, span = plan.centres()[plan.inside], np.zeros(plan.inside.shape)
+    for direction in np.outer((1, -1), (np.cos(yaw), np.sin(yaw))):
+        unblocked = np.ones(len(places), bool)
+        for distance in np.arange(plan.resolution, 2 * _WIDEST_CORRIDOR, plan.resolution):
+            unblocked &= plan.inside[plan.cells(places + distance * direction)]
+            span[plan.inside] += plan.resolution * unblocked
+    return span
+
+
 def openings(plan: FloorPlan, name: str, confidence: float) -> list[Landmark]:
     """Gaps of a door's width where the floor runs through the line of a wall. No detector sees a gap."""
     found: list[Landmark] = []
@@ -66,10 +99,10 @@ def openings(plan: FloorPlan, name: str, confidence: float) -> list[Landmark]:
             jambs = line[[max(run.start - 2, 0), min(run.stop + 1, len(line) - 1)]]
             walled = ~plan.inside[plan.cells(jambs)] | (plan.height[plan.cells(jambs)] > 1.2)
             is_new = all(known.distance(middle) > 0.5 for known in found)
-            if 0.6 <= width <= _DOORWAY and walled.any() and wall.distance(middle) < _DOORWAY and is_new:
+            if 0.6 <= width <= _DOUBLE_DOOR and walled.any() and wall.distance(middle) < _DOORWAY and is_new:
                 centre, size = np.append(middle, plan.floor_z + 1), np.array([width, 0.1, 2.0])
                 yaw = float(np.arctan2(wall.along[1], wall.along[0]))
-                found.append(box(name, confidence, centre, size, yaw, 0.7 * wall.normal))
+                found.append(box(name, confidence * _sureness(wall), centre, size, yaw, 0.7 * wall.normal))
     return found
 
 
@@ -83,7 +116,9 @@ def area(name: str, contents: list[Landmark], plan: FloorPlan) -> list[Landmark]
         remaining = [item for item in remaining if item not in cluster]
         sure = [item for item in cluster if item.confidence > 0.7 * seed.confidence]
         outline = np.vstack([item.corners + step * item.front for item in sure for step in (0, 1.2)])
-        confidence = seed.confidence * (1 - 0.4 ** len(sure))
+        # Different things bear each other out; two of one thing may be the same mistake.
+        best = {item.name: item.confidence for item in reversed(cluster)}
+        confidence = seed.confidence * (1 - 0.4 ** (sum(best.values()) / seed.confidence))
         found.append(_around(outline, 0.6, name, confidence, yaw, plan))
     return sorted(found, key=lambda item: -item.confidence)
 

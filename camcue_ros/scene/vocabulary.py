@@ -20,13 +20,17 @@ class Kind:
 
 
 _TABLE = {
-    (Stance.STANDING, 2.0): """sofa, couch, settee, loveseat; bed, mattress; table; dining table;
+    (
+        Stance.STANDING,
+        2.0,
+    ): """sofa, couch, settee, loveseat, love seat, futon; bed, mattress; table; dining table;
         counter, countertop, worktop, kitchen island; wardrobe, closet; staircase, stair; pillar, column;
         pool table; treadmill; car""",
     (Stance.STANDING, 1.5): """desk, workbench, workstation; bench; crib, cot; piano; bicycle, bike;
-        sideboard, dresser, chest of drawers, tv stand, credenza, cabinet; refrigerator, fridge, freezer;
-        vending machine; bathtub, bath; fireplace, fire; foosball table, table football, foosball;
-        floor lamp; coat rack; ladder; pallet;
+        sideboard, dresser, chest of drawers, tv stand, credenza, cabinet, tv unit, media unit;
+        refrigerator, fridge, freezer;
+        vending machine; bathtub, bath; fireplace, fire; foosball table, table football, foosball,
+        football table; floor lamp, standard lamp, standing lamp; coat rack; ladder; pallet;
         christmas tree""",
     (Stance.STANDING, 0.9): """armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair;
         coffee table; stove, cooker, oven, hob; dishwasher; washing machine, dryer, washer; water cooler;
@@ -36,11 +40,15 @@ _TABLE = {
     (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit, glass door;
         window, glass door; curtain, drape, blind;
         elevator, lift; whiteboard""",
-    (Stance.IN_WALL, 0.9): "picture, painting, poster, artwork, photo; mirror; noticeboard; radiator, heater",
+    (Stance.IN_WALL, 0.9): """picture, painting, poster, artwork, photo, photograph, print, portrait, canvas;
+        mirror; noticeboard; radiator, heater""",
     (Stance.IN_WALL, 0.3): "clock; sign; light switch; power outlet, socket",
     (Stance.ANYWHERE, 1.4): """cabinet, cupboard; shelf, bookshelf, bookcase, rack; locker; railing; shower;
         pipe; blanket, duvet; person, man, woman""",
-    (Stance.ANYWHERE, 0.9): """lamp, table lamp; potted plant, plant, houseplant, palm; guitar; broom;
+    (
+        Stance.ANYWHERE,
+        0.9,
+    ): """lamp, table lamp; potted plant, plant, houseplant, pot plant, palm; guitar; broom;
         television, tv, screen, telly; air conditioner; coat, jacket, clothes; vacuum cleaner; robot""",
     (Stance.ANYWHERE, 0.5): """cushion, pillow; ceiling light, chandelier; fan; plant pot, flowerpot; towel;
         monitor, screen, computer; printer, photocopier; microwave; sink, basin, washbasin; bucket; basket;
@@ -60,6 +68,7 @@ KINDS = tuple(
 SURFACES = ("wall", "floor", "ceiling", "room")
 BACKGROUND = (*(kind.names[0] for kind in KINDS), *SURFACES)
 
+CORRIDORS = ("corridor", "hall", "hallway", "passage", "passageway")
 # Parts of a building have no box of their own, so they are placed by what stands in them.
 _AREAS = {
     ("kitchen", "kitchenette"): ("sink", "stove", "refrigerator", "dishwasher", "microwave"),
@@ -69,7 +78,8 @@ _AREAS = {
     ("dining",): ("dining table",),
     ("office", "study", "work"): ("desk", "monitor"),
     ("laundry", "utility"): ("washing machine",),
-    ("corridor", "hall", "hallway", "passage", "aisle", "walkway", "lobby", "gap", "space", "area"): (),
+    CORRIDORS: (),
+    ("aisle", "gangway", "walkway", "path", "pathway", "lane", "lobby", "gap", "space", "area"): (),
     ("floor", "ground", "ceiling"): (),
 }
 _OUTDOORS = ("balcony", "terrace", "patio", "garden", "outside", "outdoors", "street")
@@ -119,8 +129,16 @@ def stance_of(noun: str) -> Stance:
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 
+def is_door(noun: str) -> bool:
+    """Whether people walk through it."""
+    return any(kind.names[0] == "door" for kind in kinds_of(head_of(noun) or noun))
+
+
 def seen_as(noun: str) -> str:
-    """From indoors, what lies outside is known by the glass that shows it."""
+    """What lies outside is known by the glass that shows it, and a picture is one whatever it shows."""
+    head = head_of(noun)
+    if head and "picture" in synonyms(head):
+        return head
     return "window" if noun in _OUTDOORS else noun
 
 

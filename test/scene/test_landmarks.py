@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.true_scene import furnished, scene_of
+from support.true_scene import TrueBoxes, furnished, scene_of
 
 from camcue_ros.language.schema import Anchor, Link, Part, Thing
 
@@ -60,6 +60,15 @@ def test_a_thing_that_was_moved_is_found_where_it_is_now():
     plan = scene.floor_plan
     assert plan.height[plan.cells(armchair.centre[:2])] == 0
     assert plan.height[found.distance(plan.centres()) == 0].max() > 0.3
+
+
+def test_a_door_that_ends_well_above_the_floor_is_doubted(monkeypatch):
+    room, _ = furnished()
+    detect = TrueBoxes.detect
+    monkeypatch.setattr(TrueBoxes, "detect", lambda self, keyframe, noun: detect(self, keyframe, "window"))
+    scene = scene_of(room)
+    assert scene.find("window")[0].confidence > 0.9
+    assert max(door.confidence for door in scene.find("door") if door.sightings) < 0.7
 
 
 def test_a_thing_never_seen_has_no_instances():

@@ -1,6 +1,15 @@
 import pytest
 
-from camcue_ros.scene.vocabulary import BACKGROUND, Stance, contents_of, rivals, stance_of, synonyms
+from camcue_ros.scene.vocabulary import (
+    BACKGROUND,
+    Stance,
+    contents_of,
+    is_door,
+    rivals,
+    seen_as,
+    stance_of,
+    synonyms,
+)
 
 
 def rival_names(noun):
@@ -28,6 +37,16 @@ def test_an_unlisted_noun_is_searched_for_as_it_is():
 
 def test_a_compound_stands_as_its_head_does():
     assert stance_of("fire door") is Stance.IN_WALL
+
+
+def test_a_picture_is_searched_for_whatever_it_shows():
+    assert seen_as("circus poster") == "poster"
+    assert seen_as("cuckoo clock") == "cuckoo clock"
+
+
+def test_sorts_of_door_are_doors():
+    assert is_door("fire door")
+    assert not is_door("window")
 
 
 def test_areas_are_told_from_the_objects_in_them():
