@@ -8,7 +8,7 @@ ifdef ROS_DISTRO
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH RMW_IMPLEMENTATION ROS_DISTRO
 endif
 
-.PHONY: install demo test quick gpu lint format
+.PHONY: install demo test quick train gpu lint format
 
 install: $(INSTALLED)
 
@@ -20,6 +20,12 @@ test: lint
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow and not gpu"
+
+# The run that docs/training.md reports. Each command carries on where it was stopped.
+train: $(INSTALLED)
+	$(BIN)/camcue curate --simulate 3 --frames 900 --per-group 4 --test-share 0.34 --held-out 0.1 --dense --out out/train/data
+	$(BIN)/camcue train out/train/data --recipe config/train_two_cores.yaml --out out/train/run
+	$(BIN)/camcue eval out/train/data --checkpoint out/train/run --context oracle --method pose-only shuffled --limit 179 --out out/train/report
 
 # `make gpu GPU_PYTHON=python3` uses an environment that you already have, and needs no ROS.
 GPU_PYTHON := $(BIN)/python

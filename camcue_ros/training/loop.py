@@ -45,7 +45,7 @@ class Loop:
         elif not self._first:
             self._validate(0)
         saved = time.monotonic()
-        for step in progress(range(done, steps), stage.name.capitalize()):
+        for step in progress(range(done, steps), stage.title):
             figures = self._step(step)
             self._accelerator.log(
                 {f"{stage.name}/{k}": v for k, v in figures.items()}, self._first + step + 1
@@ -116,4 +116,4 @@ class Loop:
         accelerator.log({f"validation/{name}": value for name, value in figures.items()}, self._first + step)
         if figures and accelerator.is_main_process:
             listed = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
-            _log.info("%s, step %d: %s", stage.name.capitalize(), step, listed)
+            _log.info("%s, step %d: %s", stage.title, step, listed)

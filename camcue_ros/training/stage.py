@@ -47,6 +47,10 @@ class Stage(nn.Module, ABC, Generic[Item]):
     schedule: Schedule
     validation: Sequence[Callable[[], Item]]  # made when needed, as they may be large
 
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
     @abstractmethod
     def optimizers(self) -> list[Optimizer]:
         """New ones, at their peak learning rates, over the named parameters that it trains."""
