@@ -62,8 +62,10 @@ def test_the_player_loses_nothing(peer):
         sent = {frame.stamp_ns: frame for frame in frames()}
         assert len(keyframes(node)) == len(sent)
         for kept in keyframes(node):
-            for name in ("image", "depth", "camera_pose", "mount"):
-                np.testing.assert_allclose(getattr(kept, name), getattr(sent[kept.stamp_ns], name), atol=1e-6)
+            # The memory keeps depth to the millimetre.
+            for name, within in {"image": 0, "depth": 5.1e-4, "camera_pose": 1e-6, "mount": 1e-6}.items():
+                wanted = getattr(sent[kept.stamp_ns], name)
+                np.testing.assert_allclose(getattr(kept, name), wanted, atol=within)
 
 
 def test_qos_and_type_follow_a_publisher_that_is_replaced(peer):

@@ -33,7 +33,8 @@ class Checkpoint:
     @property
     def knows_poses(self) -> bool:
         """The readout starts at zero, and only a pose loss moves it."""
-        return any(value.any() for key, value in self.tensors.items() if key == "pose_adapter.readout")
+        readout = ("pose_adapter.readout", "pose_adapter.offset")
+        return any(value.any() for key, value in self.tensors.items() if key in readout)
 
     def attach(self, backbone: Backbone, lora_dropout: float = 0.0) -> CamCue:
         """The trained network around `backbone`. Raises CheckpointError if it was made for another."""
