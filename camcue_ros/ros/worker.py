@@ -5,12 +5,13 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.task import Future
 
-from camcue_ros.errors import BusyError, CancelledError
+from camcue_ros.errors import BusyError, CamCueError, CancelledError
 
 _IDLE_POLL_SECONDS = 0.2
 
@@ -31,6 +32,9 @@ class Job:
             try:
                 self.stop_if_cancelled()
                 result = self._work(self)
+            except CamCueError as error:
+                # Its traceback would tie the whole scene into a cycle with this job. A copy has none.
+                self._outcome.set_exception(copy(error))
             except Exception as error:
                 self._outcome.set_exception(error)
             else:
