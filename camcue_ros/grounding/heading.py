@@ -86,6 +86,8 @@ def natural(
         return _along(grid.device, whole.front, turn, 0.3) * around(_yaw(-toward) + turn, 0.8)
     if relation is Relation.AT:
         return around(_yaw(toward if part is whole else whole.centre[:2] - places) + turn, 0.3)
+    if relation is Relation.TOUCHING:  # people lean with their backs
+        return around(_yaw(places - part.nearest(places) + 0.1 * part.front) + turn, 0.5) + 0.3
     if relation in (Relation.IN_FRONT_OF, Relation.BEHIND, Relation.FAR_FROM):
         return around(_yaw(toward) + turn, 0.4) + 0.5
     return None

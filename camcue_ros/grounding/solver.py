@@ -14,6 +14,7 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.device import Values
 from camcue_ros.grounding import heading, place
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
+from camcue_ros.grounding.readings import second_reading
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.reference import whole_of
@@ -52,7 +53,7 @@ class Solver:
         self._description, self._scene, self._grid, self._half_fov = description, scene, grid, half_fov
         self._turn = float(np.radians(description.turn_degrees))
         relations = {constraint.relation for constraint in description.constraints}
-        self._aimed = bool(relations & set(_AIMS))
+        self._aimed = any(c.relation in _AIMS or c.across == 0 for c in description.constraints)
         # How much the natural heading of a place counts, given what else is said about the heading.
         self._habit = 0.4 if self._aimed else 0.75 if relations & set(heading.RELATIONS) else 0.9
         self._with_bearing = {
@@ -104,6 +105,8 @@ class Solver:
         for constraint in constraints:
             pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
             fits = sum(float(piece.weight) * self._fit(constraint, whole, piece.landmark) for piece in pieces)
+            if (rival := second_reading(constraint, self._description)) and whole.sightings:
+                fits = (1 - rival.chance) * fits + rival.chance * self._fit(rival.constraint, whole, whole)
             likelihood = likelihood * (_MISHEARD + (1 - _MISHEARD) * fits)
         # Constraints on one thing overlap, so their product overstates how well an instance suits them.
         return likelihood / (self._prior @ likelihood.mean(1)) ** 0.5

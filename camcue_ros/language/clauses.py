@@ -22,7 +22,10 @@ _SEEN = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG, Tag.IN_VIEW)
 
 # These match the words between two noun phrases, without the second's determiner.
 _BARE_PLACE = re.compile(r"(?:, )?(?:at|between|beside|by|near|next to|and)")
-_AIMED = re.compile(rf"\b(?:{LOOKING}\b.* (?:at|on) the (?:floor|ground) |in the direction of$)")
+_AIMED = re.compile(
+    rf"\b(?:(?:{LOOKING}\b.* (?:at|on)|(?:search|scann|inspect|examin|study)\w*) the (?:floor|ground) "
+    r"|in the direction of$)"
+)
 _ABOUT_IT = re.compile(r"(?:just |right )?(?:above|over|below|under|beneath|underneath) it\b")
 # This matches a clause up to a noun phrase.
 _LOOKS_AT = re.compile(rf"\b{LOOKING} (?:(?!\b(?:at|from|while|as|when|stand\w*|sit\w*)\b).)* at$")
@@ -32,7 +35,7 @@ _Changes = Iterator[tuple[int, int, Tag]]  # each a run of words, and its new ta
 
 def read_clauses(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
     mended = list(tags)
-    for read in (_dropped_parts, _lines, _aims, _far_sides, _passages, _sights, _pronoun_anchors):
+    for read in (_dropped_parts, _lines, _aims, _far_sides, _passages, _sights, _pronoun_anchors, _links):
         for start, stop, tag in list(read(words, mended)):
             mended[start:stop] = [tag] * (stop - start)
     return mended
@@ -118,6 +121,19 @@ def _pronoun_anchors(words: Sequence[str], tags: Sequence[Tag]) -> _Changes:
             at = list(words).index("it", span.stop) if "it" in after.split() else None
             if at is not None and tags[at] is Tag.NONE:
                 yield at, at + 1, Tag.BY
+
+
+def _links(words: Sequence[str], tags: Sequence[Tag]) -> _Changes:
+    """Both halves of a "between" play one role. A seat "that puts the door behind me" is not by the door."""
+    for last, cue, span in _phrases(words, tags):
+        if not last:
+            continue
+        is_second_half = cue == "and" and _lead(words[: last.start]).endswith("between")
+        if is_second_half and last.tag is Tag.BY and span.tag in (Tag.BETWEEN, Tag.NEAR):
+            yield span.start, span.stop, Tag.BY
+        is_directed = Tag.DIRECTION_OF_LAST in tags[span.stop : span.stop + 1]
+        if span.tag in LINKS and is_directed and re.search(r"\b(?:put|keep|leav|plac)\w*$", cue):
+            yield span.start, span.stop, Tag.BEARING
 
 
 def _phrases(words: Sequence[str], tags: Sequence[Tag]) -> Iterator[tuple[Span | None, str, Span]]:

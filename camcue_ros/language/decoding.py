@@ -23,6 +23,7 @@ from camcue_ros.language.schema import (
     Relation,
     Thing,
 )
+from camcue_ros.language.sights import with_sights
 from camcue_ros.language.tags import NOUN_PHRASES, Span, Tag, find_spans
 from camcue_ros.language.vocabulary import FUNCTION_WORDS, HELD, NUMBERS, PARTS, SEATS, word_set
 from camcue_ros.language.words import PUNCTUATION
@@ -35,9 +36,16 @@ _NEVER_UNUSED = FUNCTION_WORDS | PUNCTUATION | {*PARTS, *NUMBERS} | word_set("pi
 _YOU_ARE_THE_VIEWER = re.compile(r"(?:imagine |suppose )?(?:you'?re|you'?ve|you (?:are|have|stand|sit))\b")
 _CLOSE_UP_METRES = 0.7
 _NO_LONGER_BY = 2.0  # metres
-_PICTURE = word_set("frame image photo picture shot view")
-_FROM_THE_BODY = re.compile(r"(?:directly|immediately|squarely) (?:to|on) \w+ (?:left|right)$")
+_PICTURE = word_set("""
+    frame image photo picture shot view top bottom upper lower foreground background
+    centre center centred centered middle
+""")
+_FROM_THE_BODY = re.compile(
+    r"(?:(?:directly|immediately|squarely) (?:to|on) \w+|(?:along|down) (?:my|your|his|her)) (?:left|right)$"
+)
+_MEASURED_FROM = word_set("from of off behind beyond past before inside into outside above below")
 _LEADS_ON = re.compile(r"(?:(?:or so|straight|directly|out|away|back|clear) )*(?:from|off|of)(?: the| an?)?")
+_PASSED = (Tag.NEAR, Tag.ALONG, Tag.ON, Tag.OVER, Tag.AT, Tag.BEHIND, Tag.TOUCHING, Tag.BETWEEN)
 _PLACED = (Tag.AT, Tag.ON, Tag.NEAR, Tag.IN_FRONT_OF, Tag.ENTERING, Tag.BETWEEN)
 
 
@@ -45,7 +53,7 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
     tags = mend_tags(words, tags)
     spans = find_spans(words, tags)
     mentions = with_wholes(words, tags, find_mentions(words, spans))
-    mentions = _without_things_in_hand(list(with_idioms(words, mentions)))
+    mentions = _without_things_in_hand(list(with_sights(words, list(with_idioms(words, mentions)))))
     if _YOU_ARE_THE_VIEWER.match(" ".join(words)) and "robot" not in words:
         mentions = [mention for mention in mentions if mention.thing.noun != ROBOT] or mentions
     constraints = _constraints(mentions, _gaps(words, spans, mentions), _directions(words, spans, mentions))
@@ -59,7 +67,9 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         constraints.append(activity[0])
         unused = [word for word in unused if word not in activity[1]]
 
-    turn = _first(spans, Tag.TURN, measures.read_turn) or 0.0
+    turn = (
+        0.0 if _turns_to_face(words, spans, mentions) else _first(spans, Tag.TURN, measures.read_turn) or 0.0
+    )
     if turn and not constraints:  # "turn left" is said to the robot
         constraints.append(Constraint(Relation.ON, Thing(ROBOT)))
     posture = next((Posture[tag.name] for tag in _POSTURES if tag in tags), None)
@@ -73,6 +83,15 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         turn_degrees=turn,
         unused_words=tuple(dict.fromkeys(unused)),
     )
+
+
+def _turns_to_face(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mention]) -> bool:
+    """ "Turn left to face the door" ends facing it, unlike "turned left of the door"."""
+    turn = next((span for span in spans if span.tag is Tag.TURN), None)
+    aims = [mention for mention in mentions if mention.role in (Tag.FACING, Tag.SQUARE_ON)]
+    if not turn or not aims or aims[0].start < turn.stop:
+        return False
+    return not {"of", "from", "off", "past", "after", "relative"} & set(words[turn.stop - 1 : aims[0].start])
 
 
 def _destinations(words: Sequence[str], mentions: Sequence[Mention]) -> list[Constraint]:
@@ -140,6 +159,10 @@ def _gaps(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mentio
             spans[at] = replace(span, tag=Tag.GAP_TO_NEXT)
         elif span.tag is Tag.GAP_TO_NEXT and onward.startswith("toward"):  # from the thing before
             spans[at] = replace(span, tag=Tag.GAP_TO_LAST)
+        elif span.tag is Tag.GAP_TO_NEXT and "from" in words[max(span.start - 3, 0) : span.start]:
+            is_aimed = any(mention.role is Tag.FACING and mention.start < span.start for mention in mentions)
+            if is_aimed and not _MEASURED_FROM.intersection(onward.split()):  # "seen from 3 m by someone at"
+                spans[at] = replace(span, tag=Tag.GAP_TO_LAST)
     attached = _attach(spans, mentions, Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST)
     if not attached:
         return {mention: _CLOSE_UP_METRES for mention in mentions if is_close_up(words, mention)}
@@ -147,8 +170,9 @@ def _gaps(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mentio
     # In "facing the desk from by the bin, 3 m away", it is the desk that is so far.
     faced = next((mention for mention in mentions if mention.role in (Tag.FACING, Tag.SQUARE_ON)), None)
     for mention in _attach(spans, mentions, Tag.NONE, Tag.GAP_TO_LAST):
-        is_aside = mention.role in (Tag.NEAR, Tag.ALONG) and list(words[mention.stop :][:1]) == [","]
-        is_far = (gaps[mention] or 0) >= _NO_LONGER_BY
+        following = " ".join(words[mention.stop : mention.stop + 3])
+        is_aside = mention.role in _PASSED and following.startswith((",", "at a distance", "from"))
+        is_far = (gaps[mention] or 0) >= _NO_LONGER_BY or mention.role in (Tag.ON, Tag.OVER)
         if faced and faced.start < mention.start and faced not in gaps and is_aside and is_far:
             gaps[faced] = gaps.pop(mention)
     return {mention: metres for mention, metres in gaps.items() if metres is not None}
@@ -203,7 +227,8 @@ def _read_mention(mention: Mention, metres: float | None, direction: Sequence[st
     thing, degrees = mention.thing, measures.read_bearing(direction)
     if mention.role is Tag.IN_VIEW and _FROM_THE_BODY.match(" ".join(direction)):
         return [Constraint(Relation.BEARING, thing, metres=metres, degrees=degrees)]
-    if mention.role is Tag.IN_VIEW or (mention.role is Tag.BEARING and _PICTURE.intersection(direction)):
+    is_pictured = mention.role in (Tag.BEARING, Tag.NEAR) and _PICTURE.intersection(direction)
+    if mention.role is Tag.IN_VIEW or (is_pictured and "out" not in direction):
         return [Constraint(Relation.IN_VIEW, thing, metres=metres, across=measures.read_across(direction))]
     if mention.role is Tag.BACK_TO:
         degrees = degrees if degrees is not None and abs(degrees) > 90 else 180.0

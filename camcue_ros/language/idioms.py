@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from camcue_ros.language.clauses import ADDRESSED, LOOKING
 from camcue_ros.language.mentions import Mention
-from camcue_ros.language.schema import WALL
+from camcue_ros.language.schema import ROOM, WALL
 from camcue_ros.language.tags import Tag
-from camcue_ros.language.vocabulary import DETERMINERS, NOUNS, PROGRAMMES, SEATS, UNITS
+from camcue_ros.language.vocabulary import DETERMINERS, GROUNDS, NOUNS, PROGRAMMES, SEATS, UNITS
 
 # These match the words before a thing, without its determiner.
 _DENIAL = re.compile(
@@ -24,7 +24,9 @@ _STRAIGHT_OUT = re.compile(r"\b(?:straight|directly) (?:out|back) from$")
 _LEFT_BEHIND = re.compile(r"(?<!\bdozing )(?<!\bnodding )\boff(?: of)?$")
 _OPPOSITE = re.compile(r"(?:\bopposite|\bacross from)$")
 _ELSEWHERE = re.compile(r"\bfrom (?:the|a|another)(?: \w+)? room with$")
-_ANOTHERS_PLACE = re.compile(rf"{ADDRESSED}(?: (?:sitting|seated|sat|standing|lying))? (?:in|on|at)$")
+_ANOTHERS_PLACE = re.compile(
+    rf"{ADDRESSED}(?: (?:sitting|seated|sat|standing|lying))?(?: over)? (?:in|on|at|by|near|beside|next to)$"
+)
 _AIMING = re.compile(
     r"\b(?:(?<!my )(?<!her )(?<!his )fac(?:e|es|ing)|photograph(?:s|ing)|filming|approach\w*"
     r"|(?:takes|taking) in)(?: the(?: \w+ly)? (?:opposite|far))?$"
@@ -37,6 +39,9 @@ _SQUARELY = re.compile(r"(?:(?:nearly|almost|dead|more or less) )?(?:(?:head|str
 _GRAZING = re.compile(
     r"(?:is )?(?:almost |nearly )?(?:brushing|grazing|touching) [^,.]*\b(?:me|my|lens|camera)\b"
 )
+_FACE_TO = re.compile(r"\b(?:nose|forehead|face|lens|palms?)(?: \w+){0,3} (?:on|against|to|touching)$")
+_BACK_ON = re.compile(r"\b(?:my|his|her|your|their) back(?: \w+){0,2} on$")
+_OUT_OF = re.compile(rf"\b(?:{LOOKING}|fac\w+) (?:back )?out of$")
 _TO_ONE_SIDE = re.compile(r"\b(left|right) of$")
 _AIMS = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG, Tag.IN_VIEW)
 _PLACING = (Tag.NEAR, Tag.ON, Tag.AT, Tag.BETWEEN, Tag.ENTERING)
@@ -65,6 +70,15 @@ def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -
     if role in _PLACING and _ANOTHERS_PLACE.search(cue):
         is_placed = any(other.role not in _AIMS for other in mentions if other is not mention)
         return Tag.FACING if is_placed else Tag.IN_FRONT_OF if is_seat else Tag.AT
+    if role in (Tag.ON, Tag.TOUCHING) and _FACE_TO.search(cue):
+        return Tag.AT
+    if role is Tag.ON and _BACK_ON.search(cue):
+        return Tag.TOUCHING
+    if role in (Tag.AT, Tag.NEAR) and re.match(r"(?:as|for) an? (?:seat|stool|chair|perch)\b", after):
+        return Tag.ON
+    is_area = thing.noun in GROUNDS - {WALL, ROOM} or (thing.noun.endswith("room") and thing.noun != ROOM)
+    if role is Tag.FACING and is_area and _OUT_OF.search(cue):
+        return Tag.BACK_TO
     if role in (Tag.NEAR, Tag.ON, Tag.AT, Tag.FAR_FROM) and _AIMING.search(cue):
         role = Tag.FACING
     if role is Tag.NEAR and (side := _TO_ONE_SIDE.search(cue)) and not mention.part_word:

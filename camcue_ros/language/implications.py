@@ -7,12 +7,16 @@ from camcue_ros.language.mentions import without_part
 from camcue_ros.language.schema import ROOM, WALL, Constraint, Link, Part, Relation
 
 _AIMS = (Relation.FACING, Relation.SQUARE_ON)
+_OUT_OF_REACH = 1.5  # metres
 
 
 def with_implications(constraints: Sequence[Constraint]) -> Iterator[Constraint]:
     faced = next((constraint.thing for constraint in constraints if constraint.relation in _AIMS), None)
+    distant = [without_part(c.thing) for c in constraints if (c.metres or 0) >= _OUT_OF_REACH]
     for constraint in constraints:
         thing = constraint.thing
+        if constraint.relation is Relation.AT and not constraint.metres and without_part(thing) in distant:
+            constraint = replace(constraint, relation=Relation.FACING)
         is_far_side = thing.part is Part.EDGE and "far" in thing.modifiers and not thing.part_anchor
         is_beyond = is_far_side and thing.noun != ROOM and constraint.relation is Relation.NEAR
         if is_beyond and faced and faced.noun != thing.noun:  # the far side, from what is looked at

@@ -16,12 +16,20 @@ _DIRECTION_WORDS = word_set("ahead behind dead directly immediately straight")
 _STATES = word_set("ajar closed empty full open running shut unlocked")
 _WHOLE_WORDS = NOUNS | FUNCTION_WORDS | set(PARTS)  # a phrase may well end with one of these
 _POSTURES = (Tag.STANDING, Tag.SEATED, Tag.CROUCHING, Tag.LYING)
+_GAZING = re.compile(rf"\b{LOOKING}(?: straight| dead| directly| right)?$")
 _ANOTHERS = re.compile(rf"{ADDRESSED}$")
 _BEHIND_ME = re.compile(r"((?:\S+ ){0,5}?)behind (?:me|you|him|my|your|his|her)\b")
+_IN_THE_PICTURE = re.compile(
+    r"(?<!\S)(?:(?:dead|front and|bang) cent(?:re|er)(?! of)|(?<!\bam )(?<!'m )cent(?:red|ered)(?= [.,]|$)"
+    r"|(?:(?:top|bottom|upper|lower|far) )?(?:(?:left|right)(?: hand)? )?"
+    r"(?:edge|side|corner|third|half|middle|centre|center|left|right) of (?:the )?(?:frame|shot|view|image)"
+    r"(?! of))(?!\S)"
+)
 
 
 def mend_tags(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
     for mend in (
+        _with_places_in_the_picture,
         _with_whole_nouns,
         _widened,
         _without_false_pitch,
@@ -32,6 +40,18 @@ def mend_tags(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
     ):
         tags = mend(words, tags)
     return list(tags)
+
+
+def _with_places_in_the_picture(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """Neither "dead centre" nor "the edge of the frame" is a thing in the room, or part of one's name."""
+    tags, text = list(tags), " ".join(words)
+    for match in _IN_THE_PICTURE.finditer(text):
+        start, stop = text.count(" ", 0, match.start()), text.count(" ", 0, match.end()) + 1
+        while start and words[start - 1] == "its":
+            start -= 1
+        is_of_next = Tag.DIRECTION_OF_NEXT in tags[start:stop] or not NOUN_PHRASES.intersection(tags[:start])
+        tags[start:stop] = [Tag.DIRECTION_OF_NEXT if is_of_next else Tag.DIRECTION_OF_LAST] * (stop - start)
+    return tags
 
 
 def _with_whole_nouns(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
@@ -56,7 +76,7 @@ def _with_the_viewers_own(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag
     tags = list(tags)
     for span in find_spans(words, tags):
         before, after = " ".join(words[max(span.start - 6, 0) : span.start]), words[span.stop : span.stop + 8]
-        is_gaze = span.words[-1] in ("ahead", "forward") and re.search(rf"\b{LOOKING}$", before)
+        is_gaze = span.words[-1] in ("ahead", "forward") and _GAZING.search(before)
         if (span.tag in _DIRECTIONS and is_gaze) or (span.tag in _POSTURES and _ANOTHERS.search(before)):
             tags[span.start : span.stop] = [Tag.NONE] * len(span.words)
         elif span.tag in NOUN_PHRASES and re.match(r"'s eye (?:level|height|view)", " ".join(after)):

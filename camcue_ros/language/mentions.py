@@ -22,7 +22,7 @@ _SURFACES = word_set("""
 _CONTAINERS = word_set("can carton cup jar jug mug packet pan tin tray")  # beside those in NOUNS
 _NO_OBJECTS = word_set("""
     area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
-    foreground background ceiling strip patch
+    foreground background ceiling strip patch slant diagonal quarter profile distance
 """)
 
 
@@ -221,7 +221,7 @@ def _add_anchors(
         nested = []
         while link.tag is not Tag.WITH and links and links[0].tag is Tag.WITH:
             nested.append(links.pop(0))
-        if other is None or other.noun in _NO_OBJECTS or other == Thing(ROOM):
+        if other is None or other.noun in _NO_OBJECTS | {"pair"} or other == Thing(ROOM):
             continue
         anchor = Anchor(
             _add_anchors(other, nested, earlier, nested), Link.FAR if link.tag is Tag.AWAY else Link.NEAR
