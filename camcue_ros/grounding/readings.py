@@ -8,7 +8,7 @@ from camcue_ros.language.schema import Constraint, Description, Relation
 
 _CONFUSED = 0.15
 _AMBIGUOUS = 0.4
-_OUT_OF_REACH = 1.5  # metres
+_CLOSE, _OUT_OF_REACH = 0.6, 1.5  # metres
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,8 @@ def second_reading(constraint: Constraint, description: Description) -> Reading 
 
     relation, degrees, across = constraint.relation, constraint.degrees or 0.0, constraint.across or 0.0
     if relation is Relation.FACING and len(description.constraints) == 1 and constraint.metres is None:
-        return read_as(
-            Relation.AT, _AMBIGUOUS
-        )  # with nothing else to place them, people are at what they face
+        # With nothing else to place them, people are close to what they face.
+        return read_as(Relation.FACING, _AMBIGUOUS, metres=_CLOSE)
     if relation is Relation.NEAR and (constraint.metres or 0) >= _OUT_OF_REACH:
         return read_as(Relation.FACING, _AMBIGUOUS)  # so long a way is judged to what one looks at
     if relation in (Relation.NEAR, Relation.OVER):

@@ -8,7 +8,16 @@ from camcue_ros.language.clauses import ADDRESSED, LOOKING
 from camcue_ros.language.mentions import Mention
 from camcue_ros.language.schema import ROOM, WALL
 from camcue_ros.language.tags import Tag
-from camcue_ros.language.vocabulary import DETERMINERS, GROUNDS, NOUNS, PROGRAMMES, SEATS, UNITS
+from camcue_ros.language.vocabulary import (
+    DETERMINERS,
+    FUNCTION_WORDS,
+    GROUNDS,
+    NOUNS,
+    PROGRAMMES,
+    SEATS,
+    UNITS,
+)
+from camcue_ros.language.words import PUNCTUATION
 
 # These match the words before a thing, without its determiner.
 _DENIAL = re.compile(
@@ -83,7 +92,10 @@ def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -
         role = Tag.FACING
     if role is Tag.NEAR and (side := _TO_ONE_SIDE.search(cue)) and not mention.part_word:
         return Tag.LEFT_OF if side[1] == "left" else Tag.RIGHT_OF
-    if role is Tag.AT and after.startswith("from ") and _is_seen_from(mention, mentions):
+    is_object = role is Tag.AT or (
+        role is Tag.NEAR and cue and cue.split()[-1] not in FUNCTION_WORDS | PUNCTUATION
+    )
+    if is_object and after.startswith("from ") and _is_seen_from(mention, mentions):
         return Tag.FACING
     if role in (Tag.NEAR, Tag.FACING, Tag.ENTERING) and _HANDLING.search(cue):
         return Tag.AT

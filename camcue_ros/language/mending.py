@@ -29,6 +29,7 @@ _IN_THE_PICTURE = re.compile(
 
 def mend_tags(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
     for mend in (
+        _without_set_phrases,
         _with_places_in_the_picture,
         _with_whole_nouns,
         _widened,
@@ -40,6 +41,15 @@ def mend_tags(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
     ):
         tags = mend(words, tags)
     return list(tags)
+
+
+def _without_set_phrases(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """ "Side by side" names no side."""
+    tags = list(tags)
+    for at in range(len(words) - 2):
+        if words[at] == words[at + 2] and words[at] in PARTS and words[at + 1] in ("by", "to"):
+            tags[at : at + 3] = [Tag.NONE] * 3
+    return tags
 
 
 def _with_places_in_the_picture(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
