@@ -8,7 +8,7 @@ from scipy.special import expit
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.device import Device, Values
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
-from camcue_ros.grounding.place import bell
+from camcue_ros.grounding.place import bell, stated_gap
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Relation
 from camcue_ros.scene.landmark import Landmark
 
@@ -55,7 +55,7 @@ def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: fl
         headings, usual = around(bearing + turn, 0.17 + 0.3 * extent), _viewing(gap)
 
     if constraint.metres is not None:
-        usual = bell(gap - constraint.metres, 0.15 + 0.2 * constraint.metres)
+        usual = bell(gap - stated_gap(constraint.metres, landmark), 0.15 + 0.2 * constraint.metres)
     elif "far" in constraint.thing.modifiers and relation is not Relation.ALONG:
         usual = 0.05 + (gap / (gap.max() + 1e-6)) ** 2
     elif landmark.name == WALL or (constraint.thing.noun == ROOM and constraint.thing.part):

@@ -24,7 +24,7 @@ class Mode:
 
 def find_modes(posterior: Values, grid: PoseGrid, limit: int) -> list[Mode]:
     """Best first. A broad hill of probability beats a narrow spike, so the peaks are taken after a blur."""
-    smooth, posterior = grid.device.get(grid.blurred(posterior, 0.3, 1.8)), grid.device.get(posterior)
+    smooth, posterior = grid.device.get(grid.blurred(posterior, 0.4, 2.4)), grid.device.get(posterior)
     unclaimed = posterior.copy()
     modes: list[Mode] = []
     while len(modes) < limit:

@@ -20,11 +20,17 @@ _GAPS = {
     Relation.SIDE_TOWARD: (0.45, 0.55),
     Relation.SIDE_AWAY: (0.45, 0.55),
 }
+_MAX_INSET = 0.25  # metres
 
 
 def bell(offset: Array, width: float | Array) -> Array:
     """Like a Gaussian near its peak, with heavier tails, since words and boxes are both rough."""
     return (1 + (offset / width) ** 2 / 6) ** -3.5
+
+
+def stated_gap(metres: float, landmark: Landmark) -> float:
+    """People judge a distance to the body of a thing, a little beyond its nearest point."""
+    return metres - min(_MAX_INSET, landmark.size[1] / 2, metres / 3) * bool(landmark.sightings)
 
 
 def fit(places: Array, constraint: Constraint, landmark: Landmark, other: Landmark | None) -> Array:
@@ -47,7 +53,7 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, other: Landma
         return _between(places, landmark, other)
     usual, spread = _GAPS.get(relation, _GAPS[Relation.NEAR])
     if constraint.metres is not None:
-        usual, spread = constraint.metres, 0.15 + 0.17 * constraint.metres
+        usual, spread = stated_gap(constraint.metres, landmark), 0.15 + 0.17 * constraint.metres
     return bell(gap - usual, spread) * _direction(places, constraint, landmark, other)
 
 

@@ -49,6 +49,21 @@ def test_someone_entering_has_the_door_behind():
     assert pose[:2, 2] @ door.front > 0.9
 
 
+def test_someone_leaning_on_a_thing_has_it_behind():
+    pose = ground(Constraint(Relation.TOUCHING, SHELF)).camera_pose
+    assert pose[:2, 2] @ item("bookshelf").front > 0.7
+
+
+def test_a_thing_whose_long_distance_is_given_is_faced():
+    pose = ground(Constraint(Relation.NEAR, TV, metres=2)).camera_pose
+    assert abs(degrees_left(pose, item("television").centre)) < 15
+
+
+def test_someone_who_only_faces_a_thing_is_close_to_it():
+    pose = ground(Constraint(Relation.FACING, SHELF)).camera_pose
+    assert item("bookshelf").gap(pose[:2, 3]) < 1
+
+
 def test_a_distance_and_an_aim_are_kept():
     pose = ground(
         Constraint(Relation.IN_FRONT_OF, SHELF, metres=1.5), Constraint(Relation.FACING, SHELF)

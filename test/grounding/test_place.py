@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from camcue_ros.grounding import place
@@ -10,3 +12,15 @@ def test_level_with_a_flat_thing_is_out_from_it_and_not_along_its_wall():
     places = np.array([[0.0, 1.0], [1.4, 0.1]])
     out, along = place.fit(places, Constraint(Relation.LEVEL_WITH, Thing("door")), door, None)
     assert out > 20 * along
+
+
+def test_a_distance_is_to_the_body_of_a_deep_thing_and_to_the_face_of_a_flat_one():
+    def best_gap(depth):
+        thing = box("thing", 1.0, np.zeros(3), np.array([2.0, depth, 1.0]), 0.0, np.array([0.0, 1.0]))
+        gaps = np.arange(0, 4, 0.01)
+        places = np.stack([0 * gaps, gaps + depth / 2], 1)
+        constraint = Constraint(Relation.NEAR, Thing("thing"), metres=2)
+        return gaps[place.fit(places, constraint, replace(thing, sightings=("seen",)), None).argmax()]
+
+    assert 1.7 < best_gap(1.0) < 1.8
+    assert best_gap(0.02) > 1.95

@@ -21,6 +21,8 @@ MEANINGS = {
     "facing the [clock|face] at the [far end|near]": "facing the clock",
     "my gaze passes over the [crate|over]": "the crate in view",
     "bent over the [crate|over]": "over the crate",
+    "she sketches the [statue|near] from the [stairs|near]": "facing the statue; near the stairs",
+    "facing two [bins|face] set [side|near] by [side|near]": "facing the bin",
     # Turns
     "spin [to the left|turn] to face the [safe|face]": "facing the safe",
     "turned [30 degrees left|turn] of the [safe|face]": "facing the safe; turned 30 degrees left",
