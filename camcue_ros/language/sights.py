@@ -41,6 +41,8 @@ def with_sights(words: Sequence[str], mentions: Sequence[Mention]) -> Iterator[M
             continue
         is_subject = mention.role in (Tag.NEAR, Tag.BEARING) and _SUBJECT.search(before)
         predicate = after.split(" and ")[0].split(" with ")[0]
+        if "camera" in words[: mention.start] and not (last and last.role in _SEEN):
+            predicate = predicate.replace("behind it", "behind me")
         is_distant = _IN_THE_DISTANCE.search(predicate) and not _VIEWER.search(
             predicate.replace("from me", "")
         )
