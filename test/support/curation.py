@@ -13,7 +13,12 @@ FRAMES = [
     frame_at(camera_at((x, y, 1.3), 0.1 * y, -0.1), START + number * SECOND)
     for number, (x, y) in enumerate(product((-1.4, -0.7, 0), (-0.7, 0, 0.7)))
 ]
-QUESTION = {"type": "visibility", "question": "Is the door in view?", "options": ["Yes", "No"], "answer": "No"}
+QUESTION = {
+    "type": "visibility",
+    "question": "Is the door in view?",
+    "options": ["Yes", "No"],
+    "answer": "No",
+}
 DESCRIPTION = {"style": "layout", "text": "The camera is by the wall with the caf\u00e9 sign."}
 
 
