@@ -161,6 +161,7 @@ def test_a_checkpoint_without_poses_is_only_the_qa_baseline(data, checkpoint, tm
     path = shutil.copytree(checkpoint, tmp_path / "qa") / "camcue.safetensors"
     tensors = {key: value.clone() for key, value in load_file(path).items()}
     tensors["pose_adapter.readout"].zero_()
+    tensors["pose_adapter.offset"].zero_()
     save_file(tensors, path)
     command = ["eval", str(data), "--out", str(tmp_path), "--checkpoint", str(path.parent), *POSES_ALONE]
     assert main([*command, "--set", "cache_folder="]) == 1
