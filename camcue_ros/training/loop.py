@@ -71,9 +71,8 @@ class Loop:
                 means = self._model(items)
                 shares = {name: means[name] * own[name].count / max(totals[name], 1) for name in totals}
                 loss = sum(own[name].weight * share for name, share in shares.items())
-                accelerator.backward(
-                    loss * accelerator.num_processes
-                )  # the processes' gradients are averaged
+                # The processes' gradients are averaged, and these shares must add up.
+                accelerator.backward(loss * accelerator.num_processes)
             losses = {name: losses[name] + share.item() for name, share in shares.items()}
 
         gradient = float(accelerator.clip_grad_norm_(self._trained, _MOST_GRADIENT))

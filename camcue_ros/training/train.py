@@ -9,7 +9,7 @@ from accelerate import Accelerator, PartialState
 from accelerate.utils import DistributedDataParallelKwargs
 
 from camcue_ros.errors import OutOfMemoryError, SettingError, TrainingError
-from camcue_ros.models.runtime import any_length_attention
+from camcue_ros.models.runtime import any_length_attention, plain_dtype
 from camcue_ros.progress import Progress, silent
 from camcue_ros.training.data import read_training_data
 from camcue_ros.training.loop import Loop
@@ -93,12 +93,11 @@ def _check_batches(recipe: Recipe, processes: int) -> None:
 def _accelerator(recipe: Recipe, out: Path) -> Accelerator:
     on_cpu = not torch.cuda.is_available()
     device = PartialState(cpu=on_cpu).device
-    has_bfloat16 = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    has_bfloat16 = device.type == "cuda" and plain_dtype(device) == torch.bfloat16
+    in_bfloat16 = recipe.precision == "bfloat16" or (recipe.precision == "auto" and has_bfloat16)
     return Accelerator(
         cpu=on_cpu,
-        mixed_precision="bf16"
-        if recipe.precision == "bfloat16" or (recipe.precision == "auto" and has_bfloat16)
-        else "no",
+        mixed_precision="bf16" if in_bfloat16 else "no",
         gradient_accumulation_steps=1,  # the loop accumulates, so a launcher's value must not scale the loss
         log_with="tensorboard",
         project_dir=out,
