@@ -105,6 +105,12 @@ class CamCueNode(LifecycleNode):
         self._queries.close()
         return self._saver.stop(timeout) & self._worker.stop(timeout)
 
+    def destroy_node(self) -> None:
+        # rclpy leaves the lifecycle's services on the graph until the garbage collector runs.
+        # Beside those, a client may never find the services of a new node with the same name.
+        super().destroy_node()
+        self._state_machine.destroy_when_not_in_use()
+
     def session(self, active: bool = False) -> Session:
         """Raises BusyError unless the node is configured and, if asked, active."""
         if self._session is None or (active and not self._active):

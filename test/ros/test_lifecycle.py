@@ -56,6 +56,16 @@ def test_deactivating_keeps_the_memory_and_cleaning_up_frees_everything(node, pe
     peer.transition("shutdown")
 
 
+def test_a_destroyed_node_leaves_none_of_its_services_behind(peer):
+    def services():
+        return [name for name, _ in peer.node.get_service_names_and_types() if name.startswith("/camcue/")]
+
+    with running_node() as node:
+        peer.wait(lambda: "/camcue/change_state" in services())
+    peer.wait(lambda: not services())
+    assert node is not None  # still held, so the garbage collector played no part
+
+
 def test_every_setting_is_a_described_and_checked_parameter(peer, capfd):
     given = {"node.autostart": False, "navigation.robot_radius": 1, "world_farme": "odom"}
     with running_node(given) as node:
