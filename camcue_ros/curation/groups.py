@@ -12,7 +12,7 @@ from camcue_ros.geometry.poses import angle_between, distance_between, invert, t
 
 # Appendix A.1, in metres and radians.
 _CONTEXT_VIEWS = 4
-_NEAREST, _FARTHEST = 0.4, 2.5
+NEAREST, _FARTHEST = 0.4, 2.5
 _DISTINCT_DISTANCE, _DISTINCT_ANGLE = 0.6, math.radians(15)
 _LEAST_COVERAGE = 0.8
 _REDUNDANT_DISTANCE, _REDUNDANT_ANGLE = 0.5, math.radians(45)
@@ -60,7 +60,7 @@ def select_groups(
 
 def _passes_pose_filter(target: DepthView, other: DepthView) -> bool:
     distance = distance_between(target.camera_pose, other.camera_pose)
-    return _NEAREST < distance < _FARTHEST and (
+    return NEAREST < distance < _FARTHEST and (
         distance > _DISTINCT_DISTANCE
         or angle_between(target.camera_pose, other.camera_pose) > _DISTINCT_ANGLE
     )

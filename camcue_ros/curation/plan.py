@@ -9,8 +9,8 @@ from pathlib import Path
 
 from camcue_ros.curation.sources import Source
 from camcue_ros.datasets.curated import VERSION
-from camcue_ros.datasets.files import PARTIAL, write_whole
 from camcue_ros.errors import DatasetError
+from camcue_ros.files import PARTIAL, write_whole
 
 _FILE = "plan.json"
 _SCANNET_SCAN = re.compile(r"(scene\d{4})_\d\d")  # of one place, which ScanNet may have scanned many times

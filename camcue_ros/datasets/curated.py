@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from camcue_ros.datasets.examples import Example, Shot
-from camcue_ros.datasets.files import write_whole
 from camcue_ros.errors import DatasetError
+from camcue_ros.files import write_whole
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import pose_from_values, pose_to_values
 from camcue_ros.models.camcue.sample import Camera

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from camcue_ros.datasets.files import write_whole
 from camcue_ros.errors import DatasetError
 from camcue_ros.evaluation.data import Data
 from camcue_ros.evaluation.page import as_page
@@ -14,6 +13,7 @@ from camcue_ros.evaluation.rows import PIPELINE
 from camcue_ros.evaluation.setups import Setups
 from camcue_ros.evaluation.tours import run_tours
 from camcue_ros.evaluation.trials import Trials
+from camcue_ros.files import write_whole
 from camcue_ros.progress import Progress, silent
 
 RESULTS, REPORT = "results.json", "report.html"

@@ -51,6 +51,7 @@ class AttachmentCache:
 
 
 def _write(path: Path, attachment: Attachment) -> None:
+    """Unlike `files.replacing`, it lets processes write the same entry at once, and waits for no disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         partial = Path(scratch, path.name)

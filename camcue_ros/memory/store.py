@@ -2,23 +2,20 @@
 
 import json
 import math
-import os
 import re
 import threading
-import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import asdict
-from glob import escape
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from camcue_ros.errors import RecordingError
+from camcue_ros.files import replacing
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import Keyframe
@@ -68,8 +65,8 @@ def write_keyframes(keyframes: Sequence[Keyframe], path: Path, world_frame: str)
     try:
         with (
             _saving,
-            _replacing(path) as file,
-            zipfile.ZipFile(file, "w") as archive,
+            replacing(path) as partial,
+            zipfile.ZipFile(partial, "w") as archive,
         ):
             _write(archive, keyframes, world_frame)
     except OSError as error:
@@ -103,27 +100,6 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
         raise RecordingError(
             f"{path} is damaged, or is not a saved memory ({error}). Restore it, or save it again."
         ) from None
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in path.parent.glob(f".{escape(path.name)}.{'?' * 32}.partial"):  # by a killed process
-        abandoned.unlink(missing_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)  # so that the new name, too, survives a power cut
-    finally:
-        os.close(folder)
 
 
 def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame: str) -> None:

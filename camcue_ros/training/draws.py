@@ -8,13 +8,13 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from camcue_ros.curation.groups import NEAREST
 from camcue_ros.datasets.examples import Example, Shot
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import distance_between
 
 _NEIGHBOURS = 32  # groups whose context views can stand in for a group's own
 _LOOK_AHEAD = 1.5  # metres that a radian of heading is worth, in choosing them
-_TOO_NEAR = 0.4  # as in appendix A.1, a context view is never at the target's own place
 
 
 class Deck:
@@ -59,7 +59,7 @@ def _stand_ins(examples: Sequence[Example]) -> dict[Shot, list[Shot]]:
         _, nearest = KDTree(places).query(places, range(1, min(_NEIGHBOURS, len(places)) + 1))
         for (target, own), pose, neighbours in zip(groups.items(), poses, nearest, strict=True):
             shots = (shot for neighbour in neighbours for shot in contexts[neighbour])
-            apart = (shot for shot in shots if distance_between(pose, _pose(shot)) > _TOO_NEAR)
+            apart = (shot for shot in shots if distance_between(pose, _pose(shot)) > NEAREST)
             found[target] = list(dict.fromkeys([*own, *apart]))
     return found
 

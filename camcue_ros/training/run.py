@@ -14,6 +14,7 @@ from torch.optim import Optimizer
 
 from camcue_ros.config.fields import entries
 from camcue_ros.errors import TrainingError
+from camcue_ros.files import PARTIAL, replacing
 from camcue_ros.training.recipe import FREE_SETTINGS, Recipe
 
 STATE, LOGS = "state.safetensors", "tensorboard"
@@ -32,7 +33,7 @@ class Run:
         if (folder / STATE).exists():
             self._read(folder / STATE)
         elif folder.exists() and any(
-            entry.stem not in (LOGS, Path(STATE).stem) for entry in folder.iterdir()
+            entry.name != LOGS and entry.suffix != PARTIAL for entry in folder.iterdir()
         ):
             raise TrainingError(f"{folder} holds other files. Give --out a new or empty folder.")
 
@@ -60,10 +61,9 @@ class Run:
         for optimizer, name, parameter in _named(optimizers):
             tensors |= {f"{kind}/{name}": value for kind, value in optimizer.state.get(parameter, {}).items()}
         described = {"step": step, "data": self._data_digest, "settings": self._settings}
-        partial = (self.folder / STATE).with_suffix(".partial")
         try:
-            save_file(tensors, partial, {"version": _VERSION, "run": json.dumps(described)})
-            partial.replace(self.folder / STATE)
+            with replacing(self.folder / STATE) as partial:
+                save_file(tensors, partial, {"version": _VERSION, "run": json.dumps(described)})
             self.export()
         except (OSError, SafetensorError) as error:
             raise TrainingError(

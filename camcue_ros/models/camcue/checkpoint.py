@@ -1,7 +1,6 @@
 """A trained CamCue on disk: a JSON manifest, and safetensors with everything but the backbone."""
 
 import json
-import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from camcue_ros.errors import CheckpointError
+from camcue_ros.files import replacing
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.camcue.shape import CamCueShape
@@ -64,12 +64,9 @@ def save_checkpoint(network: CamCue, folder: Path) -> None:
     backbone = str(local.resolve()) if local.is_dir() else name
     manifest = {"version": _VERSION, "backbone": backbone, "shape": asdict(network.shape)}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            save_file(_tensors(network), Path(scratch, _WEIGHTS))
-            Path(scratch, _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
-            for file in (_WEIGHTS, _MANIFEST):
-                Path(scratch, file).replace(folder / file)
+        with replacing(folder / _MANIFEST) as described, replacing(folder / _WEIGHTS) as weights:
+            described.write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+            save_file(_tensors(network), weights)
     except (OSError, SafetensorError) as error:
         raise CheckpointError(
             f"Could not write to {folder}: {error}. Free space, or choose another."

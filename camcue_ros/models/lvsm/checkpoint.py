@@ -8,6 +8,7 @@ from huggingface_hub import hf_hub_download
 from torch import Tensor
 
 from camcue_ros.errors import CheckpointError
+from camcue_ros.files import replacing
 from camcue_ros.models.lvsm.network import LvsmNetwork, LvsmShape
 
 REPOSITORY = "coast01/LVSM"
@@ -57,10 +58,8 @@ def load_network(path: Path) -> LvsmNetwork:
 
 def save_network(network: LvsmNetwork, path: Path) -> None:
     """In the released files' format. The file is replaced whole or not at all."""
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         torch.save({"model": network.state_dict()}, file)
-    partial.replace(path)
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:
