@@ -8,6 +8,7 @@ from camcue_ros.language.vocabulary import PROGRAMMES
 
 _SOME = r"(?: (?:the|my|your|his|her|our|their|a|an|some|myself|up|out|away|of|cup|pot|glass|load|dirty))*"
 _MEAL = r"(?:dinner|lunch|breakfast|supper|meal|food)"
+_DOING = r"do|did|finish|start"
 _GAME = r"(?:play\w*|(?:game|round|frame) of)"
 _ACTIVITIES = [
     (re.compile(rf"\b(?:{pattern})\b"), relation, noun)
@@ -69,7 +70,7 @@ _ACTIVITIES = [
             "door",
         ),
         (
-            r"(?:leaving|exiting|about to (?:leave|exit))(?! the (?!room|house|flat|building))"
+            r"(?:leaving|exiting|about to (?:leave|exit))(?! an? | the (?!room|house|flat|building))"
             r"|(?:heading|head|going|way) out",
             Relation.AT,
             "door",
@@ -86,8 +87,15 @@ def find_activity(words: Sequence[str], named: Sequence[Constraint]) -> tuple[Co
     for pattern, relation, noun in _ACTIVITIES:
         rivals = _HEADINGS if relation is Relation.FACING else _SETTLED
         match = pattern.search(text)
-        if match and not any(constraint.relation in rivals for constraint in named):
+        if match and not _is_a_name(match) and not any(constraint.relation in rivals for constraint in named):
             close = (c.thing for c in named if c.relation in (Relation.FACING, Relation.NEAR))
             thing = next((thing for thing in close if thing.noun.endswith(noun)), Thing(noun))
             return Constraint(relation, thing, implied=True), match.group().split()
     return None
+
+
+def _is_a_name(match: re.Match[str]) -> bool:
+    """As in "a sleeping bag" and "the washing", unlike "doing the washing"."""
+    before = match.string[: match.start()].split()[-2:]
+    has_article = bool(before) and before[-1] in ("a", "an", "the") and not re.match(_DOING, before[0])
+    return has_article and match.group().endswith("ing")

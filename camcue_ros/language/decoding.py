@@ -106,7 +106,9 @@ def _destinations(words: Sequence[str], mentions: Sequence[Mention]) -> list[Con
 
 
 def _is_on_a_seat(constraint: Constraint) -> bool:
-    return constraint.relation is Relation.ON and constraint.thing.noun.endswith((*SEATS, "toilet"))
+    noun = constraint.thing.noun
+    is_seat = noun.endswith((*SEATS, "toilet")) and not noun.endswith(("step stool", "kick stool"))
+    return constraint.relation is Relation.ON and is_seat
 
 
 def _without_things_in_hand(mentions: Sequence[Mention]) -> list[Mention]:

@@ -49,7 +49,7 @@ _GRAZING = re.compile(
     r"(?:is )?(?:almost |nearly )?(?:brushing|grazing|touching) [^,.]*\b(?:me|my|lens|camera)\b"
 )
 _FACE_TO = re.compile(r"\b(?:nose|forehead|face|lens|palms?)(?: \w+){0,3} (?:on|against|to|touching)$")
-_BACK_ON = re.compile(r"\b(?:my|his|her|your|their) back(?: \w+){0,2} on$")
+_BACK_ON = re.compile(r"(?<!\bon )\b(?:my|his|her|your|their) back(?: \w+){0,2} on$")
 _OUT_OF = re.compile(rf"\b(?:{LOOKING}|fac\w+) (?:back )?out of$")
 _TO_ONE_SIDE = re.compile(r"\b(left|right) of$")
 _AIMS = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG, Tag.IN_VIEW)

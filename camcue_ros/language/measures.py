@@ -19,9 +19,9 @@ _HEIGHTS = {
     r"child|kid": 1.1,
     r"chest": 1.3,
     r"shoulder": 1.45,
-    r"ceiling|bird|overhead|high": 2.3,
+    r"ceiling|bird|overhead|(?:above|over) (?:\w+ )?head|high": 2.3,
 }
-_SLIGHT = r"slight|little|\bbit\b|just|touch|\btad\b|gentl|somewhat|barely|shade|fraction"
+_SLIGHT = r"slight|little|\bbit\b|just|touch|\btad\b|gentl|somewhat|barely|shade|fraction|hair|smidge"
 _STRONG = r"steep|sharp|\bhard\b|\bfar\b|edge|corner|extreme|margin|border|very"
 
 
@@ -80,7 +80,9 @@ def read_height(words: Sequence[str]) -> float | None:
 def read_pitch(words: Sequence[str]) -> float | None:
     """Degrees upward."""
     text = " ".join(words)
-    if re.search(r"down|floor|ground|below|above|lower|dip|feet", text):
+    if re.search(r"from (?:below|beneath|under)", text):
+        sign = 1
+    elif re.search(r"down|floor|ground|below|above|lower|dip|feet", text):
         sign = -1
     elif re.search(r"\bup|ceiling|raise", text):
         sign = 1
@@ -116,6 +118,8 @@ def read_bearing(words: Sequence[str]) -> float | None:
         return _wrapped((side or 1) * number)
     if number is not None and not side and 1 <= number <= 12:
         return _wrapped(-30.0 * number)
+    if "noon" in words or (side and number == 0.5):  # half left
+        return side * 45.0
     slight = re.search(_SLIGHT.replace("just|", ""), text)
     if re.search(r"behind|back|rear|^(?!.*\b(?:at|by|beside)\b).*shoulder", text):
         return side * (155.0 if slight and not re.match(_SLIGHT, text) else 135.0) if side else 180.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from camcue_ros.language.phrases import Phrase, read_phrase
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Anchor, Link, Part, Thing
 from camcue_ros.language.tags import LINKS, NOUN_PHRASES, Span, Tag
-from camcue_ros.language.vocabulary import GROUNDS, NOUNS, PARTS, SEATS, WITH_CORNERS, word_set
+from camcue_ros.language.vocabulary import GROUNDS, NOUNS, PARTS, PASSAGES, SEATS, WITH_CORNERS, word_set
 
 _MAX_LINKS = 6  # bounds how deeply anchors nest
 _ASIDE = (Tag.BACK_TO, Tag.BEARING, Tag.IN_VIEW)
@@ -194,6 +194,7 @@ def _as_named_before(thing: Thing, before: Sequence[str], earlier: Sequence[Ment
 def _antecedent(role: Tag, earlier: Sequence[Mention]) -> Thing | None:
     """The latest thing that was the subject, not an aside; for the picture, the latest looked at."""
     choices = [
+        [mention for mention in earlier if role is Tag.ALONG and mention.thing.noun.split()[-1] in PASSAGES],
         [mention for mention in earlier if role is Tag.IN_VIEW and mention.role in _LOOKING],
         [mention for mention in earlier if role is mention.role is Tag.FACING],
         [mention for mention in earlier if mention.role not in _ASIDE and mention.thing.noun not in GROUNDS],

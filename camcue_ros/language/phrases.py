@@ -22,6 +22,7 @@ from camcue_ros.language.words import PUNCTUATION
 _ROBOT_WORDS = frozenset({"robot", "you", "your", "yourself", "here", "current"})
 _PLACE_WORDS = frozenset({"position", "place", "spot", "location", "pose", "view", "viewpoint", "camera"})
 _POINTING_WORDS = PRONOUNS | {"their", "this", "that", "there", "which", "latter"}
+_NO_PARTS = {("robot", "arm"), ("robotic", "arm"), ("shower", "head")}
 _FILLERS = DETERMINERS | PUNCTUATION | {"and", "or", "hand", "very", "same", "whole", "first", "last", "s"}
 
 
@@ -50,7 +51,7 @@ def read_phrase(words: Sequence[str]) -> Phrase:
     refers_back = bool(_POINTING_WORDS.intersection(words))
     words = [word for word in words if word not in _POINTING_WORDS and not _is_filler(word)]
     head = singular(words[-1]) if words else ""
-    if head in PARTS:
+    if head in PARTS and (*words[-2:-1], head) not in _NO_PARTS:
         modifiers, rest = _split_modifiers([word for word in words[:-1] if word not in PARTS])
         if rest:  # in "red sofa end", it is the sofa that is red
             placing = tuple(word for word in modifiers if word in ("near", "far", "left", "right"))

@@ -113,10 +113,12 @@ PARTS = {
     for word in words.split()
 }
 
-_UP_TO_TWELVE = "zero one two three four five six seven eight nine ten eleven twelve"
+_UP_TO_NINETEEN = """
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen
+"""
 NUMBERS = {
-    **{word: value for value, word in enumerate(_UP_TO_TWELVE.split())},
-    "fifteen": 15,
+    **{word: value for value, word in enumerate(_UP_TO_NINETEEN.split())},
     "twenty": 20,
     "thirty": 30,
     "forty": 40,
@@ -125,6 +127,7 @@ NUMBERS = {
     "seventy": 70,
     "eighty": 80,
     "ninety": 90,
+    "dozen": 12,
     "couple": 2,
     "few": 3,
     "several": 4,

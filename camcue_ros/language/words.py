@@ -23,12 +23,13 @@ _REWRITES = [
         (r"\b(it|that|there|he|she|what|who|where)'s\b", r"\1 is"),
         (r"\b(in)(front|between)\b", r"\1 \2"),
         (r"\bw/", "with "),
-        (r"\b(?:floor[- ]to[- ]ceiling|full[- ]height)\b", "tall"),
+        (r"\b(?:floor[- ]to[- ]ceiling|full[- ](?:height|length)(?! of))\b", "tall"),
         (r"\bthats\b", "that is"),
         (r"\btable (?:football|soccer)\b(?! table)", "foosball"),
         (r"\bt\.v\b\.?", "tv"),
         ("&", " and "),
-        (r"\s-+\s|[\u2013\u2014:()]", " , "),
+        (r"\b3-?d\b", ""),
+        (r"\s-+\s|[-=]+>|\s/\s|[\u2013\u2014\u2192:()|]", " , "),
         (r"[;!?]", " . "),
     ]
 ]

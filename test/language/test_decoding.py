@@ -25,6 +25,18 @@ def test_the_schemas_own_example():
 
 
 MEANINGS = {
+    # Names that look like something else
+    "by the [robot arm|near]": "near the robot arm",
+    "at the [3D printer|at]": "at the printer",
+    "at the [full-length mirror|at]": "at the tall mirror",
+    "unrolling a sleeping mat by the [sofa|near]": "near the sofa",
+    "by the [desk|near], leaving a [bench|view] in the foreground": "near the desk; the bench in view",
+    "doing the ironing": "at the ironing board (implied)",
+    "on the [step stool|on]": "on the step stool",
+    "[flat on my back|lie] on the [mat|on]": "lying; on the mat",
+    "in the [aisle|on], level with the [safe|level], looking along [it|along]": (
+        "on the aisle; level with the safe; looking along the aisle"
+    ),
     # Parts, sides and anchors
     "the [end|near] of the [bed|of] farthest from the [door|away]": (
         "near the end (away from the door) of the bed"

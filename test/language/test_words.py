@@ -10,6 +10,11 @@ def test_text_is_read_alike_however_it_is_typed():
     assert " ".join(split_words(typed)) == "it is 1.5 m from the sofa 's arm , at 2 o'clock ."
 
 
+@pytest.mark.parametrize("mark", [" / ", " | ", "->", " => ", "\u2192"])
+def test_marks_between_things_keep_them_apart(mark):
+    assert split_words(f"copier{mark}sink") == ["copier", ",", "sink"]
+
+
 @pytest.mark.slow
 def test_typos_are_mended():
     typed = "standng behnd teh tabel, facign the widnow adn the frigde"
@@ -36,6 +41,8 @@ def test_singular():
             for text, metres in {
                 "1.5m": 1.5,
                 "80 cm": 0.8,
+                "eighteen inches": 0.4572,
+                "a dozen paces": 8.4,
                 "half a metre": 0.5,
                 "a metre and a half or so": 1.5,
                 "two and a half meters": 2.5,
@@ -55,13 +62,18 @@ def test_singular():
         (measures.read_height, "knee height", 0.55),
         (measures.read_height, "four feet off the floor", 1.2192),
         (measures.read_height, "eye level", None),
+        (measures.read_height, "above head height", 2.3),
         (measures.read_pitch, "a bit down", -12),
+        (measures.read_pitch, "down a hair", -12),
+        (measures.read_pitch, "slightly from below", 12),
         (measures.read_pitch, "up forty five degrees", 45),
         (measures.read_turn, "left", 90),
         (measures.read_turn, "a quarter turn to the right", -90),
         (measures.read_turn, "30\u00b0 clockwise", -30),
         (measures.read_turn, "right round", 180),
         (measures.read_bearing, "on my left", 90),
+        (measures.read_bearing, "half right", -45),
+        (measures.read_bearing, "at noon", 0),
         (measures.read_bearing, "ahead and to the left", 45),
         (measures.read_bearing, "right behind me", 180),
         (measures.read_bearing, "behind me on the right", -135),
