@@ -71,7 +71,7 @@ def _aims(words: Sequence[str], tags: Sequence[Tag]) -> _Changes:
         start = _after_last((",", ".", "and"), words, span.start)
         is_aimed = Tag.FACING in tags[start : span.start]
         looks_at = _LOOKS_AT.search(_lead(words[start : span.start])) and span.tag in (Tag.AT, Tag.NEAR)
-        if not is_aimed and (looks_at or (span.tag in LINKS and _AIMED.search(cue))):
+        if not is_aimed and (looks_at or (span.tag in (*LINKS, Tag.NEAR) and _AIMED.search(cue))):
             yield span.start, span.stop, Tag.FACING
 
 

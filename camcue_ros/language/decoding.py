@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from camcue_ros.language import measures
 from camcue_ros.language.activities import find_activity
-from camcue_ros.language.idioms import is_close_up, with_idioms
+from camcue_ros.language.idioms import is_close_up, is_leant_on, with_idioms
 from camcue_ros.language.implications import with_implications
 from camcue_ros.language.mending import mend_tags
 from camcue_ros.language.mentions import Mention, find_mentions, without_part
@@ -58,6 +58,9 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         mentions = [mention for mention in mentions if mention.thing.noun != ROBOT] or mentions
     constraints = _constraints(mentions, _gaps(words, spans, mentions), _directions(words, spans, mentions))
     constraints += _destinations(words, mentions)
+    constraints += [
+        Constraint(Relation.TOUCHING, each.thing) for each in mentions if is_leant_on(words, each)
+    ]
 
     naming = {at for mention in mentions for at in range(mention.start, mention.stop)}
     unused = _unused(words, tags, naming)

@@ -50,6 +50,7 @@ _GRAZING = re.compile(
 )
 _FACE_TO = re.compile(r"\b(?:nose|forehead|face|lens|palms?)(?: \w+){0,3} (?:on|against|to|touching)$")
 _BACK_ON = re.compile(r"(?<!\bon )\b(?:my|his|her|your|their) back(?: \w+){0,2} on$")
+_LEANING = re.compile(r"(?:\bagainst|\b(?:lean|rest|prop|press)\w*(?: \w+){0,2} on)$")
 _OUT_OF = re.compile(rf"\b(?:{LOOKING}|fac\w+) (?:back )?out of$")
 _TO_ONE_SIDE = re.compile(r"\b(left|right) of$")
 _AIMS = (Tag.FACING, Tag.SQUARE_ON, Tag.ALONG, Tag.IN_VIEW)
@@ -68,6 +69,10 @@ def with_idioms(words: Sequence[str], mentions: Sequence[Mention]) -> Iterator[M
 
 def is_close_up(words: Sequence[str], mention: Mention) -> bool:
     return bool(_CLOSE_UP.search(_cue(words, mention)))
+
+
+def is_leant_on(words: Sequence[str], mention: Mention) -> bool:
+    return mention.role is Tag.BACK_TO and bool(_LEANING.search(_cue(words, mention)))
 
 
 def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -> Tag:

@@ -25,6 +25,9 @@ def test_the_schemas_own_example():
 
 
 MEANINGS = {
+    # What else the words say
+    "leaning back against the [lockers|back]": "the locker behind; against the locker",
+    "by the [bed|near], searching the floor by the [desk|near]": "near the bed; facing the desk",
     # Names that look like something else
     "by the [robot arm|near]": "near the robot arm",
     "at the [3D printer|at]": "at the printer",
