@@ -64,8 +64,9 @@ def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: fl
             usual = 0.1 + bell(gap, 1.2)  # plain "the wall" is the nearest
     elif landmark.name == ROOM:
         usual = np.ones(len(places))
-    if landmark.size[1] < 0.25 and relation in (Relation.FACING, Relation.IN_VIEW):
-        # A flat thing is looked at from in front of it, not edge on.
+    is_beside = relation is Relation.BEARING and constraint.thing.part is None
+    if landmark.size[1] < 0.25 and (is_beside or relation in (Relation.FACING, Relation.IN_VIEW)):
+        # A flat thing is looked at, or had at one's back or side, from in front of it and not edge on.
         usual = usual * np.exp(
             -1.5 * (np.stack([np.cos(bearing), np.sin(bearing)], 1) @ landmark.front) - 1.5
         )

@@ -54,6 +54,15 @@ def test_someone_leaning_on_a_thing_has_it_behind():
     assert pose[:2, 2] @ item("bookshelf").front > 0.7
 
 
+@pytest.mark.parametrize("noun", ["door", "window", "picture"])
+def test_someone_with_a_flat_thing_behind_faces_out_from_its_wall(noun):
+    found = ground(
+        Constraint(Relation.NEAR, Thing(noun)), Constraint(Relation.BEARING, Thing(noun), degrees=180)
+    )
+    assert found.camera_pose[:2, 2] @ found.landmarks[0].front > 0.9
+    assert found.confidence > 0.5
+
+
 def test_a_thing_whose_long_distance_is_given_is_faced():
     pose = ground(Constraint(Relation.NEAR, TV, metres=2)).camera_pose
     assert abs(degrees_left(pose, item("television").centre)) < 15
