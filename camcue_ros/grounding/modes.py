@@ -12,6 +12,8 @@ from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 CLOSE_METRES = 1.0
 CLOSE_DEGREES = 30.0
 _MIN_ALTERNATIVE = 0.08
+# The likelihoods are broad, to survive a misreading. So they understate how often the peak is right.
+_SHARPNESS = 1.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,8 @@ class Mode:
 def find_modes(posterior: Values, grid: PoseGrid, limit: int) -> list[Mode]:
     """Best first. A broad hill of probability beats a narrow spike, so the peaks are taken after a blur."""
     smooth, posterior = grid.device.get(grid.blurred(posterior, 0.4, 2.4)), grid.device.get(posterior)
-    unclaimed = posterior.copy()
+    unclaimed = (posterior / posterior.max()) ** _SHARPNESS
+    unclaimed /= unclaimed.sum()
     modes: list[Mode] = []
     while len(modes) < limit:
         index, turn = np.unravel_index(smooth.argmax(), smooth.shape)

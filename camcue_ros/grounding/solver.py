@@ -21,7 +21,7 @@ from camcue_ros.scene.reference import whole_of
 from camcue_ros.scene.scene import Scene
 from camcue_ros.scene.vocabulary import contents_of
 
-_MISHEARD = 0.04  # the chance that a constraint is wrong
+_MISHEARD = 0.1  # the chance that a constraint is wrong
 _MISSED = 0.03  # the weight of the thing meant being none of its instances
 _MAX_REFERENTS = 8
 _MIN_AREA = 0.4  # square metres: a reading gains nothing by leaving less floor than this to stand on
