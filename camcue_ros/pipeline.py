@@ -219,10 +219,9 @@ def _unfold(query: Query) -> Query:
 
 def _overall_confidence(query: Query, grounding: Grounding, answer: Answer) -> float:
     """From a wrong pose, an answer is no better than a guess."""
-    if answer.allows_for_pose:
-        return answer.confidence
+    wrong = grounding.astray if answer.allows_for_pose else 1 - grounding.confidence
     guess = min(answer.confidence, 1 / len(query.options)) if query.options else 0.0
-    return grounding.confidence * answer.confidence + (1 - grounding.confidence) * guess
+    return (1 - wrong) * answer.confidence + wrong * guess
 
 
 def _evidence(

@@ -32,6 +32,7 @@ class Grounding:
     understood: str = ""
     unused_words: tuple[str, ...] = ()
     landmarks: tuple[Landmark, ...] = ()
+    astray: float = 0.0  # the chance that the true pose is near neither this one nor an alternative
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from camcue_ros.config import Settings, override
 from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, NotFoundError
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
+from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
 from camcue_ros.pipeline import Pipeline
@@ -69,6 +70,16 @@ def test_a_viewpoint_folded_into_the_question_is_grounded_and_answered(pipeline,
     assert result.answer == "Yes"
     assert heard == [stage.name for stage in result.evidence.stages]
     assert heard == ["scene", "ground", "select", "imagine", "answer"]
+
+
+def test_an_answer_is_no_surer_than_a_guess_where_the_pose_may_be_anywhere(pipeline, monkeypatch):
+    def ask(viewpoint):
+        return pipeline.ask(Query(viewpoint, "Is the TV in front of me?", ("No", "Yes")))
+
+    assert ask("sitting on the sofa").confidence > 0.7
+    ground = LandmarkGrounder.ground
+    monkeypatch.setattr(LandmarkGrounder, "ground", lambda *given: replace(ground(*given), astray=1.0))
+    assert ask("seated on the sofa").confidence == 0.5
 
 
 def test_a_follow_up_reuses_the_pose_and_the_view_while_nothing_changes(frames):

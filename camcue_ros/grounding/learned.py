@@ -46,8 +46,12 @@ class LearnedGrounder:
         )
         context.first_pass = first_pass
         if rough is None:
-            return Grounding(first_pass.camera_pose, _UNCONFIRMED * first_pass.certainty, "learned")
-        return _weigh(first_pass.camera_pose, first_pass.certainty, rough)
+            found = Grounding(first_pass.camera_pose, _UNCONFIRMED * first_pass.certainty, "learned")
+        else:
+            found = _weigh(first_pass.camera_pose, first_pass.certainty, rough)
+        # The search's doubt lies around its poses. Nothing says where the network's does.
+        placed = found.confidence + sum(other.confidence for other in found.alternatives)
+        return replace(found, astray=max(0.0, 1 - placed))
 
     def _rough(self, context: QueryContext) -> Grounding | None:
         try:

@@ -70,7 +70,7 @@ def test_without_a_rough_pose_the_words_pick_the_views_and_confidence_is_low(vie
     grounding, context = ground(views, error, certainty=0.99)
     assert context.details["grounding_stamps_ns"] == "4 5 6 7"
     assert context.details["search_failed"] == str(error)
-    assert 0 < grounding.confidence < 0.5
+    assert 0 < grounding.confidence < 0.5 < grounding.astray
 
 
 def test_a_broken_detector_is_not_hidden(views):
@@ -81,6 +81,7 @@ def test_a_broken_detector_is_not_hidden(views):
 def test_agreement_with_the_search_raises_confidence(views):
     grounding, _ = ground(views, Grounding(HERE, 0.7, "landmarks"))
     assert grounding.confidence == pytest.approx(1 - 0.2 * 0.3) and not grounding.alternatives
+    assert grounding.astray == pytest.approx(0.2 * 0.3)
 
 
 @pytest.mark.parametrize("rough", [TURNED, ELSEWHERE])
