@@ -9,7 +9,7 @@ shape:
   heads: 4
   query_width: 128
 head_start:
-  steps: 9000
+  steps: 14000
 steps: 60
 device_batch: 4
 pose_rate: 1.0e-5
