@@ -80,6 +80,8 @@ def _role(words: Sequence[str], mention: Mention, mentions: Sequence[Mention]) -
     after = " ".join(words[mention.stop : mention.stop + 8])
     if _CLOSE_UP.search(cue):
         return Tag.FACING
+    if role is Tag.FACING and not cue and after in ("", "."):  # a name alone is a place
+        return Tag.NEAR
     is_seat = thing.noun.endswith(SEATS) and thing.noun != "workbench" and not mention.part_word
     if role in _PLACING and _ANOTHERS_PLACE.search(cue):
         is_placed = any(other.role not in _AIMS for other in mentions if other is not mention)

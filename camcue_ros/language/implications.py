@@ -15,7 +15,8 @@ def with_implications(constraints: Sequence[Constraint]) -> Iterator[Constraint]
     distant = [without_part(c.thing) for c in constraints if (c.metres or 0) >= _OUT_OF_REACH]
     for constraint in constraints:
         thing = constraint.thing
-        if constraint.relation is Relation.AT and not constraint.metres and without_part(thing) in distant:
+        is_close = constraint.relation in (Relation.AT, Relation.TOUCHING) and not constraint.metres
+        if is_close and without_part(thing) in distant:
             constraint = replace(constraint, relation=Relation.FACING)
         is_far_side = thing.part is Part.EDGE and "far" in thing.modifiers and not thing.part_anchor
         is_beyond = is_far_side and thing.noun != ROOM and constraint.relation is Relation.NEAR

@@ -23,6 +23,7 @@ _CONTAINERS = word_set("can carton cup jar jug mug packet pan tin tray")  # besi
 _NO_OBJECTS = word_set("""
     area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
     foreground background ceiling strip patch slant diagonal quarter profile distance
+    morning afternoon evening night weekend bedtime lunchtime teatime dinnertime time
 """)
 
 

@@ -39,7 +39,7 @@ def with_sights(words: Sequence[str], mentions: Sequence[Mention]) -> Iterator[M
         is_camera = words[mention.start] == "it" and _SUBJECT.search(before) and _IS_THE_CAMERA.match(after)
         if is_camera or (last and _says_where_it_is(words, last, mention)):
             continue
-        is_subject = mention.role in (Tag.NEAR, Tag.BEARING) and _SUBJECT.search(before)
+        is_subject = mention.role in (Tag.NEAR, Tag.BEARING, Tag.BACK_TO) and _SUBJECT.search(before)
         predicate = after.split(" and ")[0].split(" with ")[0]
         if "camera" in words[: mention.start] and not (last and last.role in _SEEN):
             predicate = predicate.replace("behind it", "behind me")

@@ -32,7 +32,7 @@ class TaggerConfig:
     labels: tuple[str, ...]
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     revision: str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # the adapters fit these weights alone
-    layers: int = 4  # the later ones are about the sentence, not the word
+    layers: int = 6  # of the encoder, from the first
     rank: int = 32
     head_width: int = 160
 

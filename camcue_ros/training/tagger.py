@@ -24,7 +24,7 @@ from camcue_ros.training.corpus import Sentence, read_corpus
 
 _Item = TypeVar("_Item")
 _Example = tuple[list[str], list[Tag]]
-_EPOCHS = 18
+_EPOCHS = 28
 _BATCH_SIZE = 12
 _LEARNING_RATE = 3e-3
 _PADDING = -100

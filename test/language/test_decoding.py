@@ -28,6 +28,10 @@ MEANINGS = {
     # What else the words say
     "leaning back against the [lockers|back]": "the locker behind; against the locker",
     "by the [bed|near], searching the floor by the [desk|near]": "near the bed; facing the desk",
+    "left the [oven|touch] open, facing [it|face] from [2 m|d<]": "facing the oven; facing the oven (2 m)",
+    "facing the [desk|face], [shelves|back] behind it": "facing the desk; the shelf in view",
+    "the [kiln|face]": "near the kiln",
+    "[Lunchtime|near], so I'm at the [fridge|at]": "at the fridge",
     # Names that look like something else
     "by the [robot arm|near]": "near the robot arm",
     "at the [3D printer|at]": "at the printer",
@@ -57,7 +61,7 @@ MEANINGS = {
     "the [table corner|near]": "near the corner of the table",
     "the [middle|near] of the [floor|of]": "near the middle of the room",
     "facing the [clock wall|face]": "facing the wall by the clock",
-    "a [row|face] of [lockers|of]": "facing the locker",
+    "facing a [row|face] of [lockers|of]": "facing the locker",
     "on the [floor|on] by the [bed|by]": "near the bed",
     "by the [bench|near], at the [end|near] with the [bag|with]": (
         "near the bench; near the end (by the bag) of the bench"
