@@ -16,7 +16,8 @@ from camcue_ros.stages import Grounder, Grounding, QueryContext
 CONTEXT_VIEWS = 4
 # Poses this far apart half agree.
 _SAME_PLACE, _SAME_HEADING = 1.0, math.radians(30)
-_UNCONFIRMED = 0.5  # the most confidence in a pose when nothing shows that the views hold the place at all
+_UNCONFIRMED = 0.5  # scales the confidence when nothing shows that the views hold the place at all
+_MOST_CERTAIN = 0.8  # a network can be quite decided and still wrong
 
 
 class LearnedGrounder:
@@ -45,10 +46,11 @@ class LearnedGrounder:
             Sample(images, cameras, query.viewpoint, query.question, query.options)
         )
         context.first_pass = first_pass
+        certainty = min(first_pass.certainty, _MOST_CERTAIN)
         if rough is None:
-            found = Grounding(first_pass.camera_pose, _UNCONFIRMED * first_pass.certainty, "learned")
+            found = Grounding(first_pass.camera_pose, _UNCONFIRMED * certainty, "learned")
         else:
-            found = _weigh(first_pass.camera_pose, first_pass.certainty, rough)
+            found = _weigh(first_pass.camera_pose, certainty, rough)
         # The search's doubt lies around its poses. Nothing says where the network's does.
         placed = found.confidence + sum(other.confidence for other in found.alternatives)
         return replace(found, astray=max(0.0, 1 - placed))
@@ -88,4 +90,4 @@ def _agreement(first: Pose, second: Pose) -> float:
 def _alone(chance: float, rivals_chance: float) -> float:
     """That a witness is right, given that it and its rival cannot both be."""
     both = chance * rivals_chance
-    return (chance - both) / (1 - both) if both < 1 else 0.5
+    return (chance - both) / (1 - both)

@@ -85,7 +85,7 @@ def test_agreement_with_the_search_raises_confidence(views):
 
 
 @pytest.mark.parametrize("rough", [TURNED, ELSEWHERE])
-@pytest.mark.parametrize(("certainty", "rivals"), [(0.8, 0.9), (1.0, 1.0), (0.0, 0.5)])
+@pytest.mark.parametrize(("certainty", "rivals"), [(0.8, 0.9), (1.0, 0.8), (1.0, 1.0), (0.0, 0.5)])
 def test_disagreement_lowers_it_and_offers_the_searchs_pose(views, rough, certainty, rivals):
     grounding, _ = ground(views, Grounding(rough, rivals, "landmarks"), certainty)
     (alternative,) = grounding.alternatives
