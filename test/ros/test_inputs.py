@@ -56,7 +56,7 @@ def test_the_player_loses_nothing(peer):
         assert play(frames() * 5) == 5 * len(frames())
         count = str(5 * len(frames()))
         status, values = peer.status(
-            lambda _, values: values["received"] == values["depth received"] == count
+            lambda _, values: values["received"] == values.get("depth received") == count
         )
         assert not [name for name in values if name.startswith("dropped")], status.message
         sent = {frame.stamp_ns: frame for frame in frames()}

@@ -52,7 +52,7 @@ def test_a_recording_is_played_in_and_words_bring_back_the_pose_and_the_view(pee
     parameters = [f"cache_folder:={cache}", f"node.memory_folder:={tmp_path}", "node.autosave:=home"]
     with node_process(log, *parameters) as process:
         subprocess.run([*CAMCUE, "play", tmp_path / "drive"], check=True, timeout=5 * PATIENCE)
-        _, counts = peer.status(lambda _, values: values["received"] == values["depth received"] == "20")
+        _, counts = peer.status(lambda _, values: values["received"] == values.get("depth received") == "20")
         assert not [name for name in counts if name.startswith("dropped")]
         call = peer.send(Query, "query", Query.Request(viewpoint="sitting on the sofa"))
         assert peer.wait_until(call.done, 10 * PATIENCE)  # the first run downloads the detector
