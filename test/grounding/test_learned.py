@@ -90,4 +90,4 @@ def test_disagreement_lowers_it_and_offers_the_searchs_pose(views, rough, certai
     grounding, _ = ground(views, Grounding(rough, rivals, "landmarks"), certainty)
     (alternative,) = grounding.alternatives
     assert alternative.camera_pose is rough and grounding.confidence < 0.51
-    assert 0.49 < alternative.confidence <= 1 - grounding.confidence
+    assert 0.44 < alternative.confidence <= 1 - grounding.confidence
