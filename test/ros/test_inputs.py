@@ -141,7 +141,8 @@ def test_a_model_that_fails_in_the_background_is_named_and_frames_are_still_take
     script.index_error = ModelError("Could not load the detector.")
     with running_node() as node:
         play(frames()[:2])
-        status, _ = peer.status(lambda _, values: values["keyframes"] == "2")
+        status, _ = peer.status(
+            lambda message, values: values["keyframes"] == "2" and "Could not load the detector." in message
+        )
         assert status.level == DiagnosticStatus.WARN
-        assert "Could not load the detector." in status.message
         assert len(keyframes(node)) == 2
