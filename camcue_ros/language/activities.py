@@ -8,7 +8,7 @@ from camcue_ros.language.vocabulary import PROGRAMMES
 
 _SOME = r"(?: (?:the|my|your|his|her|our|their|a|an|some|myself|up|out|away|of|cup|pot|glass|load|dirty))*"
 _MEAL = r"(?:dinner|lunch|breakfast|supper|meal|food)"
-_DOING = r"do|did|finish|start"
+_DOING = r"do(?:es|ing|ne)?$|did$|finish|start"
 _GAME = r"(?:play\w*|(?:game|round|frame) of)"
 _ACTIVITIES = [
     (re.compile(rf"\b(?:{pattern})\b"), relation, noun)

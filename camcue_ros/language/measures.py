@@ -21,7 +21,7 @@ _HEIGHTS = {
     r"shoulder": 1.45,
     r"ceiling|bird|overhead|(?:above|over) (?:\w+ )?head|high": 2.3,
 }
-_SLIGHT = r"slight|little|\bbit\b|just|touch|\btad\b|gentl|somewhat|barely|shade|fraction|hair|smidge"
+_SLIGHT = r"slight|little|\bbit\b|just|touch|\btad\b|gentl|somewhat|barely|shade|fraction|\bhair\b|smidge"
 _STRONG = r"steep|sharp|\bhard\b|\bfar\b|edge|corner|extreme|margin|border|very"
 
 

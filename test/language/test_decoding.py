@@ -38,6 +38,7 @@ MEANINGS = {
     "at the [full-length mirror|at]": "at the tall mirror",
     "unrolling a sleeping mat by the [sofa|near]": "near the sofa",
     "by the [desk|near], leaving a [bench|view] in the foreground": "near the desk; the bench in view",
+    "putting down a sleeping mat by the [sofa|near]": "near the sofa",
     "doing the ironing": "at the ironing board (implied)",
     "on the [step stool|on]": "on the step stool",
     "[flat on my back|lie] on the [mat|on]": "lying; on the mat",

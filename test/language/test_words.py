@@ -73,6 +73,7 @@ def test_singular():
         (measures.read_turn, "right round", 180),
         (measures.read_bearing, "on my left", 90),
         (measures.read_bearing, "half right", -45),
+        (measures.read_bearing, "left of my chair", 90),
         (measures.read_bearing, "at noon", 0),
         (measures.read_bearing, "ahead and to the left", 45),
         (measures.read_bearing, "right behind me", 180),
