@@ -84,10 +84,16 @@ def test_agreement_with_the_search_raises_confidence(views):
     assert grounding.astray == pytest.approx(0.2 * 0.3)
 
 
+def test_a_decided_network_does_not_outvote_a_sure_search(views):
+    grounding, _ = ground(views, Grounding(ELSEWHERE, 0.8, "landmarks"), certainty=1.0)
+    (alternative,) = grounding.alternatives
+    assert [grounding.confidence, alternative.confidence] == pytest.approx([4 / 9, 4 / 9], abs=0.01)
+
+
 @pytest.mark.parametrize("rough", [TURNED, ELSEWHERE])
-@pytest.mark.parametrize(("certainty", "rivals"), [(0.8, 0.9), (1.0, 0.8), (1.0, 1.0), (0.0, 0.5)])
+@pytest.mark.parametrize(("certainty", "rivals"), [(0.8, 0.9), (1.0, 1.0), (0.0, 0.5)])
 def test_disagreement_lowers_it_and_offers_the_searchs_pose(views, rough, certainty, rivals):
     grounding, _ = ground(views, Grounding(rough, rivals, "landmarks"), certainty)
     (alternative,) = grounding.alternatives
     assert alternative.camera_pose is rough and grounding.confidence < 0.51
-    assert 0.44 < alternative.confidence <= 1 - grounding.confidence
+    assert 0.49 < alternative.confidence <= 1 - grounding.confidence
