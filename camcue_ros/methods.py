@@ -14,13 +14,13 @@ from camcue_ros.geometry.device import HOST
 from camcue_ros.geometry.torch_device import TorchDevice
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.grounding.learned import LearnedGrounder
-from camcue_ros.language.parsers import make_parser
 from camcue_ros.language.schema import ViewpointParser
+from camcue_ros.language.viewpoint.parsers import make_parser
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.models.runtime import choose_device
 from camcue_ros.models.vlm import Vlm
-from camcue_ros.scene.depth.source import DepthSource
-from camcue_ros.scene.recogniser import Recogniser
+from camcue_ros.perception.depth.source import DepthSource
+from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.stages import Answerer, Grounder
 from camcue_ros.synthesis.imaginer import Imaginer
 

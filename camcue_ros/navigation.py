@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import make_pose, yaw_of
-from camcue_ros.scene.floor_plan import FloorPlan
+from camcue_ros.perception.structure.floor_plan import FloorPlan
 
 _CANDIDATES = 2000
 _SIGHT_STEPS = 80

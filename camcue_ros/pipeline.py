@@ -14,15 +14,15 @@ from camcue_ros.config import Settings
 from camcue_ros.errors import InvalidQueryError, NoFramesError
 from camcue_ros.follow_up import LastViewpoint
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.language.folded import split_viewpoint
+from camcue_ros.language.question.embedded_viewpoint import split_viewpoint
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
 from camcue_ros.methods import Methods
 from camcue_ros.navigation import base_goal
+from camcue_ros.perception.backlog import urgent
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Evidence, Query, Result, StageRecord
-from camcue_ros.scene.backlog import urgent
 from camcue_ros.scene.scene import Scene
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 

@@ -8,7 +8,7 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.query import Alternative, ImaginedView, Query
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 
 @dataclass(eq=False)

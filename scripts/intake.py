@@ -27,9 +27,9 @@ from tf2_msgs.msg import TFMessage
 
 from camcue_ros.cli.private_node import isolate
 from camcue_ros.config import Settings
-from camcue_ros.evaluation.bench.system_rooms import noisy_tour
 from camcue_ros.geometry.poses import to_target_pose
 from camcue_ros.memory.keyframe import PosedFrame
+from camcue_ros.offline.benchmark.system_rooms import noisy_tour
 from camcue_ros.recordings.sources import read_frames
 from camcue_ros.ros.client import Client
 from camcue_ros.ros.connection import Connection

@@ -25,8 +25,8 @@ from camcue_ros.cli.bars import progress_bar
 from camcue_ros.cli.options import add_setting_arguments, settings_from
 from camcue_ros.cli.private_node import private_node
 from camcue_ros.errors import CamCueError, ErrorCode
-from camcue_ros.evaluation.bench.system_rooms import noisy_tour
 from camcue_ros.geometry.poses import to_target_pose
+from camcue_ros.offline.benchmark.system_rooms import noisy_tour
 from camcue_ros.ros.client import Client, NodeUnreachableError
 from camcue_ros.ros.connection import Connection
 from camcue_ros.sim.room import Room, furnish

@@ -8,11 +8,11 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "camcue_ros"
 LAYERS = [
     {"cli", "ros", "__main__"},
-    {"curation", "training", "evaluation"},
-    {"datasets"},
+    {"offline"},
     {"pipeline", "methods", "follow_up", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
-    {"scene", "language"},
+    {"scene", "perception", "language"},
+    {"views"},
     {"models", "recordings", "sim"},
     {"memory", "sensors"},
     {"geometry", "query", "config", "errors", "files", "progress", "__init__"},

@@ -4,7 +4,7 @@ from support.true_scene import furnished
 
 from camcue_ros.geometry.poses import camera_at, wrap_angle, yaw_of
 from camcue_ros.navigation import base_goal
-from camcue_ros.scene.floor_plan import FloorPlan
+from camcue_ros.perception.structure.floor_plan import FloorPlan
 
 
 def open_floor(cells=60):

@@ -12,9 +12,9 @@ from camcue_ros.geometry.poses import camera_at
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
+from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
-from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
 

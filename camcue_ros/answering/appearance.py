@@ -6,7 +6,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.geometry.boxes import crop
-from camcue_ros.scene.colour import NAMES, colour_shares, named_colours
+from camcue_ros.perception.objects.colour import NAMES, colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark
 
 _CROPS = 4

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
-from camcue_ros.answering.guesses import GUESSES, Guesses, Looks
+from camcue_ros.answering.fallback import GUESSES, Guesses, Looks
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.boxes import overlap
 from camcue_ros.language.schema import Thing
-from camcue_ros.scene.colour import colour_shares, named_colours
+from camcue_ros.perception.objects.colour import colour_shares, named_colours
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene
 

@@ -10,14 +10,14 @@ import numpy as np
 from camcue_ros.answering import margins
 from camcue_ros.answering.appearance import crops_of, judge_colour
 from camcue_ros.answering.candidates import named_once
-from camcue_ros.answering.doubt import BLUNDER, doubt_about, never_found
-from camcue_ros.answering.guesses import Guesses
+from camcue_ros.answering.fallback import Guesses
 from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
+from camcue_ros.answering.uncertainty import BLUNDER, doubt_about, never_found
 from camcue_ros.answering.votes import Choice, reply_chances
 from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Image
-from camcue_ros.language import question_schema as asked
-from camcue_ros.language.question import parse_question, turn_in_question
+from camcue_ros.language.question import schema as asked
+from camcue_ros.language.question.reader import parse_question, turn_in_question
 from camcue_ros.language.schema import Link
 from camcue_ros.query import ImaginedView
 from camcue_ros.scene.landmark import Landmark

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from camcue_ros.answering.guesses import Guesses, Looks
+from camcue_ros.answering.fallback import Guesses, Looks
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import wrap_angle
-from camcue_ros.language.question_schema import InPicture, Order, Side, Span, Toward, Visible
+from camcue_ros.language.question.schema import InPicture, Order, Side, Span, Toward, Visible
 
 _OPPOSITES = {
     Order.NEAR: Order.FAR,

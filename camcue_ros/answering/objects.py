@@ -5,10 +5,10 @@ from scipy.special import expit
 
 from camcue_ros.answering import margins
 from camcue_ros.answering.candidates import Candidates, find_candidates
-from camcue_ros.answering.guesses import GUESSES, Guesses, Looks
+from camcue_ros.answering.fallback import GUESSES, Guesses, Looks
 from camcue_ros.geometry.arrays import Array, Mask
-from camcue_ros.language import question_schema as asked
-from camcue_ros.language.question_schema import All, Mention, Order, Place
+from camcue_ros.language.question import schema as asked
+from camcue_ros.language.question.schema import All, Mention, Order, Place
 from camcue_ros.language.schema import Thing
 from camcue_ros.scene.landmark import Landmark
 from camcue_ros.scene.scene import Scene

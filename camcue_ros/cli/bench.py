@@ -35,12 +35,12 @@ def run(args: argparse.Namespace) -> int:
     if args.system:
         if args.runs:
             raise SettingError("--system asks a fixed set of queries. Leave out --runs.")
-        from camcue_ros.evaluation.bench.system import run_system
+        from camcue_ros.offline.benchmark.system import run_system
 
         figures = run_system(settings, progress_bar)
         table, values = "\n".join(map(str, figures)), {"version": 1, "figures": list(map(asdict, figures))}
     else:
-        from camcue_ros.evaluation.bench.models import compare_paper, compare_question
+        from camcue_ros.offline.benchmark.models import compare_paper, compare_question
 
         if args.random_weights:
             comparison = compare_paper(settings, args.random_weights, args.runs, progress_bar)

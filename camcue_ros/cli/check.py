@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
-    from camcue_ros.evaluation.check import run_checks
+    from camcue_ros.offline.evaluation.check import run_checks
 
     failures = 0
     for finding in run_checks(settings, progress_bar):

@@ -49,12 +49,12 @@ def run(args: argparse.Namespace) -> int:
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     from camcue_ros.cli.bars import progress_bar
-    from camcue_ros.curation.curate import curate
-    from camcue_ros.curation.plan import Options
-    from camcue_ros.curation.sources import Recording, Simulation, Source
-    from camcue_ros.curation.writers import ModelWriter
-    from camcue_ros.datasets.curated import SAMPLES, SPLITS, read_examples
     from camcue_ros.models.server import ServerModel
+    from camcue_ros.offline.curation.curate import curate
+    from camcue_ros.offline.curation.plan import Options
+    from camcue_ros.offline.curation.sources import Recording, Simulation, Source
+    from camcue_ros.offline.curation.writers import ModelWriter
+    from camcue_ros.offline.datasets.curated import SAMPLES, SPLITS, read_examples
 
     sources: list[Source] = [Recording(path, settings, args.camera_info) for path in args.sources]
     sources += [Simulation(args.seed + number, args.frames) for number in range(args.simulate)]

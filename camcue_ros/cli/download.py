@@ -79,7 +79,7 @@ def model_settings(settings: Settings, for_gpu: bool) -> list[str]:
 
 def _fetch(setting: str, settings: Settings) -> tuple[str, Path]:
     """The name of the setting's model, and where it now is."""
-    from camcue_ros.language.tagged import SHIPPED
+    from camcue_ros.language.viewpoint.tagged import SHIPPED
     from camcue_ros.models.hub import fetch_model
     from camcue_ros.models.lvsm.checkpoint import find_checkpoint
     from camcue_ros.models.tagger import Tagger

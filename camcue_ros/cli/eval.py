@@ -10,7 +10,7 @@ from pathlib import Path
 
 from camcue_ros.cli.bars import progress_bar
 from camcue_ros.cli.options import add_setting_arguments, number_within, settings_from
-from camcue_ros.evaluation.rows import CONTEXTS, METHODS
+from camcue_ros.offline.evaluation.rows import CONTEXTS, METHODS
 
 _log = logging.getLogger(__name__)
 
@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
-    from camcue_ros.evaluation.data import Data
-    from camcue_ros.evaluation.evaluate import REPORT, RESULTS, evaluate
-    from camcue_ros.evaluation.setups import Setups
-    from camcue_ros.evaluation.tables import as_text
+    from camcue_ros.offline.evaluation.data import Data
+    from camcue_ros.offline.evaluation.evaluate import REPORT, RESULTS, evaluate
+    from camcue_ros.offline.evaluation.setups import Setups
+    from camcue_ros.offline.evaluation.tables import as_text
 
     data = Data(args.data, args.split, args.limit, args.seed)
     setups = Setups(settings, args.checkpoint, args.qa_checkpoint)

@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     from camcue_ros.cli.bars import progress_bar
-    from camcue_ros.training.recipe import Recipe
-    from camcue_ros.training.train import train
+    from camcue_ros.offline.training.recipe import Recipe
+    from camcue_ros.offline.training.train import train
 
     try:
         recipe = override(Recipe(), read_nested(args.recipe) if args.recipe else {})

@@ -77,3 +77,9 @@ def angle_between(first: Pose, second: Pose) -> float:
 def wrap_angle(angle: float | Array) -> Array:
     """Into [-pi, pi)."""
     return (np.asarray(angle) + np.pi) % (2 * np.pi) - np.pi
+
+
+def mean_pose(poses: Sequence[Pose]) -> Pose:
+    """The mean position, and the chordal mean of the rotations."""
+    stack = np.stack(poses)
+    return make_pose(Rotation.from_matrix(stack[:, :3, :3]).mean().as_matrix(), stack[:, :3, 3].mean(0))

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.device import Device, Values
-from camcue_ros.scene.floor_plan import FloorPlan
+from camcue_ros.perception.structure.floor_plan import FloorPlan
 from camcue_ros.scene.landmark import Landmark
 
 HEADINGS = np.radians(np.arange(0, 360, 7.5)).astype(np.float32)

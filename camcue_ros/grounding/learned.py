@@ -10,8 +10,8 @@ from camcue_ros.geometry.poses import angle_between, distance_between
 from camcue_ros.models.camcue.sample import Camera, Sample
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import Alternative
-from camcue_ros.scene.selection import select_views
 from camcue_ros.stages import Grounder, Grounding, QueryContext
+from camcue_ros.views.selection import select_views
 
 CONTEXT_VIEWS = 4
 # Poses this far apart half agree.

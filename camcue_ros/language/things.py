@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from camcue_ros.language.mentions import find_mentions
-from camcue_ros.language.rules import tag_words
 from camcue_ros.language.schema import Thing
-from camcue_ros.language.tags import LINKS, Tag, find_spans
+from camcue_ros.language.viewpoint.mentions import find_mentions
+from camcue_ros.language.viewpoint.rules import tag_words
+from camcue_ros.language.viewpoint.tags import LINKS, Tag, find_spans
 from camcue_ros.language.vocabulary import DETERMINERS
 from camcue_ros.language.words import read_words
 

@@ -27,7 +27,7 @@ from camcue_ros.report.style import (
     wrap,
 )
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 _MARGIN, _GAP, _TITLE = 32, 8, 28
 _PLAN_WIDTH, _VIEW_WIDTH, _VIEW_HEIGHT, _FRAME_HEIGHT = 704, 640, 480, 116

@@ -11,13 +11,13 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Image, Pose
 from camcue_ros.geometry.poses import yaw_of
+from camcue_ros.perception.structure.floor_plan import FloorPlan
+from camcue_ros.perception.structure.voxels import VOXEL
+from camcue_ros.perception.structure.walls import main_direction
 from camcue_ros.query import LandmarkUsed, Result
 from camcue_ros.report.style import GOAL, INK, LANDMARK, MUTED, PANEL, PAPER, POSE, RULE, Colour, font, wrap
-from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
-from camcue_ros.scene.voxels import VOXEL
-from camcue_ros.scene.walls import main_direction
+from camcue_ros.views.view import View
 
 _MAX_REACH = 16.0  # metres shown on each side of the pose
 _CUT_HEIGHT = 1.45  # the room is sliced off here, so that the ceiling hides nothing

@@ -14,7 +14,7 @@ from camcue_ros.geometry.poses import transform
 from camcue_ros.query import Result
 from camcue_ros.ros.messages import to_point
 from camcue_ros.ros.replies import to_landmark
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 _ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=1.0)
 _FAINT_ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=0.35)

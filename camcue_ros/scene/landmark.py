@@ -6,7 +6,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.query import LandmarkUsed
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from scipy.special import expit, softmax
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
-from camcue_ros.scene.colour import brightness, colour_shares, named_colours
+from camcue_ros.perception.objects.colour import brightness, colour_shares, named_colours
+from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.scene.landmark import Landmark, Referent
 from camcue_ros.scene.parts import parts_of
-from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.vocabulary import OPENINGS, head_of, kinds_of
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it

@@ -10,16 +10,16 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Thing
+from camcue_ros.perception.backlog import distinct, due
+from camcue_ros.perception.objects.catalogue import Catalogue
+from camcue_ros.perception.objects.recogniser import Recogniser
+from camcue_ros.perception.structure.cloud import Cloud
+from camcue_ros.perception.structure.floor_plan import FloorPlan, map_floor
 from camcue_ros.scene import structure
-from camcue_ros.scene.backlog import distinct, due
-from camcue_ros.scene.catalogue import Catalogue
-from camcue_ros.scene.cloud import Cloud
-from camcue_ros.scene.floor_plan import FloorPlan, map_floor
 from camcue_ros.scene.landmark import Landmark, Referent
-from camcue_ros.scene.recogniser import Recogniser
 from camcue_ros.scene.reference import Resolver
-from camcue_ros.scene.view import View
 from camcue_ros.scene.vocabulary import CORRIDORS, OPENINGS, SURFACES, contents_of, seen_as
+from camcue_ros.views.view import View
 
 _INVENTORY_LOGIT = -1.7
 _INVENTORY_CONFIDENCE = 0.7

@@ -6,9 +6,9 @@ from scipy import ndimage
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import yaw_of
 from camcue_ros.language.schema import ROBOT, ROOM, WALL
-from camcue_ros.scene.floor_plan import FloorPlan
+from camcue_ros.perception.structure.floor_plan import FloorPlan
+from camcue_ros.perception.structure.walls import Wall, main_direction
 from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.walls import Wall, main_direction
 
 _ROOM_HEIGHT = 2.4
 _DOORWAY = 1.4  # a gap narrower than this divides two rooms

@@ -12,12 +12,12 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.query import ImaginedView
-from camcue_ros.scene.selection import select_views
-from camcue_ros.scene.view import View
 from camcue_ros.stages import Imagination, QueryContext
 from camcue_ros.synthesis.reprojection import reproject
 from camcue_ros.synthesis.synthesiser import Synthesiser
 from camcue_ros.synthesis.trust import WithheldTest, trust
+from camcue_ros.views.selection import select_views
+from camcue_ros.views.view import View
 
 _log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.models.lvsm.model import Lvsm
 from camcue_ros.query import ImaginedView
-from camcue_ros.scene.view import View
 from camcue_ros.synthesis.fill import fill_smoothly
 from camcue_ros.synthesis.reprojection import reproject
+from camcue_ros.views.view import View
 
 _MASK_WIDTH = 96
 _BRIDGED_GAP = np.ones((7, 7), np.uint8)  # LVSM needs no depth, so narrow holes in the depth are not its own

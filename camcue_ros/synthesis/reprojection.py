@@ -12,11 +12,11 @@ from camcue_ros.geometry.depth_warp import pixel_transfer
 from camcue_ros.geometry.device import HOST, Device, Values
 from camcue_ros.geometry.poses import invert
 from camcue_ros.query import ImaginedView
-from camcue_ros.scene.selection import pose_gaps
-from camcue_ros.scene.view import View
-from camcue_ros.scene.witnesses import Witnesses
 from camcue_ros.synthesis.exposure import exposed, exposure_gains
 from camcue_ros.synthesis.fill import fill_smoothly
+from camcue_ros.views.selection import pose_gaps
+from camcue_ros.views.source_views import Witnesses
+from camcue_ros.views.view import View
 
 _GEOMETRY_WIDTH = 320  # depth and weights are found at this width at most, colours at the full one
 _EXPOSURE_WIDTH = 80

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.query import ImaginedView
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 
 @dataclass(frozen=True, eq=False)

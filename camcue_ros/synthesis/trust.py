@@ -7,9 +7,9 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import distance_between
-from camcue_ros.scene.selection import pose_gaps, select_views
-from camcue_ros.scene.view import View
 from camcue_ros.synthesis.synthesiser import Synthesiser
+from camcue_ros.views.selection import pose_gaps, select_views
+from camcue_ros.views.view import View
 
 _SIZE = 96  # of the square in which a withheld keyframe is compared
 _LEAST_OVERLAP = 0.1  # share of it that the other keyframes must have seen

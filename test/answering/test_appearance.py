@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.staged_room import StagedScene, ask, box
 
-from camcue_ros.scene.colour import NAMES, colour_shares
+from camcue_ros.perception.objects.colour import NAMES, colour_shares
 
 RED, BLUE, GREY = (170, 30, 35), (40, 70, 170), (125, 125, 125)
 CUSHIONS = StagedScene(

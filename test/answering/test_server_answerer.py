@@ -14,7 +14,7 @@ from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import ModelError
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.language.parsers import make_parser
+from camcue_ros.language.viewpoint.parsers import make_parser
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.stages import Grounding, Imagination, QueryContext
 
@@ -107,7 +107,7 @@ def test_a_real_server(real_server, monkeypatch):
     assert answer.text == "red" and answer.confidence > 0.5
 
     # This model is far too small to fill the schema, so its replies are real malformed output.
-    monkeypatch.setattr("camcue_ros.language.llm._MAX_TOKENS", 24)
+    monkeypatch.setattr("camcue_ros.language.viewpoint.llm._MAX_TOKENS", 24)
     parser = make_parser(override(settings_for(real_server), {"language.parser": "server"}), None)
     with pytest.raises(ModelError, match="twice failed"):
         parser.parse("next to the wardrobe, facing the window")

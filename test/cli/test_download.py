@@ -4,8 +4,8 @@ from huggingface_hub import constants
 from camcue_ros.cli.download import model_settings
 from camcue_ros.cli.main import main
 from camcue_ros.config import Settings, override
-from camcue_ros.language.rules import RuleParser
-from camcue_ros.language.tagged import TaggerParser
+from camcue_ros.language.viewpoint.rules import RuleParser
+from camcue_ros.language.viewpoint.tagged import TaggerParser
 
 ALWAYS = {"detector.model", "detector.verifier"}
 TAGGER, VLM, LVSM = "language.tagger", "vlm.model", "synthesis.lvsm_checkpoint"

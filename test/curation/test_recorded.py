@@ -20,12 +20,12 @@ from support.curation import DESCRIPTION, FRAMES, QUESTION, reply, run_curate
 from support.messages import CAMERA, SECOND, camera_info, frame_at, look, raw, tf
 
 from camcue_ros.config import Settings
-from camcue_ros.datasets.curated import read_examples, read_tour
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, invert, transform
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import SUFFIX, save_memory
+from camcue_ros.offline.datasets.curated import read_examples, read_tour
 from camcue_ros.recordings.tum import write_tum
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish

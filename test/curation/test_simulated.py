@@ -9,10 +9,10 @@ import pytest
 from support.appendix import check, read_lines
 from support.curation import run_curate
 
-from camcue_ros.curation.balance import Balance
-from camcue_ros.datasets.curated import read_examples, read_tour
 from camcue_ros.errors import DatasetError
 from camcue_ros.geometry.poses import pose_from_values
+from camcue_ros.offline.curation.balance import Balance
+from camcue_ros.offline.datasets.curated import read_examples, read_tour
 from camcue_ros.sim.questions import Examiner, Question
 
 FLAGS = ("--simulate", 2, "--seed", 1, "--frames", 60, "--test-share", 0.5, "--held-out", 0.25)

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 from support.staged_room import box
 
-from camcue_ros.curation.survey import survey
 from camcue_ros.language.schema import ROOM
+from camcue_ros.offline.curation.survey import survey
 
 RED, BLUE = (200, 30, 30), (30, 60, 200)
 

@@ -3,10 +3,10 @@ import sys
 import pytest
 from support.benchmarks import picture, write_mindcube, write_mmsi
 
-from camcue_ros.datasets.lettered import split_lettered
-from camcue_ros.datasets.mindcube import read_mindcube
-from camcue_ros.datasets.mmsi import read_mmsi
 from camcue_ros.errors import DatasetError
+from camcue_ros.offline.datasets.lettered import split_lettered
+from camcue_ros.offline.datasets.mindcube import read_mindcube
+from camcue_ros.offline.datasets.mmsi import read_mmsi
 
 
 @pytest.mark.parametrize(

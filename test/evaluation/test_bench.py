@@ -10,11 +10,11 @@ import torch
 from support.backbones import write_tiny_backbone
 
 from camcue_ros.cli.main import main
-from camcue_ros.evaluation.bench import timing
-from camcue_ros.evaluation.bench.random_models import random_qwen
-from camcue_ros.evaluation.bench.timing import PLAIN, Comparison, Timer
 from camcue_ros.models.backbones.qwen import QwenVl
 from camcue_ros.models.backbones.qwen_vision import encode, patch_places
+from camcue_ros.offline.benchmark import timing
+from camcue_ros.offline.benchmark.random_models import random_qwen
+from camcue_ros.offline.benchmark.timing import PLAIN, Comparison, Timer
 from camcue_ros.progress import silent
 
 slow = pytest.mark.slow

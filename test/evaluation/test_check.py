@@ -6,8 +6,8 @@ from support.backbones import noise
 from support.lvsm import write_tiny_lvsm
 
 from camcue_ros.cli.main import main
-from camcue_ros.evaluation.check import judge_view
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.offline.evaluation.check import judge_view
 from camcue_ros.query import ImaginedView
 
 

@@ -12,9 +12,9 @@ from support.benchmarks import write_mindcube, write_mmsi
 from support.evaluation import VIEWPOINTS, run_eval, write_curated
 
 from camcue_ros.cli.main import main
-from camcue_ros.datasets.curated import read_examples
 from camcue_ros.geometry.poses import invert
 from camcue_ros.models.camcue.network import CamCue
+from camcue_ros.offline.datasets.curated import read_examples
 
 POSES_ALONE = ("--context", "oracle", "--method", "pose-only", "shuffled")
 

@@ -8,11 +8,11 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from support.messages import CAMERA, look
 
-from camcue_ros.datasets.examples import Example, Shot
-from camcue_ros.evaluation.bootstrap import Bootstrap, Estimate
-from camcue_ros.evaluation.data import groups, spread
-from camcue_ros.evaluation.metrics import in_common, mean_pose, psnr, ssim
-from camcue_ros.geometry.poses import camera_at
+from camcue_ros.geometry.poses import camera_at, mean_pose
+from camcue_ros.offline.datasets.examples import Example, Shot
+from camcue_ros.offline.evaluation.bootstrap import Bootstrap, Estimate
+from camcue_ros.offline.evaluation.data import groups, spread
+from camcue_ros.offline.evaluation.metrics import in_common, psnr, ssim
 
 
 def test_psnr_and_ssim_follow_their_definitions():

@@ -6,9 +6,9 @@ import torch
 from support.backbones import FAMILIES, noise, posed_sample, write_tiny_checkpoint
 
 from camcue_ros.config import Settings, override
-from camcue_ros.evaluation.bench.models import compare_paper
 from camcue_ros.models.graphs import Graphed
 from camcue_ros.models.vlm import Vlm
+from camcue_ros.offline.benchmark.models import compare_paper
 
 pytestmark = [
     pytest.mark.gpu,

@@ -11,10 +11,10 @@ from camcue_ros.geometry.poses import camera_at, wrap_angle, yaw_of
 from camcue_ros.grounding.learned import LearnedGrounder
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.query import Query
-from camcue_ros.scene.view import View
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
 from camcue_ros.stages import Grounding, QueryContext
+from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(32, 24, 1.2)
 HERE, TURNED, ELSEWHERE = (camera_at((x, 2, 1.5), yaw) for x, yaw in ((3, 2), (3, -1), (6, 2)))

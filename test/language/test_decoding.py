@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from camcue_ros.language.decoding import decode
 from camcue_ros.language.schema import Anchor, Constraint, Part, Relation, Thing
-from camcue_ros.language.tags import Tag
+from camcue_ros.language.viewpoint.decoding import decode
+from camcue_ros.language.viewpoint.tags import Tag
 from camcue_ros.language.wording import describe
-from camcue_ros.training.corpus import parse_sentence
+from camcue_ros.offline.training.corpus import parse_sentence
 
 
 def decoded(marked):

@@ -8,10 +8,10 @@ from support.chat_server import chat_server, refusing_url, replying
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CheckpointError, ModelError, SettingError
-from camcue_ros.language import llm
-from camcue_ros.language.llm import LlmParser, read_description
-from camcue_ros.language.parsers import make_parser
 from camcue_ros.language.schema import Relation
+from camcue_ros.language.viewpoint import llm
+from camcue_ros.language.viewpoint.llm import LlmParser, read_description
+from camcue_ros.language.viewpoint.parsers import make_parser
 from camcue_ros.language.wording import describe
 
 AT_THE_SINK = '{"constraints": [{"relation": "at", "thing": {"noun": "sink"}}]}'

@@ -5,12 +5,12 @@ import random
 import pytest
 
 from camcue_ros.config import Settings
-from camcue_ros.language.folded import split_viewpoint
-from camcue_ros.language.parsers import make_parser
-from camcue_ros.language.rules import RuleParser
+from camcue_ros.language.question.embedded_viewpoint import split_viewpoint
 from camcue_ros.language.schema import Relation
-from camcue_ros.language.tagged import TaggerParser
 from camcue_ros.language.things import parse_thing
+from camcue_ros.language.viewpoint.parsers import make_parser
+from camcue_ros.language.viewpoint.rules import RuleParser
+from camcue_ros.language.viewpoint.tagged import TaggerParser
 from camcue_ros.language.wording import describe, describe_thing
 from camcue_ros.language.words import split_words
 from camcue_ros.query import MAX_TEXT_LENGTH

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support.questions import brief, read_table
 
-from camcue_ros.language.question import parse_question, turn_in_question
+from camcue_ros.language.question.reader import parse_question, turn_in_question
 
 TUNING = read_table(Path(__file__).with_name("questions_tuning.txt"))
 HELD_OUT = read_table(Path(__file__).with_name("questions_held_out.txt"))

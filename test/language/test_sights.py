@@ -2,9 +2,9 @@
 
 import pytest
 
-from camcue_ros.language.decoding import decode
+from camcue_ros.language.viewpoint.decoding import decode
 from camcue_ros.language.wording import describe
-from camcue_ros.training.corpus import parse_sentence
+from camcue_ros.offline.training.corpus import parse_sentence
 
 MEANINGS = {
     # Places in the picture

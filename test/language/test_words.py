@@ -1,6 +1,6 @@
 import pytest
 
-from camcue_ros.language import measures
+from camcue_ros.language.viewpoint import measures
 from camcue_ros.language.vocabulary import singular
 from camcue_ros.language.words import read_words, respell, split_words
 

@@ -11,9 +11,9 @@ from camcue_ros.report import style
 from camcue_ros.report.picture import draw_result
 from camcue_ros.report.plan import draw_plan
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
 from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
+from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(96, 72, np.radians(70))
 MAGENTA = (255, 0, 255)

@@ -15,7 +15,7 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.query import Alternative, Evidence, ImaginedView, LandmarkUsed, Query, Result
 from camcue_ros.ros.markers import to_markers
 from camcue_ros.ros.messages import to_header
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 FILE = yaml.safe_load((Path(__file__).parents[2] / "config/camcue.rviz").read_text())
 LAYOUT = FILE["Visualization Manager"]

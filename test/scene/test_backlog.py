@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from camcue_ros.geometry.poses import camera_at
-from camcue_ros.scene.backlog import distinct, due, urgent
+from camcue_ros.perception.backlog import distinct, due, urgent
 
 
 @dataclass(eq=False)

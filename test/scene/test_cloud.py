@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support.true_scene import furnished, scene_of
 
-from camcue_ros.scene import voxels
-from camcue_ros.scene.cloud import Cloud
+from camcue_ros.perception.structure import voxels
+from camcue_ros.perception.structure.cloud import Cloud
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from camcue_ros.config import Settings, override
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.memory.cache import AttachmentCache
-from camcue_ros.scene.depth.source import DepthSource
+from camcue_ros.perception.depth.source import DepthSource
 
 CAMERA = Intrinsics.from_field_of_view(160, 120, np.radians(70))
 KEYFRAME = keyframe_at(0, camera_at((0, 0, 0), 0.35, 0.05), CAMERA, measured=True)

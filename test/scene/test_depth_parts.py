@@ -7,13 +7,13 @@ from support.box_room import CAMERA, CEILING, FLOOR, ROOM, draw, keyframe_at, sh
 
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import angle_between, camera_at, invert, make_pose
-from camcue_ros.scene.depth.alignment import relative_poses
-from camcue_ros.scene.depth.consistency import NearnessMap, confirm
-from camcue_ros.scene.depth.neighbours import Neighbours
-from camcue_ros.scene.depth.planes import find_planes
-from camcue_ros.scene.depth.prediction import scale_prediction
-from camcue_ros.scene.depth.shell import fit_shell
-from camcue_ros.scene.depth.smoothing import aggregate
+from camcue_ros.perception.depth.alignment import relative_poses
+from camcue_ros.perception.depth.consistency import NearnessMap, confirm
+from camcue_ros.perception.depth.neighbours import Neighbours
+from camcue_ros.perception.depth.planes import find_planes
+from camcue_ros.perception.depth.prediction import scale_prediction
+from camcue_ros.perception.depth.room_layout import fit_shell
+from camcue_ros.perception.depth.smoothing import aggregate
 
 
 def true_map(camera_pose):

@@ -12,8 +12,8 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, make_pose
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.scene.depth import source as source_module
-from camcue_ros.scene.depth.source import DepthSource
+from camcue_ros.perception.depth import source as source_module
+from camcue_ros.perception.depth.source import DepthSource
 from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
 

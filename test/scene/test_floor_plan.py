@@ -6,8 +6,8 @@ from support.true_scene import furnished, scene_of
 
 from camcue_ros.geometry.poses import make_pose
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
 from camcue_ros.sim.room import furnish
+from camcue_ros.views.view import View
 
 pytestmark = pytest.mark.slow
 

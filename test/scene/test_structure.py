@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from camcue_ros.language.schema import ROOM, Anchor, Part, Thing
+from camcue_ros.perception.structure.floor_plan import FloorPlan
+from camcue_ros.perception.structure.walls import Wall
 from camcue_ros.scene import structure
-from camcue_ros.scene.floor_plan import FloorPlan
 from camcue_ros.scene.reference import Resolver
-from camcue_ros.scene.walls import Wall
 
 EAST_WALL = Wall(np.array([6.0, 3.5]), np.array([-1.0, 0.0]), 5.0, 10.0)
 

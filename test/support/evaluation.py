@@ -7,11 +7,18 @@ import numpy as np
 from PIL import Image
 
 from camcue_ros.cli.main import main
-from camcue_ros.datasets.curated import FRAMES, SAMPLES, SCENES, example_record, shot_record, write_records
-from camcue_ros.datasets.examples import Example, Shot
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.models.camcue.sample import Camera
+from camcue_ros.offline.datasets.curated import (
+    FRAMES,
+    SAMPLES,
+    SCENES,
+    example_record,
+    shot_record,
+    write_records,
+)
+from camcue_ros.offline.datasets.examples import Example, Shot
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
 

@@ -8,7 +8,7 @@ import numpy as np
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.scene.view import View
+from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(96, 72, np.radians(70))
 _ids = count()

@@ -2,7 +2,7 @@
 
 import math
 
-from camcue_ros.language import question_schema as q
+from camcue_ros.language.question import schema as q
 
 
 def brief(item):

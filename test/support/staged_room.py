@@ -9,8 +9,8 @@ from camcue_ros.geometry.poses import camera_at, invert, transform
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.scene.landmark import Landmark, Referent, Sighting
-from camcue_ros.scene.view import View
 from camcue_ros.stages import Grounding, Imagination, QueryContext
+from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(160, 120, np.radians(70))
 

@@ -7,10 +7,10 @@ import numpy as np
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.view import View
 from camcue_ros.sim.drive import camera_mount, tour
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
+from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(128, 96, np.radians(75))
 

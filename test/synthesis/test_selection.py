@@ -1,6 +1,6 @@
 from support.panels import BOARD, CAMERA, FLOOR, WALL, Panel, at, make_view, photograph, view_of
 
-from camcue_ros.scene.selection import select_views
+from camcue_ros.views.selection import select_views
 
 ROOM = [WALL, FLOOR]
 

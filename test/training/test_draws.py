@@ -5,13 +5,13 @@ import pytest
 from support.manual import DOCS
 
 from camcue_ros.config import entries
-from camcue_ros.datasets.examples import Example, Shot
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.models.camcue.sample import Camera
-from camcue_ros.training.draws import Deck
-from camcue_ros.training.recipe import Recipe
-from camcue_ros.training.stage import Schedule
+from camcue_ros.offline.datasets.examples import Example, Shot
+from camcue_ros.offline.training.draws import Deck
+from camcue_ros.offline.training.recipe import Recipe
+from camcue_ros.offline.training.stage import Schedule
 
 
 def shot(x, degrees=0):
@@ -53,7 +53,7 @@ def test_each_epoch_deals_every_example_once_in_a_new_order():
 
 
 def test_redrawn_context_comes_from_like_groups_of_the_same_scene(monkeypatch):
-    monkeypatch.setattr("camcue_ros.training.draws._NEIGHBOURS", 2)
+    monkeypatch.setattr("camcue_ros.offline.training.draws._NEIGHBOURS", 2)
     own, near, at_target = (shot(-1), shot(-2)), shot(-1.5), shot(0.1)
     examples = [
         Example("asked", own, target=shot(0), scene="a"),

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from camcue_ros.errors import CheckpointError
-from camcue_ros.language import rules
-from camcue_ros.language.tagged import SHIPPED, TaggerParser
-from camcue_ros.language.tags import ROLES, Tag
-from camcue_ros.training.augment import Augmenter
-from camcue_ros.training.corpus import CorpusError, parse_sentence, read_corpus
+from camcue_ros.language.viewpoint import rules
+from camcue_ros.language.viewpoint.tagged import SHIPPED, TaggerParser
+from camcue_ros.language.viewpoint.tags import ROLES, Tag
+from camcue_ros.offline.training.augment import Augmenter
+from camcue_ros.offline.training.corpus import CorpusError, parse_sentence, read_corpus
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def test_the_shipped_adapter_is_small():
 
 @pytest.mark.slow
 def test_the_shipped_tagger_beats_the_rules_on_unseen_sentences(corpus):
-    from camcue_ros.training.tagger import compare
+    from camcue_ros.offline.training.tagger import compare
 
     unseen = [sentence for sentence in corpus if sentence.is_unseen]
     by_rules, by_tagger = compare(rules.tag_words, unseen), compare(TaggerParser().tag_words, unseen)
@@ -59,7 +59,7 @@ def test_the_shipped_tagger_beats_the_rules_on_unseen_sentences(corpus):
 
 @pytest.mark.slow
 def test_training_learns_what_the_rules_do_not_say_and_survives_saving(tmp_path):
-    from camcue_ros.training.tagger import train
+    from camcue_ros.offline.training.tagger import train
 
     sentence = parse_sentence("blorping [it|back]")
     train([sentence] * 4, epochs=15).save(tmp_path)

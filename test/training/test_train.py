@@ -14,15 +14,15 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from camcue_ros.cli.main import main
 from camcue_ros.config import Settings, override
-from camcue_ros.datasets.curated import read_examples
 from camcue_ros.errors import CheckpointError, TrainingError
 from camcue_ros.models.backbones.smolvlm import SmolVlm
 from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.lvsm.model import Lvsm
 from camcue_ros.models.vlm import Vlm
+from camcue_ros.offline.datasets.curated import read_examples
+from camcue_ros.offline.training.recipe import Recipe
+from camcue_ros.offline.training.train import train
 from camcue_ros.progress import silent
-from camcue_ros.training.recipe import Recipe
-from camcue_ros.training.train import train
 
 pytestmark = pytest.mark.slow
 SMALL_LVSM = {"model": "lvsm", "lvsm.start": "", "lvsm.width": 64, "lvsm.blocks": 2, "lvsm.resolution": 32}

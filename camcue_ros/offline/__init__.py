@@ -1,0 +1,1 @@
+"""Tools that run away from the robot: curation, training, evaluation and benchmarks."""

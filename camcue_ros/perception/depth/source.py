@@ -1,0 +1,283 @@
+"""Depth for each keyframe, kept up to date as keyframes come, move and go."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from camcue_ros.config import Settings
+from camcue_ros.geometry.arrays import Array, Depth, Pose
+from camcue_ros.geometry.poses import invert
+from camcue_ros.memory.cache import AttachmentCache
+from camcue_ros.memory.keyframe import Attachment, Keyframe
+from camcue_ros.memory.packed import Packed, unpacked
+from camcue_ros.perception.backlog import MOSTLY
+from camcue_ros.perception.depth.consistency import NearnessMap, confirm
+from camcue_ros.perception.depth.fusion import fuse
+from camcue_ros.perception.depth.measured import keep_mended, mend, mended_before, within_range
+from camcue_ros.perception.depth.neighbours import Neighbours
+from camcue_ros.perception.depth.pixels import enlarge, reciprocal, resample, shrink_image
+from camcue_ros.perception.depth.room_layout import Shell, fit_shell
+from camcue_ros.perception.depth.sweep import sweep, sweep_camera
+from camcue_ros.progress import Progress, silent
+from camcue_ros.views.view import View
+
+_SWEEP = "plane-sweep/2"
+_STEREO_NEIGHBOURS = 5
+_WITNESSES = 8
+_MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as none
+_COMPLETE = 0.99  # and one with more is not filled again as neighbours arrive
+_WORTH_MATCHING_AGAIN = 0.15  # gain in the neighbours' support, which runs from 0 to 1
+_SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is fitted again
+_SENSED_MAPS = 48
+_MEASURED_PER_QUERY, _ESTIMATED_PER_QUERY = 16, 2
+
+
+@dataclass(eq=False)
+class _Entry:
+    keyframe: Keyframe
+    sensed: float  # the share of its pixels with measured depth
+    swept: NearnessMap | None = None
+    borne_out: NearnessMap | None = None  # what other views confirmed of that
+    support: float = -1.0  # of the neighbours that `swept` came from
+    witnesses: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
+    shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
+    view: View | None = None
+
+    @property
+    def measured(self) -> bool:
+        return self.sensed >= _MIN_MEASURED
+
+    def move(self, keyframe: Keyframe) -> None:
+        """Depth is in the camera's own frame, so it goes with the corrected pose."""
+        self.keyframe = keyframe
+        self.swept = self.swept and replace(self.swept, camera_pose=keyframe.camera_pose)
+        self.borne_out = self.borne_out and replace(self.borne_out, camera_pose=keyframe.camera_pose)
+        self.view = self.view and self.view.moved(keyframe)
+
+
+class DepthSource:
+    """Each keyframe is matched, confirmed and finished, and again when better neighbours arrive."""
+
+    def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
+        self._max_range = settings.depth.max_range
+        self._cache = cache
+        self._model = None
+        if settings.depth.model:
+            from camcue_ros.models.depth import DepthModel  # brings in torch
+
+            self._model = DepthModel(settings.depth.model, settings.device)
+        self._sensed = lru_cache(_SENSED_MAPS)(
+            _sensed_map
+        )  # for every keyframe, they would outweigh its pixels
+        self._entries: dict[int, _Entry] = {}
+        self._neighbours = Neighbours([])
+        self._shell = Shell()
+        self._changes = 0  # since the shell was fitted
+        self._to_match: set[int] = set()
+        self._to_confirm: set[int] = set()
+        self._to_finish: set[int] = set()
+
+    def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
+        """One view for each keyframe, in order: the same object until its depth or pose changes."""
+        self._follow(keyframes)
+        for label, pending, step in self._steps():
+            for number in progress(sorted(pending), label, len(pending)) if pending else ():
+                step(self._entries[number])
+                pending.remove(number)
+        return [view for keyframe in keyframes if (view := self._entries[keyframe.id].view)]
+
+    def views_for_query(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
+        """`views`, unless most keyframes have depth: then a few more get theirs, and the rest wait."""
+        self._follow(keyframes)
+        entries = list(self._entries.values())
+        if sum(bool(entry.view and entry.view.has_depth) for entry in entries) < MOSTLY * len(entries):
+            return self.views(keyframes, progress)
+        # Those without a view come first, and then those that better neighbours have reached.
+        pending = self._to_match | self._to_confirm | self._to_finish
+        waiting = [self._entries[number] for number in sorted(pending, reverse=True)]
+        chosen = [entry for entry in waiting if entry.measured and not entry.view][:_MEASURED_PER_QUERY]
+        estimated = sorted((entry for entry in waiting if not entry.measured), key=lambda e: bool(e.view))
+        chosen += estimated[:_ESTIMATED_PER_QUERY]
+        for _, pending, step in self._steps():
+            for entry in (entry for entry in chosen if entry.keyframe.id in pending):
+                step(entry)
+                pending.remove(entry.keyframe.id)
+        return [entry.view for entry in entries if entry.view]
+
+    @property
+    def lacking(self) -> int:
+        """How many of the keyframes last given have no view yet."""
+        return sum(entry.view is None for entry in self._entries.values())
+
+    def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
+        """Do one step of one keyframe's pending work. False when there was none."""
+        self._follow(keyframes)
+        for _, pending, step in self._steps():
+            if pending:
+                number = min(pending)
+                step(self._entries[number])
+                pending.remove(number)
+                return True
+        return False
+
+    def _steps(self) -> Iterator[tuple[str, set[int], Callable[[_Entry], None]]]:
+        """Each step with the ids that wait for it. One is asked for only when those before it are done."""
+        yield "Matching views", self._to_match, self._match
+        yield "Checking depth", self._to_confirm, self._confirm
+        self._refit_shell()
+        yield "Filling depth", self._to_finish, self._finish
+
+    def _follow(self, keyframes: Sequence[Keyframe]) -> None:
+        """Note what has changed since the last call, and queue the work that it causes."""
+        if list(keyframes) == [entry.keyframe for entry in self._entries.values()]:
+            return
+        entries, arrivals = {}, []
+        for keyframe in keyframes:
+            entry = self._entries.pop(keyframe.id, None)
+            if entry is None or entry.keyframe.stored_image is not keyframe.stored_image:
+                entry = _new_entry(keyframe)
+                if entry.measured and (mended := mended_before(keyframe, self._max_range)):
+                    entry.view = View(keyframe, mended).summarised()
+                else:
+                    arrivals.append(entry)
+            elif entry.keyframe is not keyframe:
+                self._changes += _has_moved(entry.keyframe.camera_pose, keyframe.camera_pose)
+                entry.move(keyframe)
+            entries[keyframe.id] = entry
+        if self._entries:  # what is left of them has gone
+            self._sensed.cache_clear()
+        self._entries, self._neighbours = entries, Neighbours(keyframes)
+        self._changes += len(arrivals)
+        self._to_finish.update(entry.keyframe.id for entry in arrivals)
+
+        wanting = {number for number, entry in entries.items() if entry.sensed < _COMPLETE}
+        self._to_match.update(entry.keyframe.id for entry in arrivals)
+        for entry in arrivals:
+            if not wanting <= self._to_match:
+                self._to_match.update(other.id for other in self._neighbours.overlapping(entry.keyframe))
+        self._to_match.intersection_update(wanting)
+        self._to_confirm.intersection_update(wanting)
+        self._to_finish.intersection_update(entries)
+
+    def _match(self, entry: _Entry) -> None:
+        """Take up whatever better neighbours have arrived."""
+        keyframe = entry.keyframe
+        if not entry.measured:
+            neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
+            if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
+                entry.swept, entry.support = self._sweep(entry, neighbours), support
+                self._to_confirm.add(keyframe.id)
+        witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
+        if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
+            self._to_confirm.add(keyframe.id)
+
+    def _sweep(self, entry: _Entry, neighbours: Sequence[Keyframe]) -> NearnessMap:
+        keyframe = entry.keyframe
+
+        def compute() -> Attachment:
+            return {"maps": np.array(sweep(keyframe, neighbours), np.float16)}
+
+        keyframe.attachments.pop(_SWEEP, None)  # it came from other neighbours
+        attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
+        nearness, certainty = attachment["maps"].astype(np.float32)
+        return replace(self._guessed(entry), nearness=nearness, certainty=certainty)
+
+    def _confirm(self, entry: _Entry) -> None:
+        witnesses = self._witnesses(entry)
+        if not entry.measured:
+            entry.borne_out = confirm(self._guessed(entry), list(map(self._guessed, witnesses)))
+        entry.witnesses = {other.keyframe.id for other in witnesses}
+        self._to_finish.add(entry.keyframe.id)
+
+    def _refit_shell(self) -> None:
+        estimated = [entry for entry in self._entries.values() if not entry.measured]
+        if not estimated or self._changes <= _SHELL_TURNOVER * len(self._entries):
+            return
+        self._shell = fit_shell(list(map(self._confirmed, self._entries.values())))
+        self._changes = 0
+        for entry in estimated:
+            now = self._glimpse_shell(entry.keyframe)
+            if entry.shell_glimpse is None or _looks_different(entry.shell_glimpse, now):
+                self._to_finish.add(entry.keyframe.id)
+
+    def _finish(self, entry: _Entry) -> None:
+        keyframe = entry.keyframe
+        if entry.measured and keyframe.depth is not None:
+            # Without the shell: a sensor's range would pass for the room's outline.
+            depth = mend(keyframe.depth, self._max_range, lambda: self._fuse(entry, Shell()))
+        else:
+            nearness = self._fuse(entry, self._shell, self._prediction(keyframe))
+            depth = within_range(reciprocal(nearness), self._max_range)
+            entry.shell_glimpse = self._glimpse_shell(keyframe)
+        stored: Depth | Packed = depth
+        if isinstance(keyframe.stored_depth, Packed) and np.array_equal(
+            depth, unpacked(keyframe.stored_depth)
+        ):
+            stored = keyframe.stored_depth
+        elif isinstance(keyframe.stored_image, Packed):
+            stored = Packed.depth(depth, like=keyframe.stored_depth)
+        if entry.view is None or not np.array_equal(unpacked(stored), entry.view.depth):
+            entry.view = View(keyframe, stored, entry.measured).summarised()
+            if entry.measured:
+                keep_mended(keyframe, self._max_range, stored)
+
+    def _fuse(self, entry: _Entry, shell: Shell, prediction: Array | None = None) -> Array:
+        others = list(map(self._confirmed, self._witnesses(entry)))
+        nearness = fuse(self._guessed(entry), self._confirmed(entry), others, shell, prediction)
+        return enlarge(nearness, entry.keyframe.intrinsics)
+
+    def _prediction(self, keyframe: Keyframe) -> Array | None:
+        model = self._model
+        if model is None:
+            return None
+
+        def compute() -> Attachment:
+            return {"map": resample(model.predict(keyframe.image), sweep_camera(keyframe))}
+
+        return self._cache.get(keyframe, f"depth-model/1/{model.name}", compute)["map"]
+
+    def _guessed(self, entry: _Entry) -> NearnessMap:
+        return entry.swept or self._sensed(entry.keyframe)
+
+    def _confirmed(self, entry: _Entry) -> NearnessMap:
+        return entry.borne_out or self._sensed(entry.keyframe)
+
+    def _witnesses(self, entry: _Entry) -> list[_Entry]:
+        return [self._entries[other.id] for other in self._neighbours.witnesses(entry.keyframe, _WITNESSES)]
+
+    def _glimpse_shell(self, keyframe: Keyframe) -> Array:
+        return self._shell.nearness(keyframe.intrinsics.resized(16, 12), keyframe.camera_pose)
+
+
+def _new_entry(keyframe: Keyframe) -> _Entry:
+    depth = None if keyframe.stored_depth is None else keyframe.thumbnails()[1]
+    return _Entry(keyframe, 0.0 if depth is None else float((depth > 0).mean()))
+
+
+def _sensed_map(keyframe: Keyframe) -> NearnessMap:
+    camera = sweep_camera(keyframe)
+    nearness = np.zeros((camera.height, camera.width), np.float32)
+    if keyframe.depth is not None:
+        nearness = reciprocal(resample(keyframe.depth, camera))
+    known = nearness > 0
+    image = shrink_image(keyframe.image, camera)
+    return NearnessMap(nearness, known.astype(np.float32), image, camera, keyframe.camera_pose)
+
+
+def _has_moved(before: Pose, after: Pose) -> bool:
+    return bool(np.abs(after - before).max() > 0.01)
+
+
+def _looks_different(before: Array, after: Array) -> bool:
+    return bool((np.abs(after - before) > 0.15 * after).mean() > 0.2)
+
+
+def _fingerprint(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> bytes:
+    """All that a sweep reads beside the keyframe's own image."""
+    parts = [repr(keyframe.intrinsics).encode()]
+    for other in neighbours:
+        relative = np.round(invert(keyframe.camera_pose) @ other.camera_pose * 1e4).astype(np.int64)
+        parts += [repr(other.intrinsics).encode(), relative.tobytes(), other.image.tobytes()]
+    return b"".join(parts)

@@ -1,0 +1,1 @@
+"""Detections, merged across views into objects."""

@@ -1,0 +1,1 @@
+"""The floor, the walls and the free space."""

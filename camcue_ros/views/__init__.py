@@ -1,0 +1,1 @@
+"""Keyframes with their depth, and what they show from another pose."""

@@ -1,0 +1,165 @@
+"""What a set of views says about the surfaces in front of another camera."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.depth_warp import pixel_grid, pixel_transfer, warp_inverse_depths
+from camcue_ros.geometry.device import HOST, Device, Values
+from camcue_ros.geometry.poses import invert
+from camcue_ros.views.view import View
+
+_MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two views see the same surface
+_ESTIMATED_TOLERANCE = 0.15
+_PEELS = 3  # how many refuted surfaces may lie in front of the true one
+_ALL = slice(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """How each view sees each of some points. All arrays are (views, points)."""
+
+    inside: Values  # the point is in the view's frustum
+    sensed: Values  # the view's depth there is a sensor's reading, not an estimate or a filled hole
+    inverse_depth: Values  # of the point, from the view
+    recorded: Values  # the inverse depth that the view has there
+    nearest: Values  # the largest that it has around there
+    farthest: Values  # and the smallest; 0 where unknown
+
+
+class Witnesses:
+    """Views beside a target camera. Points are the target's pixels, row by row, at given inverse depths.
+
+    All `Values`, given or returned, are on `device`.
+    """
+
+    def __init__(
+        self,
+        views: Sequence[View],
+        camera_pose: Pose,
+        intrinsics: Intrinsics,
+        mesh_width: int,
+        device: Device = HOST,
+    ) -> None:
+        """The views' depth maps are thinned to `mesh_width` columns or fewer."""
+        self.intrinsics, self.device, self._xp, put = intrinsics, device, device.xp, device.put
+        meshes = [view.mesh(mesh_width) for view in views]
+        sizes = np.array([mesh.depth.shape for mesh in meshes])
+        self._heights, self._widths = put(sizes.T[..., None].astype(float))
+        shape = (len(views), *sizes.max(0).tolist())
+        self._inverse_depths, self._nearest, self._farthest = device.zeros((3, *shape))
+        sensed = np.zeros(shape, bool)
+        for index, mesh in enumerate(meshes):
+            place, depth = np.s_[index, : mesh.depth.shape[0], : mesh.depth.shape[1]], put(mesh.depth)
+            inverse = (depth > 0) / depth.clip(min=1e-3)
+            self._inverse_depths[place], sensed[place] = inverse, mesh.sensed
+            self._nearest[place], self._farthest[place] = device.dilate(inverse), device.erode(inverse)
+        self._sensed = put(sensed)
+
+        # Relative poses are formed in double precision, so the map's origin may be far away.
+        relative_poses = invert(camera_pose) @ np.stack([view.camera_pose for view in views])
+        self.centres = put(relative_poses[:, :3, 3])  # (views, 3) in the target's frame
+        cameras = np.stack([mesh.camera for mesh in meshes])
+        self._to_target = put(pixel_transfer(relative_poses, cameras, intrinsics.matrix))
+        self._to_views = put(pixel_transfer(np.linalg.inv(relative_poses), intrinsics.matrix, cameras))
+        self._pixels = put(pixel_grid(intrinsics.width, intrinsics.height))
+        self._rays = put(np.ascontiguousarray(intrinsics.directions().reshape(-1, 3).T))
+
+        tolerances = [[_MEASURED_TOLERANCE if view.measured else _ESTIMATED_TOLERANCE] for view in views]
+        self.tolerances = put(np.array(tolerances))
+        ranks = np.argsort(np.argsort([view.keyframe.stamp_ns for view in views], kind="stable"))
+        self._recency = put((ranks[:, None] + 1) / len(views))
+        self._magnifications = put(np.array([[intrinsics.fx / view.intrinsics.fx] for view in views]))
+
+    def front_surface(self) -> tuple[Values, Values]:
+        """The inverse depth that each target pixel would see, and (views, pixels) who cleared the way.
+
+        It is the nearest surface that any view offers, unless the others looked through it: then it has
+        moved, or was an error, and the next is tried. 0 where none is left.
+        """
+        layers = self._layers()
+        front = self._xp.amax(layers, 0)
+        cleared = self.device.zeros(layers.shape, boolean=True)
+        doubtful = self.device.flatnonzero(front)
+        for _ in range(_PEELS):
+            refuters = self._refuters(front[doubtful], doubtful)
+            cleared[:, doubtful] |= refuters
+            doubtful = doubtful[refuters.any(0)]
+            behind = layers[:, doubtful]
+            behind *= behind <= front[doubtful] * (1 - self.tolerances / 2)
+            layers[:, doubtful], front[doubtful] = behind, self._xp.amax(behind, 0)
+            doubtful = doubtful[front[doubtful] > 0]
+        # Averaging the views that agree on a surface takes out their noise.
+        agreeing = (layers > front * (1 - 2 * self.tolerances)) / self.tolerances**2
+        return (layers * agreeing).sum(0) / agreeing.sum(0).clip(min=1e-6), cleared
+
+    def with_outlines(self, surface: Values) -> Values:
+        """A (height, width) surface with its objects grown back: a mesh stops short of their outlines."""
+        grown = self.device.dilate(surface).ravel()
+        ring = self.device.flatnonzero(grown > 1.1 * surface.ravel())
+        sighting = self.sight(grown[ring], ring)
+        on_object = sighting.recorded > sighting.inverse_depth * (1 - 2 * self.tolerances)
+        say = self.confirms(sighting) / (0.02 + self.obliquity(grown[ring], ring)[0]) ** 2
+        ring = ring[self._xp.where(on_object, say, -say).sum(0) > 0]
+        restored = surface.ravel() + 0  # a copy, in either library
+        restored[ring] = grown[ring]
+        return restored.reshape(surface.shape)
+
+    def sight(self, inverse_depth: Values, pixels: Values = _ALL) -> Sighting:
+        """Look the points up in every view."""
+        moved = self._to_views.reshape(-1, 4) @ self._xp.vstack([self._pixels[:, pixels], inverse_depth])
+        u, v, scale = moved.reshape(len(self._to_views), 3, len(inverse_depth)).swapaxes(0, 1)
+        shrink = 1 / scale.clip(min=1e-6)
+        u, v = u * shrink + 0.5, v * shrink + 0.5
+        _, height, width = self._sensed.shape
+        inside = (scale > 1e-6) & (u >= 0) & (u < self._widths) & (v >= 0) & (v < self._heights)
+        index = self.device.whole(v * inside) * width + self.device.whole(u * inside)
+        index += self.device.arange(len(index))[:, None] * (width * height)
+        recorded = (each.take(index) for each in (self._inverse_depths, self._nearest, self._farthest))
+        return Sighting(inside, self._sensed.take(index), inverse_depth * shrink, *recorded)
+
+    def confirms(self, sighting: Sighting, leeway: float = 1) -> Values:
+        """Where a view saw a surface at the point, within `leeway` times its tolerance."""
+        not_in_front = sighting.inverse_depth < sighting.nearest * (1 + leeway * self.tolerances)
+        not_behind = sighting.inverse_depth > sighting.farthest * (1 - leeway * self.tolerances)
+        return sighting.inside & not_in_front & not_behind
+
+    def obliquity(self, inverse_depth: Values, pixels: Values = _ALL) -> tuple[Values, Values]:
+        """(views, pixels) angles between each view's ray and the target's, and the views' magnifications."""
+        xp, rays = self._xp, self._rays[:, pixels]
+        lengths = xp.sqrt((rays * rays).sum(0))
+        closeness = inverse_depth / lengths  # so that distances below are in units of the target's
+        along = self.centres @ (rays / lengths) * closeness
+        squared = (self.centres**2).sum(1)[:, None] * closeness**2
+        distances = xp.sqrt((1 - 2 * along + squared).clip(min=1e-6))
+        return xp.arccos(((1 - along) / distances).clip(-1, 1)), distances * self._magnifications
+
+    def _layers(self) -> Values:
+        """(views, pixels): the inverse depth that each target pixel would see by each view alone, or 0."""
+        count, height, width = self._sensed.shape
+        step = max(1, self.device.batch_pixels // (height * width))
+        layers = []
+        for start in range(0, count, step):
+            part = slice(start, start + step)
+            maps, solid, transfers = self._inverse_depths[part], self._sensed[part], self._to_target[part]
+            layers.append(warp_inverse_depths(maps, solid, transfers, self.intrinsics, self.device))
+        return self._xp.vstack(layers)
+
+    def _refuters(self, inverse_depth: Values, pixels: Values) -> Values:
+        """The views that looked through each point, where they prevail over those that saw it.
+
+        Among a sensor's readings the newest prevails. Estimates are often wrong, so they vote, and those
+        that look along the target's ray count most.
+        """
+        xp, sighting = self._xp, self.sight(inverse_depth, pixels)
+        through = sighting.inside & (sighting.farthest > 0)
+        through &= sighting.inverse_depth > sighting.nearest * (1 + 2 * self.tolerances)
+        saw = self.confirms(sighting)
+        dated = sighting.sensed * self._recency
+        newest = xp.amax(dated * through, 0) - xp.amax(dated * saw, 0)
+        say = (1 + self._recency / 2) / (0.1 + self.obliquity(inverse_depth, pixels)[0])
+        votes = 2 * (say * through).sum(0) - (say * saw).sum(0)  # a false surface spoils more than a lost one
+        return through & (xp.where(newest == 0, votes, newest) > 0)
