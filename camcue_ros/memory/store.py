@@ -24,6 +24,7 @@ from camcue_ros.memory.packed import Packed
 
 SUFFIX = ".camcue"
 _FORMAT, _VERSION = "camcue-memory", 2
+_FIRST_VERSION = 2
 _MANIFEST = "manifest.json"
 _UNPACKERS = 2  # threads
 _DAMAGE = (
@@ -91,7 +92,7 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
             manifest = json.loads(archive.read(_MANIFEST))
             _check(manifest, path, world_frame)
             entries = enumerate(manifest["keyframes"])
-            keyframes = (_read_keyframe(archive, manifest["version"], *entry) for entry in entries)
+            keyframes = (_read_keyframe(archive, *entry) for entry in entries)
             with ThreadPoolExecutor(_UNPACKERS) as pool:
                 return list(pool.map(_with_thumbnails, keyframes))
     except PermissionError:
@@ -134,6 +135,8 @@ def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame:
 def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
     if manifest["format"] != _FORMAT:
         raise ValueError(f"its format is {manifest['format']!r}")
+    if manifest["version"] < _FIRST_VERSION:
+        raise ValueError(f"no release wrote version {manifest['version']}")
     if manifest["version"] > _VERSION:
         raise RecordingError(
             f"{path} has format version {manifest['version']}, and this camcue_ros reads up to {_VERSION}. "
@@ -146,7 +149,7 @@ def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
         )
 
 
-def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: Any) -> Keyframe:
+def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe:
     def get(name: str) -> Array:
         with archive.open(name) as member:
             return np.lib.format.read_array(member, allow_pickle=False)
@@ -154,18 +157,8 @@ def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: An
     intrinsics = Intrinsics(**entry["intrinsics"])
     size = (intrinsics.height, intrinsics.width)
     image, depth = get(entry["image"]), get(entry["depth"]) if entry["depth"] else None
-    if version == 1:  # plain arrays
-        depth_fits = depth is None or (depth.shape, depth.dtype) == (size, np.float32)
-        if (image.shape, image.dtype) != ((*size, 3), np.uint8) or not depth_fits:
-            raise ValueError(f"keyframe {index} does not match its calibration")
-        packed = Packed.image(image), None if depth is None else Packed.depth(depth)
-    else:
-        if depth is not None and not 0 < entry["depth_step"] < math.inf:
-            raise ValueError(f"keyframe {index} has no unit of depth")
-        packed = (
-            Packed(image, (*size, 3)),
-            None if depth is None else Packed(depth, size, entry["depth_step"]),
-        )
+    if depth is not None and not 0 < entry["depth_step"] < math.inf:
+        raise ValueError(f"keyframe {index} has no unit of depth")
     return Keyframe(
         id=index,
         stamp_ns=int(entry["stamp_ns"]),
@@ -173,8 +166,8 @@ def _read_keyframe(archive: zipfile.ZipFile, version: int, index: int, entry: An
         intrinsics=intrinsics,
         camera_pose=_pose(entry["camera_pose"]),
         mount=_pose(entry["mount"]) if entry["mount"] else None,
-        image=packed[0],
-        depth=packed[1],
+        image=Packed(image, (*size, 3)),
+        depth=None if depth is None else Packed(depth, size, entry["depth_step"]),
         attachments={
             model: {name: get(member) for name, member in dict(members).items()}
             for model, members in dict(entry["attachments"]).items()

@@ -86,7 +86,7 @@ def test_loading_replaces_the_contents(memory, saved):
     assert not memory.add(frame_at(camera_at((0.1, 0.2, 1), 0.3)))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [2])
 def test_every_version_opens_for_ever(memory, version):
     load_memory(memory, Path(__file__).with_name(f"version_{version}.camcue"), "map")
     first, second = memory.snapshot().keyframes
@@ -113,6 +113,7 @@ def rewrite(path, change):
     ("spoil", "words"),
     [
         (lambda path: rewrite(path, lambda m: m.update(version=3)), "version 3.*Upgrade"),
+        (lambda path: rewrite(path, lambda m: m.update(version=1)), "no release wrote version 1"),
         (lambda path: rewrite(path, lambda m: m.update(world_frame="odom")), "Set world_frame to 'odom'"),
         (lambda path: rewrite(path, lambda m: m["keyframes"][1].update(camera_pose=[1])), "damaged"),
         (lambda path: rewrite(path, lambda m: m["keyframes"][1].update(image="1.npy")), "damaged"),
