@@ -14,6 +14,7 @@ class ErrorCode(IntEnum):
     BUSY = 5
     CANCELLED = 6
     MODEL_ERROR = 7
+    CANNOT_TELL = 8
     UNKNOWN = 255
 
 
@@ -36,7 +37,7 @@ class NoFramesError(CamCueError):
 
 
 class NotFoundError(CamCueError):
-    """The viewpoint depends on an object that was never seen."""
+    """The viewpoint or the question depends on an object that was never seen."""
 
     code = ErrorCode.NOT_FOUND
 
@@ -45,6 +46,12 @@ class NotUnderstoodError(CamCueError):
     """The words name no place or heading."""
 
     code = ErrorCode.NOT_UNDERSTOOD
+
+
+class CannotTellError(CamCueError):
+    """The question is understood, and nothing that the robot saw decides it."""
+
+    code = ErrorCode.CANNOT_TELL
 
 
 class BusyError(CamCueError):
