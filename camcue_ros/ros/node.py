@@ -1,7 +1,5 @@
 """The camcue node: its lifecycle, and the parts that it is made of."""
 
-import traceback
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,13 +9,13 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from rclpy.timer import Timer
 
-from camcue_ros.errors import BusyError, CamCueError, ErrorCode, SettingError
+from camcue_ros.errors import SettingError
 from camcue_ros.ros.diagnostics import Diagnostics
+from camcue_ros.ros.dispatcher import Dispatcher
 from camcue_ros.ros.parameters import check_change, declare_settings, read_settings
-from camcue_ros.ros.replies import explain
 from camcue_ros.ros.servers import MemoryServer, QueryServer
 from camcue_ros.ros.session import Session
-from camcue_ros.ros.worker import Job, Worker
+from camcue_ros.ros.worker import Worker
 
 _POLL_PERIOD, _DIAGNOSTICS_PERIOD = 0.2, 1.0
 
@@ -28,16 +26,14 @@ class CamCueNode(LifecycleNode):
     def __init__(self, **node_options: Any) -> None:
         """Raises SettingError for a parameter whose value is not allowed."""
         super().__init__("camcue", **node_options)
-        self._session: Session | None = None
         self._closing: Session | None = None  # cleaned up, and perhaps not yet saved by the worker
-        self._active = False
         self._autosave_timer: Timer | None = None
         declare_settings(self)
         self.add_on_set_parameters_callback(self._on_set_parameters)
-        self._worker = Worker(self._idle, on_error=self.log_failure)
+        self._dispatcher = Dispatcher(self)
         self._saver = Worker(lambda: False, on_error=self.log_failure)  # a full memory takes many seconds
-        self._queries = QueryServer(self)
-        self._memories = MemoryServer(self)
+        self._queries = QueryServer(self, self._dispatcher)
+        self._memories = MemoryServer(self, self._dispatcher)
         self._diagnostics = Diagnostics(self)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)  # runs even if /clock does not
         self.create_timer(_POLL_PERIOD, self._poll, clock=self._steady_clock)
@@ -52,12 +48,12 @@ class CamCueNode(LifecycleNode):
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            session = self._session = Session(self, read_settings(self))
+            session = self._dispatcher.current = Session(self, read_settings(self))
         except Exception as error:
-            self.get_logger().error(self._explain(error)[1])
+            self.get_logger().error(self._dispatcher.explain(error)[1])
             return TransitionCallbackReturn.FAILURE
         if session.settings.node.autosave:
-            self._worker.add_chore(session.archive.restore)
+            self._dispatcher.worker.add_chore(session.archive.restore)
             self._autosave_timer = self.create_timer(
                 session.settings.node.autosave_period,
                 lambda: self._saver.add_chore(session.archive.autosave),
@@ -66,7 +62,7 @@ class CamCueNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self._active = True
+        self._dispatcher.active = True
         self.get_logger().info(f"Active. Ask with {self.resolve_service_name('~/query')}.")
         return TransitionCallbackReturn.SUCCESS
 
@@ -78,10 +74,10 @@ class CamCueNode(LifecycleNode):
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Let go of the memory and the models."""
         self._stop_serving("The node was cleaned up or shut down.")
-        if self._session is not None:
-            self._closing, self._session = self._session, None
+        if self._dispatcher.current is not None:
+            self._closing, self._dispatcher.current = self._dispatcher.current, None
             self._closing.outputs.close()
-            self._worker.add_chore(partial(self._close, self._closing))
+            self._dispatcher.worker.add_chore(partial(self._close, self._closing))
         if self._autosave_timer is not None:
             self.destroy_timer(self._autosave_timer)
             self._autosave_timer = None
@@ -96,14 +92,14 @@ class CamCueNode(LifecycleNode):
 
     def finish_exit(self, timeout: float) -> bool:
         """Save, and stop the worker. False if it is still inside a model, which cannot be interrupted."""
-        for session in filter(None, [self._closing, self._session]):
+        for session in filter(None, [self._closing, self._dispatcher.current]):
             if session.settings.node.autosave:
                 self.get_logger().info("Saving any changes to the memory before the exit.")
             session.archive.autosave()
             if session.archive.problem:
                 self.get_logger().error(session.archive.problem)
         self._queries.close()
-        return self._saver.stop(timeout) & self._worker.stop(timeout)
+        return self._saver.stop(timeout) & self._dispatcher.worker.stop(timeout)
 
     def destroy_node(self) -> None:
         # rclpy leaves the lifecycle's services on the graph until the garbage collector runs.
@@ -111,68 +107,46 @@ class CamCueNode(LifecycleNode):
         super().destroy_node()
         self._state_machine.destroy_when_not_in_use()
 
-    def session(self, active: bool = False) -> Session:
-        """Raises BusyError unless the node is configured and, if asked, active."""
-        if self._session is None or (active and not self._active):
-            steps = "activate" if self._session else "configure`, then `activate"
-            raise BusyError(
-                f"The node is not active. Run `ros2 lifecycle set {self.get_fully_qualified_name()} {steps}`."
-            )
-        return self._session
+    def session(self) -> Session:
+        """Raises BusyError unless the node is configured."""
+        return self._dispatcher.session()
 
-    def submit(self, work: Callable[[Job], Any]) -> Job:
-        """Raises BusyError."""
-        return self._worker.submit(work, self.session().settings.node.queue_size)
-
-    def problems(self) -> list[str]:
-        return self._session.problems() if self._session and self._active else []
-
-    def log_failure(self, error: Exception) -> tuple[ErrorCode, str]:
-        """Returns what to tell the caller."""
-        code, message = self._explain(error)
-        if code != ErrorCode.BUSY:  # an impatient caller would flood the log; /diagnostics counts these
-            self.get_logger().warning(message)
-        return code, message
-
-    def _explain(self, error: Exception) -> tuple[ErrorCode, str]:
-        if not isinstance(error, CamCueError):
-            self.get_logger().error("".join(traceback.format_exception(error)))
-        return explain(error)
+    def log_failure(self, error: Exception) -> None:
+        self._dispatcher.log_failure(error)
 
     def _stop_serving(self, reason: str) -> None:
-        self._active = False
-        self._worker.cancel_jobs(reason)
-        if self._session is not None:
-            self._session.inputs.close()
+        self._dispatcher.active = False
+        self._dispatcher.worker.cancel_jobs(reason)
+        if self._dispatcher.current is not None:
+            self._dispatcher.current.inputs.close()
 
     def _close(self, session: Session) -> None:
         session.close()
         if self._closing is session:
             self._closing = None
 
-    def _idle(self) -> bool:
-        session = self._session
-        return session is not None and self._active and session.idle()
-
     def _poll(self) -> None:
-        if self._session is not None and self._active and self._session.archive.restored:
-            self._session.inputs.poll()
+        session = self._dispatcher.current
+        if session is not None and self._dispatcher.active and session.archive.restored:
+            session.inputs.poll()
 
     def _diagnose(self) -> None:
-        session = self._session
+        session = self._dispatcher.current
         keyframes = len(session.memory) if session else 0
         values = {
             "keyframes": keyframes,
             **(session.intake.status().counts if session else {}),
-            "requests in hand": len(self._worker),
+            "requests in hand": len(self._dispatcher.worker),
             **{f"replies: {code.name}": count for code, count in self._queries.reply_counts.items()},
         }
-        summary = f"{keyframes} keyframes are remembered." if self._active else "The node is not active."
-        self._diagnostics.report(summary, self.problems(), usable=keyframes > 0, values=values)
+        summary = (
+            f"{keyframes} keyframes are remembered." if self._dispatcher.active else "The node is not active."
+        )
+        self._diagnostics.report(summary, self._dispatcher.problems(), usable=keyframes > 0, values=values)
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            check_change(parameters, in_use=self._session is not None)
+            check_change(parameters, in_use=self._dispatcher.current is not None)
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -19,6 +20,7 @@ from camcue_ros.errors import CancelledError, ErrorCode, InvalidQueryError, NoFr
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import make_pose, to_camera_pose
 from camcue_ros.query import Query, Result
+from camcue_ros.ros.dispatcher import Dispatcher
 from camcue_ros.ros.messages import from_pose, to_camera_info, to_jpeg
 from camcue_ros.ros.outputs import imagined_frame
 from camcue_ros.ros.replies import result_fields
@@ -26,9 +28,6 @@ from camcue_ros.ros.session import Session
 from camcue_ros.ros.worker import Job
 from camcue_ros.srv import NamedMemory
 from camcue_ros.srv import Query as QueryService
-
-if TYPE_CHECKING:
-    from camcue_ros.ros.node import CamCueNode
 
 _BURST = QoSProfile(depth=256)  # requests that may arrive at once and all get a reply
 _RESULT_SECONDS = 60  # for which an action's result, with its image, is kept
@@ -39,8 +38,8 @@ _WITHDRAWN = "The caller cancelled the query."
 class QueryServer:
     """`~/query`, `~/ask` and `~/viewpoint_pose`."""
 
-    def __init__(self, node: "CamCueNode") -> None:
-        self._node = node
+    def __init__(self, node: Node, dispatcher: Dispatcher) -> None:
+        self._node, self._dispatcher = node, dispatcher
         self._goal_jobs: dict[bytes, Job] = {}
         self.reply_counts: Counter[ErrorCode] = Counter()
         group = ReentrantCallbackGroup()
@@ -105,7 +104,7 @@ class QueryServer:
         self, request: Any, on_stage: Callable[[str], None] = lambda _: None, at_eye_level: bool = False
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
-        session = self._node.session(active=True)
+        session = self._dispatcher.session(active=True)
         camera_pose = _camera_pose(request.pose, session)
         query = Query(request.viewpoint, request.question, tuple(request.options), camera_pose)
         if session.archive.restored and not len(session.memory):
@@ -117,7 +116,7 @@ class QueryServer:
                 return session.answer(replace(query, camera_pose=raised), job, on_stage)
             return session.answer(query, job, on_stage)
 
-        return self._node.submit(work)
+        return self._dispatcher.submit(work)
 
     async def _outcome(self, job: Job) -> tuple[Header, Result]:
         outcome = await job.outcome(self._node)
@@ -126,8 +125,8 @@ class QueryServer:
 
     def _refusal(self, error: Exception) -> dict[str, Any]:
         if isinstance(error, NoFramesError):
-            error = NoFramesError(" ".join([str(error), *self._node.problems()]))
-        code, message = self._node.log_failure(error)
+            error = NoFramesError(" ".join([str(error), *self._dispatcher.problems()]))
+        code, message = self._dispatcher.log_failure(error)
         self.reply_counts[code] += 1
         return {"error_code": int(code), "error_msg": message}
 
@@ -155,8 +154,8 @@ def _camera_pose(message: PoseStamped, session: Session) -> Pose | None:
 class MemoryServer:
     """`~/save_memory`, `~/load_memory` and `~/clear_memory`. They take their turn with the queries."""
 
-    def __init__(self, node: "CamCueNode") -> None:
-        self._node = node
+    def __init__(self, node: Node, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
         options: dict[str, Any] = {"qos_profile": _BURST, "callback_group": ReentrantCallbackGroup()}
         node.create_service(NamedMemory, "~/save_memory", self._on_save, **options)
         node.create_service(NamedMemory, "~/load_memory", self._on_load, **options)
@@ -178,9 +177,8 @@ class MemoryServer:
         """Fill in `success` and `message`. Returns how many keyframes there are afterwards."""
         session = None
         try:
-            session = self._node.session()
-            job = self._node.submit(lambda _: work(session))
-            response.message, response.success = await job.outcome(self._node), True
+            session = self._dispatcher.session()
+            response.message, response.success = await self._dispatcher.run(lambda: work(session)), True
         except Exception as error:
-            response.message = self._node.log_failure(error)[1]
+            response.message = self._dispatcher.log_failure(error)[1]
         return len(session.memory) if session else 0
