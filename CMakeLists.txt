@@ -10,17 +10,21 @@ find_package(builtin_interfaces REQUIRED)
 find_package(diagnostic_msgs REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 include(cmake/drop_missing_includes.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Alternative.msg
   msg/Evidence.msg
   msg/Landmark.msg
+  msg/MapObject.msg
   msg/Stage.msg
+  srv/EditObject.srv
   srv/NamedMemory.srv
+  srv/Objects.srv
   srv/Query.srv
   action/Ask.action
-  DEPENDENCIES builtin_interfaces diagnostic_msgs geometry_msgs sensor_msgs
+  DEPENDENCIES builtin_interfaces diagnostic_msgs geometry_msgs sensor_msgs std_msgs
 )
 
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
