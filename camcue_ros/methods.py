@@ -66,8 +66,7 @@ class Methods:
 
     @cached_property
     def _parser(self) -> ViewpointParser:
-        reads_words = self._vlm.on_gpu or self._settings.language.parser == "vlm"
-        return make_parser(self._settings, self._vlm if reads_words else None)
+        return make_parser(self._settings, self._vlm)
 
     def _warm_up_parser(self) -> None:
         if not self._settings.server.url:  # a server may charge for it

@@ -62,8 +62,7 @@
       verifier: "google/siglip-base-patch16-224"
 
     language:
-      # auto uses the server or the GPU backbone where there is one, else the tagger. One of: auto, rules,
-      # tagger, vlm, server.
+      # auto uses the server if one is set, else the tagger. One of: auto, rules, tagger, vlm, server.
       parser: "auto"
       # Folder of a tagger that you trained. Empty: the one that is shipped.
       tagger: ""
@@ -118,7 +117,7 @@
       url: ""
       # The model to ask that server for.
       model: ""
-      # Seconds to wait for its reply. From 0.01 to 3600.
+      # Seconds to wait for a reply, retries included. From 0.01 to 3600.
       timeout: 60.0
 
     navigation:

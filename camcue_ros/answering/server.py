@@ -1,26 +1,48 @@
 """Answering with a model behind a server, which gives text but no probabilities."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from string import ascii_uppercase
+from typing import Literal
 
 import numpy as np
+from pydantic import BaseModel, Field, create_model
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError
+from camcue_ros.errors import CamCueError, CannotTellError, NotFoundError
 from camcue_ros.geometry.arrays import Image
+from camcue_ros.models.chat import read_reply
 from camcue_ros.models.server import ServerModel
 from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
 
 _MAX_FRAMES, _MAX_CROPS = 4, 2
 _MAX_ORDERS = 4
 _FREE_CONFIDENCE = 0.5  # nothing measures it
-_LETTER = re.compile(r"(?:^|(?i:answer|option)(?: is)?:?\s)[\s*(\[]*([A-Z])(?:[*).:,\]\n]|$)")
+_NOT_THERE, _CANNOT_TELL = "not_there", "cannot_tell"
+_ASK_FOR_LETTER = (
+    'Reply with JSON alone: {"answer": the letter of the right option}. Do not guess. If no option is right '
+    f'because the question is about a thing that is not in the pictures, the answer is "{_NOT_THERE}". '
+    f'If the pictures do not decide the question, it is "{_CANNOT_TELL}".'
+)
+_ASK_FOR_SENTENCE = (
+    'Reply with JSON alone: {"status": "answered", "answer": one short sentence}. Do not guess. If the '
+    f'question takes for granted a thing that is not in the pictures, the status is "{_NOT_THERE}". '
+    f'If the pictures do not decide the question, it is "{_CANNOT_TELL}".'
+)
+
+
+class _Sentence(BaseModel):
+    status: Literal["answered", "not_there", "cannot_tell"]
+    answer: str | None = Field(None, max_length=500)
+
+
+class _Letter(BaseModel):
+    answer: str
 
 
 class ServerAnswerer:
-    """Always answers. `details["answered_from"]` says what the model was shown."""
+    """Answers, or raises CannotTellError or NotFoundError. `details["answered_from"]` says what was shown."""
 
     def __init__(self, settings: Settings) -> None:
         self._min_trust = settings.synthesis.min_trust
@@ -31,10 +53,7 @@ class ServerAnswerer:
         prompt = f"{caption}\nQuestion: {context.query.question.strip()}"
         if context.query.options:
             return self._choose(prompt, context.query.options, images)
-        text = self._model.complete(f"{prompt}\nAnswer in one short sentence.", images, max_tokens=96)
-        if not text:
-            raise ModelError("The server's answer was empty. Set server.model to one that answers directly.")
-        return Answer(text, _FREE_CONFIDENCE, "server")
+        return self._describe(prompt, images)
 
     def _evidence(self, context: QueryContext, imagination: Imagination) -> tuple[list[Image], str]:
         """The pictures to show, and what they are."""
@@ -54,35 +73,76 @@ class ServerAnswerer:
         context.details["answered_from"] = source
         return [*images, *crops], caption
 
+    def _describe(self, prompt: str, images: Sequence[Image]) -> Answer:
+        reply = self._model.complete(f"{prompt}\n{_ASK_FOR_SENTENCE}", images, _Sentence)
+        try:
+            sentence = read_reply(reply, _Sentence)
+        except ValueError:  # prose may be a refusal in any words
+            raise _refusal(reply) from None
+        if sentence.status != "answered":
+            raise _refusal(sentence.status)
+        text = (sentence.answer or "").strip()
+        if _plain(text) in ("", _plain(_NOT_THERE), _plain(_CANNOT_TELL)):
+            raise _refusal(text or reply)
+        return Answer(text, _FREE_CONFIDENCE, "server")
+
     def _choose(self, prompt: str, options: Sequence[str], images: Sequence[Image]) -> Answer:
         """A vote over rotations of the options, in which a liking for one letter cancels out."""
         count = min(len(options), _MAX_ORDERS)
+        allowed = (*ascii_uppercase[: len(options)], _NOT_THERE, _CANNOT_TELL)
+        schema = create_model("Choice", answer=(Literal[allowed], ...))
         votes: Counter[str] = Counter()
+        abstentions: Counter[str] = Counter()
         for shift in (turn * len(options) // count for turn in range(count)):
             order = [*options[shift:], *options[:shift]]
             lines = [f"{ascii_uppercase[at]}. {' '.join(option.split())}" for at, option in enumerate(order)]
-            reply = self._model.complete("\n".join([prompt, *lines, "Answer with the letter."]), images, 16)
-            if choice := _read_choice(reply, order):
+            said = self._model.complete("\n".join([prompt, *lines, _ASK_FOR_LETTER]), images, schema)
+            with suppress(ValueError):  # a server that ignores the schema may send the bare letter
+                said = read_reply(said, _Letter).answer
+            if (choice := _option_named(said, order)) is None:
+                abstentions[said] += 1
+            else:
                 votes[choice] += 1
-            if max(votes.values(), default=0) > count / 2:
+            if max(votes.values(), default=0) > count / 2 or abstentions.total() >= count / 2:
                 break
-        if not votes:
-            raise ModelError(
-                f"The server chose none of the options; it said {reply[:80]!r}. "
-                "Set server.model to a vision model that follows instructions."
-            )
+        if abstentions.total() >= max(votes.values(), default=0):
+            raise _refusal(abstentions.most_common(1)[0][0])
         ((best, won),) = votes.most_common(1)
         # One more vote, shared evenly: an even split is chance, and a few agreeing votes are not certainty.
-        return Answer(best, (won + 1 / len(options)) / (votes.total() + 1), "server")
+        return Answer(best, (won + 1 / len(options)) / (votes.total() + abstentions.total() + 1), "server")
 
 
-def _read_choice(reply: str, options: Sequence[str]) -> str | None:
-    letter = _LETTER.search(reply)
-    if letter and (index := ascii_uppercase.index(letter.group(1))) < len(options):
-        return options[index]
-    named = [
-        option for option in options if re.search(rf"(?<!\w){re.escape(option.strip())}(?!\w)", reply, re.I)
-    ]
-    # "Front left" also names "left".
-    longest = max(named, key=len, default="")
-    return longest if named and all(option.lower() in longest.lower() for option in named) else None
+def _option_named(said: str, options: Sequence[str]) -> str | None:
+    """The option that the whole of `said` is: its letter, else its text or its line. Never a part of it."""
+    if said in (_NOT_THERE, _CANNOT_TELL):
+        return None
+    lettered, plain = dict(zip(ascii_uppercase, options, strict=False)), _plain(said)
+    if plain.upper() in lettered:
+        return lettered[plain.upper()]
+    named = {
+        text for letter, text in lettered.items() if plain in (_plain(text), _plain(f"{letter}. {text}"))
+    }
+    return named.pop() if len(named) == 1 else None
+
+
+def _plain(text: str) -> str:
+    """Without case, or the marks that models put around an answer."""
+    words = text.casefold().replace("_", " ").split()
+    return " ".join(word.lstrip("*\"'([").rstrip("*\"')].,:!") for word in words).removeprefix("answer ")
+
+
+def _refusal(said: str) -> CamCueError:
+    if _plain(said) == _plain(_NOT_THERE):
+        return NotFoundError(
+            "The server's model does not see the thing that the question is about. "
+            "Show it to the camera, or ask about something else."
+        )
+    if _plain(said) == _plain(_CANNOT_TELL):
+        return CannotTellError(
+            "The server's model finds nothing in the pictures that decides the question. "
+            "Ask about what the camera can see."
+        )
+    return CannotTellError(
+        f"The server's model gave no answer in the form asked for; it said {said[:120]!r}. "
+        "If that is no refusal, set server.model to a vision model that follows instructions."
+    )

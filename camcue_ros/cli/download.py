@@ -63,7 +63,7 @@ def model_settings(settings: Settings, for_gpu: bool) -> list[str]:
     vlm = (
         "vlm" in (parser, answering)
         or (checkpoint and settings.grounding.method != "landmarks")
-        or (not settings.server.url and (answering == "auto" or (parser == "auto" and for_gpu)))
+        or (not settings.server.url and answering == "auto")
     )
     used = {
         "detector.model": True,

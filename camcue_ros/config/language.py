@@ -9,7 +9,7 @@ from camcue_ros.config.fields import setting
 class LanguageSettings:
     parser: str = setting(
         "auto",
-        "auto uses the server or the GPU backbone where there is one, else the tagger.",
+        "auto uses the server if one is set, else the tagger.",
         choices=("auto", "rules", "tagger", "vlm", "server"),
     )
     tagger: str = setting("", "Folder of a tagger that you trained. Empty: the one that is shipped.")
@@ -22,4 +22,4 @@ class ServerSettings:
         "Base URL of an OpenAI-compatible server, ending in /v1; CAMCUE_API_KEY holds any key. Empty: none.",
     )
     model: str = setting("", "The model to ask that server for.")
-    timeout: float = setting(60.0, "Seconds to wait for its reply.", within=(0.01, 3600))
+    timeout: float = setting(60.0, "Seconds to wait for a reply, retries included.", within=(0.01, 3600))

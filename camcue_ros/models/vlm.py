@@ -86,8 +86,10 @@ class Vlm:
             camera = Camera(Intrinsics.from_field_of_view(640, 480, 1.2), np.eye(4))
             self.first_pass(Sample((image,) * 4, (camera,) * 4, "Here.", "What?", options)).answer(image)
 
-    def complete(self, prompt: str, images: Sequence[Image] = (), max_tokens: int = 64) -> str:
-        """The greedy reply to one user turn: the images, then the prompt."""
+    def complete(
+        self, prompt: str, images: Sequence[Image] = (), schema: object = None, max_tokens: int = 1024
+    ) -> str:
+        """The greedy reply to one user turn: the images, then the prompt. Nothing holds it to `schema`."""
         return self.reply(prompt, images, max_tokens)[0]
 
     def reply(self, prompt: str, images: Sequence[Image] = (), max_tokens: int = 64) -> tuple[str, float]:

@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -12,9 +13,8 @@ from support.chat_server import chat_server, refusing_url, replying
 
 from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.config import Settings, override
-from camcue_ros.errors import ModelError
+from camcue_ros.errors import CannotTellError, NotFoundError
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.language.viewpoint.parsers import make_parser
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.stages import Grounding, Imagination, QueryContext
 
@@ -38,7 +38,8 @@ def ask(url, options=COLOURS, trust=0.9, focus=()):
 
 
 @pytest.mark.parametrize(
-    "form", ["{}", "{}. red", "Answer: {}", "The answer is **{}**.", "({})", "It is red."]
+    "form",
+    ['{{"answer": "{}"}}', '```json\n{{"answer": "red"}}\n```', "{}. red", "Answer: **{}**.", "({})", "Red."],
 )
 def test_the_option_is_followed_through_the_orders(form):
     with chat_server(replying(lambda prompt: form.format(re.search(r"(\w)\. red", prompt)[1]))) as (
@@ -56,15 +57,42 @@ def test_a_model_that_always_says_the_same_letter_is_no_better_than_chance(optio
         assert ask(url, options)[0].confidence == pytest.approx(1 / len(options))
 
 
-def test_an_article_is_not_a_letter_and_the_longer_option_wins():
-    with chat_server(replying(lambda _: "A dark red one")) as (url, _):
-        assert ask(url)[0].text == "dark red"
+@pytest.mark.parametrize(
+    ("reply", "options"),
+    [
+        ('{"answer": "cannot_tell"}', ("Yes", "No")),
+        ('{"answer": "cannot_tell"}', ("Yes", "cannot tell")),
+        ("There is no way to tell", ("Yes", "No")),
+        ("No, I cannot tell.", ("Yes", "No")),
+        ('{"answer": "It is not wood"}', ("Wood", "Metal")),
+        ("A dark red one", COLOURS),
+        ("blue or green", COLOURS),
+        ("Z", COLOURS),
+        ('{"status": "cannot_tell", "answer": "Perhaps red."}', ()),
+        ('{"status": "answered", "answer": "Cannot tell."}', ()),
+        ('{"status": "answered", "answer": null}', ()),
+        ("There is no way to tell", ()),
+    ],
+)
+def test_a_reply_that_does_not_answer_is_never_an_answer(reply, options):
+    with chat_server(replying(lambda _: reply)) as (url, _), pytest.raises(CannotTellError):
+        ask(url, options)
 
 
-@pytest.mark.parametrize("reply", ["", "Z", "I cannot tell", "blue or green"])
-def test_a_reply_that_is_no_option_is_an_error(reply):
-    with chat_server(replying(lambda _: reply)) as (url, _), pytest.raises(ModelError, match="none of the"):
-        ask(url)
+@pytest.mark.parametrize(
+    ("reply", "options"), [('{"answer": "not_there"}', COLOURS), ('{"status": "not_there"}', ())]
+)
+def test_a_thing_that_is_not_there(reply, options):
+    with chat_server(replying(lambda _: reply)) as (url, _), pytest.raises(NotFoundError):
+        ask(url, options)
+
+
+def test_an_option_must_outvote_the_refusals():
+    replies = ["A", "cannot_tell"]
+    with chat_server(replying(lambda _: replies.pop(0))) as (url, asked), pytest.raises(CannotTellError):
+        ask(url, ("yes", "no"))
+    schema = asked[0].body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["answer"]["enum"] == ["A", "B", "not_there", "cannot_tell"]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +100,8 @@ def test_a_reply_that_is_no_option_is_an_error(reply):
     [(0.5, 0, "imagined view", 1), (0.4, 0, "real frames", 4), (0.9, 3, "imagined view and object crops", 3)],
 )
 def test_what_is_shown(trust, crops, source, pictures):
-    with chat_server(replying(lambda _: "It is red.")) as (url, asked):
+    reply = json.dumps({"status": "answered", "answer": "It is red."})
+    with chat_server(replying(lambda _: reply)) as (url, asked):
         answer, shown = ask(url, (), trust, (RED,) * crops)
     *images, prompt = asked[0].body["messages"][0]["content"]
     assert (answer.text, shown, len(images)) == ("It is red.", source, pictures)
@@ -102,12 +131,6 @@ def real_server(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_real_server(real_server, monkeypatch):
+def test_a_real_server(real_server):
     answer, _ = ask(real_server, ("blue", "red"))
     assert answer.text == "red" and answer.confidence > 0.5
-
-    # This model is far too small to fill the schema, so its replies are real malformed output.
-    monkeypatch.setattr("camcue_ros.language.viewpoint.llm._MAX_TOKENS", 24)
-    parser = make_parser(override(settings_for(real_server), {"language.parser": "server"}), None)
-    with pytest.raises(ModelError, match="twice failed"):
-        parser.parse("next to the wardrobe, facing the window")

@@ -29,7 +29,7 @@ def folder(tmp_path):
         ({}, False, {TAGGER, VLM}),
         ({}, True, {TAGGER, VLM, LVSM}),
         ({"answering.method": "geometry"}, False, {TAGGER}),
-        ({"answering.method": "geometry", "synthesis.method": "reprojection"}, True, {TAGGER, VLM}),
+        ({"answering.method": "geometry", "synthesis.method": "reprojection"}, True, {TAGGER}),
         ({"server.url": "http://localhost/v1"}, True, {TAGGER, LVSM}),
         ({"language.parser": "rules", "synthesis.method": "lvsm"}, False, {VLM, LVSM}),
         ({"depth.model": "a/b", "answering.method": "server"}, False, {TAGGER, "depth.model"}),

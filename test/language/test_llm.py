@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ class Script:
     def __init__(self, *replies):
         self.replies, self.prompts = list(replies), []
 
-    def complete(self, prompt, images=(), max_tokens=64):
+    def complete(self, prompt, images=(), schema=None):
         self.prompts.append(prompt)
         return self.replies.pop(0)
 
@@ -46,7 +47,7 @@ def test_the_prompt_names_every_relation_and_its_examples_are_valid():
 
 
 def test_fences_chatter_nulls_and_plurals_are_tolerated():
-    reply = 'Sure:\n```json\n{"constraints": [{"relation": "NEAR", "thing": "Boxes", "other": null}]}\n``` {'
+    reply = 'Sure:\n```json\n{"constraints": [{"relation": "NEAR", "thing": "Boxes", "other": null}]}\n```'
     assert describe(read_description(reply)) == "near the box"
 
 
@@ -55,20 +56,20 @@ def test_fences_chatter_nulls_and_plurals_are_tolerated():
     [
         ("at the sink", "no complete JSON"),
         (AT_THE_SINK[:-3], "no complete JSON"),
-        ('{"relation": "at"}', "none of the keys"),
-        ('{"constraints": {}}', "must be a list"),
-        ('{"constraints": [{"relation": "under", "thing": "bed"}]}', "none of near"),
+        ('{"relation": "at"}', "relation: Extra inputs"),
+        ('{"constraints": {}}', "constraints: .* valid"),
+        ('{"constraints": [{"relation": "under", "thing": "bed"}]}', "should be 'near'"),
         ('{"constraints": [{"relation": "between", "thing": "bed"}]}', 'needs "other"'),
         ('{"constraints": [{"relation": "bearing", "thing": "bed"}]}', 'needs "degrees"'),
-        ('{"constraints": [{"relation": "near", "thing": "bed", "metres": NaN}]}', "from 0 to 100"),
+        ('{"constraints": [{"relation": "near", "thing": "bed", "metres": NaN}]}', "metres: .* finite"),
         ('{"constraints": [{"relation": "near", "thing": "<b>"}]}', "plain words"),
-        ('{"height": true}', "must be a number"),
+        ('{"height": true}', "height: .* valid number"),
     ],
 )
 def test_the_one_retry_quotes_the_fault(reply, fault):
     model = Script(reply, AT_THE_SINK)
     assert describe(LlmParser(model, "vlm").parse("washing up")) == "at the sink"
-    assert fault in model.prompts[1].removeprefix(model.prompts[0])
+    assert re.search(fault, model.prompts[1].removeprefix(model.prompts[0]))
     with pytest.raises(ModelError, match=fault):
         LlmParser(Script(reply, reply, AT_THE_SINK), "vlm").parse("washing up")
 
@@ -100,20 +101,23 @@ def test_any_json_is_read_or_faulted(thing):
         assert description.constraints[0].thing.noun
 
 
-def test_auto_prefers_the_server_and_then_the_gpu():
+def test_auto_prefers_the_server_and_never_takes_the_vlm():
     with chat_server(replying(lambda _: AT_THE_SINK)) as (url, _):
         parser = parser_for(Script(), server_url=url)
         assert (describe(parser.parse("anything")), parser.name) == ("at the sink", "server")
-    parser = parser_for(Script(AT_THE_SINK))
-    assert (describe(parser.parse("anything")), parser.name) == ("at the sink", "vlm")
+    assert parser_for(Script(AT_THE_SINK)).name == "tagger"
+    assert describe(parser_for(Script(AT_THE_SINK), language_parser="vlm").parse("x")) == "at the sink"
 
 
 @pytest.mark.slow
 def test_auto_falls_back_says_why_and_recovers(tmp_path):
-    parser = parser_for(Script("no", "no", AT_THE_SINK), language_tagger=str(tmp_path))
-    assert describe(parser.parse("by the bed")) == "near the bed"
-    assert parser.name.startswith("rules (tagger failed: The tagger in") and "(vlm failed: " in parser.name
-    assert (describe(parser.parse("by the bed")), parser.name) == ("at the sink", "vlm")
+    replies = ["no", "no", AT_THE_SINK]
+    with chat_server(replying(lambda _: replies.pop(0))) as (url, _):
+        parser = parser_for(server_url=url, language_tagger=str(tmp_path))
+        assert describe(parser.parse("by the bed")) == "near the bed"
+        assert parser.name.startswith("rules (tagger failed: The tagger in")
+        assert "(server failed: " in parser.name
+        assert (describe(parser.parse("by the bed")), parser.name) == ("at the sink", "server")
 
 
 @pytest.mark.slow

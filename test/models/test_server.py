@@ -1,16 +1,19 @@
 import base64
 import io
+import json
 import threading
 import time
 
 import numpy as np
 import PIL.Image
 import pytest
+from pydantic import BaseModel
 from support.chat_server import chat_server, refusing_url, replying, send
 
 from camcue_ros.config.language import ServerSettings
 from camcue_ros.errors import ModelError, SettingError
-from camcue_ros.models.server import API_KEY_VARIABLE, MAX_REPLY_BYTES, ServerModel
+from camcue_ros.models.server import ServerModel
+from camcue_ros.models.server_link import API_KEY_VARIABLE, MAX_REPLY_BYTES
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +22,7 @@ def _no_key(monkeypatch):
 
 
 def complete(url, timeout=20.0, images=()):
-    return ServerModel(ServerSettings(url, "tiny", timeout)).complete("Hello", images, max_tokens=7)
+    return ServerModel(ServerSettings(url, "tiny", timeout)).complete("Hello", images)
 
 
 def test_the_request_holds_the_pictures_and_then_the_prompt():
@@ -28,16 +31,108 @@ def test_the_request_holds_the_pictures_and_then_the_prompt():
         assert complete(f" {url}/ ", images=[red]) == "Hello!"
     (request,) = requests
     assert request.path == "/v1/chat/completions" and "Authorization" not in request.headers
-    assert [request.body[key] for key in ("model", "max_tokens", "temperature")] == ["tiny", 7, 0]
+    assert {**request.body, "messages": None} == {"model": "tiny", "temperature": 0, "messages": None}
     kind, data = request.body["messages"][0]["content"][0]["image_url"]["url"].split(",")
     picture = np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(data))))
     assert kind == "data:image/jpeg;base64" and picture.shape == (600, 1024, 3)
     assert np.allclose(picture[0, 0], (255, 0, 0), atol=3)
 
 
-def test_a_reasoning_models_thoughts_are_dropped():
-    with chat_server(replying(lambda _: "<think>A or\nB?</think>\nB")) as (url, _):
+@pytest.mark.parametrize("reply", ["<think>A or\nB?</think>\nB", "Not A.</think>B"])
+def test_a_reasoning_models_thoughts_are_dropped(reply):
+    with chat_server(replying(lambda _: reply)) as (url, _):
         assert complete(url) == "B"
+
+
+@pytest.mark.parametrize(
+    ("message", "finish", "cause"),
+    [
+        ({"content": None, "reasoning": "Maybe A"}, "length", "ran out of tokens"),
+        ({"content": "Maybe A, but"}, "length", "ran out of tokens"),
+        ({"content": "<think>Maybe A"}, "stop", "empty reply"),
+        ({"content": None}, "stop", "empty reply"),
+        ({"content": None, "refusal": "Not that"}, "stop", "declined.*Not that"),
+    ],
+)
+def test_an_unfinished_reply_is_no_answer(message, finish, cause):
+    body = json.dumps({"choices": [{"message": message, "finish_reason": finish}]}).encode()
+    with chat_server(lambda handler: send(handler, body)) as (url, _), pytest.raises(ModelError, match=cause):
+        complete(url)
+
+
+class Colour(BaseModel):
+    name: str
+
+
+@pytest.mark.parametrize("key", ["temperature", "response_format"])
+def test_a_refused_parameter_is_left_out_from_then_on(key):
+    def respond(handler):
+        if key in handler.body:
+            return send(handler, json.dumps({"error": {"message": f"Unsupported: '{key}'"}}).encode(), 400)
+        replying(str)(handler)
+
+    with chat_server(respond) as (url, requests):
+        model = ServerModel(ServerSettings(url))
+        assert [model.complete(word, schema=Colour) for word in ("one", "two")] == ["one", "two"]
+    assert [len(request.body) for request in requests] == [4, 3, 3]
+    assert requests[0].body["response_format"]["json_schema"]["schema"]["required"] == ["name"]
+
+
+def test_a_server_that_takes_one_picture_gets_them_all_in_a_grid():
+    def respond(handler):
+        if len(handler.body["messages"][0]["content"]) > 2:
+            return send(handler, b"At most 1 image(s) may be provided", 400)
+        replying(str)(handler)
+
+    greys = [np.full((600, 600, 3), 40 * step, np.uint8) for step in range(1, 7)]
+    with chat_server(respond) as (url, requests):
+        assert "grid of 6" in complete(url, images=greys)
+    data = requests[-1].body["messages"][0]["content"][0]["image_url"]["url"].split(",")[1]
+    sheet = np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(data))))
+    assert np.allclose(sheet[170::341, 170::341, 0].ravel(), range(40, 280, 40), atol=3)
+
+
+def test_a_refusal_that_nothing_mends_ends_with_its_words():
+    with (
+        chat_server(lambda handler: send(handler, b"no images", 400)) as (url, requests),
+        pytest.raises(ModelError, match=r"400.*no images.*server.model"),
+    ):
+        complete(url, images=[np.zeros((8, 8, 3), np.uint8)] * 2)
+    assert len(requests) == 2
+
+
+def test_a_busy_server_is_tried_again():
+    statuses = [429, 503]
+
+    def respond(handler):
+        if statuses:
+            return send(handler, b"", statuses.pop(0), **{"Retry-After": 0.01})
+        replying(str)(handler)
+
+    with chat_server(respond) as (url, _):
+        assert complete(url) == "Hello"
+
+
+def test_a_wait_longer_than_the_timeout_is_not_begun():
+    with (
+        chat_server(lambda handler: send(handler, b"", 429, **{"Retry-After": 100})) as (url, requests),
+        pytest.raises(ModelError, match=r"429.*busy"),
+    ):
+        complete(url)
+    assert len(requests) == 1
+
+
+def test_the_environment_of_other_programs_is_not_used(monkeypatch):
+    with chat_server(replying(str)) as (elsewhere, received), chat_server(replying(str)) as (url, requests):
+        for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+            monkeypatch.setenv(f"OPENAI_{name}", "made-up")
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: made-up\nX-Key: made-up\nHost: made-up")
+        for name in ("OPENAI_BASE_URL", "http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, elsewhere)
+        monkeypatch.setenv("no_proxy", "")
+        assert complete(url + "?api-version=1") == "Hello"
+    assert not received and "made-up" not in str(requests[0].headers)
+    assert requests[0].path == "/v1/chat/completions?api-version=1"
 
 
 def test_the_key_is_sent_but_never_quoted(monkeypatch):
@@ -100,7 +195,6 @@ def test_a_trickling_server_times_out():
         b"\xff\xfe\xfd",
         b"[]",
         b'{"choices": []}',
-        b'{"choices": [{"message": {"content": null}}]}',
     ],
 )
 def test_malformed_replies(body):

@@ -2,19 +2,18 @@
 
 import json
 import re
-from enum import Enum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from camcue_ros.errors import ModelError
 from camcue_ros.language.schema import Anchor, Constraint, Description, Link, Part, Posture, Relation, Thing
 from camcue_ros.language.viewpoint.measures import MAX_HEIGHT, MAX_METRES
 from camcue_ros.language.vocabulary import singular
-from camcue_ros.models.chat import ChatModel
+from camcue_ros.models.chat import ChatModel, read_reply
 
-_Choice = TypeVar("_Choice", bound=Enum)
 _PROMPT = Path(__file__).with_name("llm_prompt.txt")
-_MAX_TOKENS = 1024
 _MAX_CONSTRAINTS, _MAX_ANCHORS, _MAX_DEPTH = 16, 4, 3
 _NAME = re.compile(r"\w[\w' -]{0,59}")
 _WITH_OTHER = (Relation.BETWEEN, Relation.SIDE_TOWARD, Relation.SIDE_AWAY)
@@ -28,7 +27,7 @@ class LlmParser:
     def parse(self, text: str) -> Description:
         prompt = f"{_PROMPT.read_text(encoding='utf-8')}Description: {json.dumps(text, ensure_ascii=False)}"
         for _ in range(2):
-            reply = self._model.complete(prompt, max_tokens=_MAX_TOKENS)
+            reply = self._model.complete(prompt, schema=_Description)
             try:
                 return read_description(reply)
             except ValueError as error:
@@ -41,99 +40,91 @@ class LlmParser:
 
 
 def read_description(reply: str) -> Description:
-    """The first JSON object in a reply. Raises ValueError, with a fault that a model can act on."""
-    try:
-        found, _ = json.JSONDecoder().raw_decode(reply, reply.index("{"))
-    except (ValueError, RecursionError):
-        raise ValueError("there is no complete JSON object") from None
-    fields = _fields(found, "constraints posture height pitch_degrees turn_degrees unused_words")
+    """Raises ValueError, with a fault that a model can act on."""
+    found = read_reply(reply, _Description)
     return Description(
-        constraints=tuple(map(_constraint, _list(fields, "constraints", _MAX_CONSTRAINTS))),
-        posture=_choice(fields, "posture", Posture) if "posture" in fields else None,
-        height=_number(fields, "height", 0, MAX_HEIGHT),
-        pitch_degrees=_number(fields, "pitch_degrees", -90, 90),
-        turn_degrees=_number(fields, "turn_degrees", -360, 360) or 0.0,
-        unused_words=tuple(str(word)[:60] for word in _list(fields, "unused_words", 200)),
+        constraints=tuple(constraint.read() for constraint in found.constraints),
+        posture=found.posture,
+        height=found.height,
+        pitch_degrees=found.pitch_degrees,
+        turn_degrees=found.turn_degrees,
+        unused_words=tuple(word[:60] for word in found.unused_words),
     )
 
 
-def _constraint(value: object) -> Constraint:
-    fields = _fields(value, "relation thing other metres degrees across implied")
-    relation = _choice(fields, "relation", Relation)
-    needs = {"thing": True, "other": relation in _WITH_OTHER, "degrees": relation is Relation.BEARING}
-    for key, needed in needs.items():
-        if needed and key not in fields:
-            raise ValueError(f'"{relation.value}" needs "{key}"')
-    return Constraint(
-        relation,
-        _thing(fields["thing"]),
-        other=_thing(fields["other"]) if needs["other"] else None,
-        metres=_number(fields, "metres", 0, MAX_METRES),
-        degrees=_number(fields, "degrees", -360, 360) if needs["degrees"] else None,
-        across=_number(fields, "across", -1, 1) if relation is Relation.IN_VIEW else None,
-        implied=fields.get("implied") is True,
-    )
-
-
-def _thing(value: object, depth: int = 0) -> Thing:
-    if depth > _MAX_DEPTH:
-        raise ValueError(f"things are nested more than {_MAX_DEPTH} deep")
-    value = {"noun": value} if isinstance(value, str) else value
-    fields = _fields(value, "noun modifiers near far part part_near part_far")
-    anchors = [
-        Anchor(_thing(other, depth + 1), link)
-        for link in Link
-        for other in _list(fields, link.value, _MAX_ANCHORS)
-    ]
-    which = [
-        Anchor(_thing(fields[key], depth + 1), link)
-        for link in Link
-        if (key := f"part_{link.value}") in fields
-    ]
-    if which and "part" not in fields:
-        raise ValueError('"part_near" and "part_far" need "part"')
-    noun = _name(fields.get("noun"))
-    return Thing(
-        noun if " of " in noun else singular(noun),
-        tuple(map(_name, _list(fields, "modifiers", 8))),
-        tuple(anchors),
-        _choice(fields, "part", Part) if "part" in fields else None,
-        which[0] if which else None,
-    )
-
-
-def _fields(value: object, keys: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{json.dumps(value)} is not an object")
-    if unknown := set(value) - set(keys.split()):
-        raise ValueError(f"{json.dumps(min(unknown))} is none of the keys {keys.replace(' ', ', ')}")
-    return {key: item for key, item in value.items() if item not in (None, "")}
-
-
-def _list(fields: dict[str, Any], key: str, most: int) -> list[Any]:
-    items = fields.get(key, [])
-    if not isinstance(items, list) or len(items) > most:
-        raise ValueError(f'"{key}" must be a list of at most {most}')
-    return items
-
-
-def _choice(fields: dict[str, Any], key: str, kind: type[_Choice]) -> _Choice:
-    try:
-        return kind(str(fields.get(key)).lower())
-    except ValueError:
-        choices = ", ".join(choice.value for choice in kind)
-        raise ValueError(f'"{key}" is {json.dumps(fields.get(key))}, which is none of {choices}') from None
-
-
-def _number(fields: dict[str, Any], key: str, low: float, high: float) -> float | None:
-    if key not in fields:
-        return None
-    if type(fields[key]) not in (int, float) or not low <= fields[key] <= high:
-        raise ValueError(f'"{key}" must be a number from {low:g} to {high:g}')
-    return float(fields[key])
-
-
-def _name(value: object) -> str:
-    if not isinstance(value, str) or not _NAME.fullmatch(name := " ".join(value.replace("_", " ").split())):
-        raise ValueError(f"{json.dumps(value)} is not a noun or modifier of a few plain words")
+def _plain_words(text: str) -> str:
+    if not _NAME.fullmatch(name := " ".join(text.replace("_", " ").split())):
+        raise ValueError(f"{json.dumps(text)} is not a noun or modifier of a few plain words")
     return name.lower()
+
+
+_Name = Annotated[str, AfterValidator(_plain_words)]
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class _Object(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item for key, item in value.items() if item not in (None, "")}
+        return {"noun": value} if isinstance(value, str) and "noun" in cls.model_fields else value
+
+
+class _Thing(_Object):
+    noun: _Name
+    modifiers: list[_Name] = Field([], max_length=8)
+    near: list["_Thing"] = Field([], max_length=_MAX_ANCHORS)
+    far: list["_Thing"] = Field([], max_length=_MAX_ANCHORS)
+    part: Annotated[Part | None, _ANY_CASE] = None
+    part_near: "_Thing | None" = None
+    part_far: "_Thing | None" = None
+
+    def read(self, depth: int = 0) -> Thing:
+        if depth > _MAX_DEPTH:
+            raise ValueError(f"things are nested more than {_MAX_DEPTH} deep")
+        anchors = [Anchor(other.read(depth + 1), Link.NEAR) for other in self.near]
+        anchors += [Anchor(other.read(depth + 1), Link.FAR) for other in self.far]
+        which = None
+        if other := self.part_near or self.part_far:
+            if self.part is None:
+                raise ValueError('"part_near" and "part_far" need "part"')
+            which = Anchor(other.read(depth + 1), Link.NEAR if self.part_near else Link.FAR)
+        noun = self.noun if " of " in self.noun else singular(self.noun)
+        return Thing(noun, tuple(self.modifiers), tuple(anchors), self.part, which)
+
+
+class _Constraint(_Object):
+    relation: Annotated[Relation, _ANY_CASE]
+    thing: _Thing
+    other: _Thing | None = None
+    metres: float | None = Field(None, ge=0, le=MAX_METRES, strict=True)
+    degrees: float | None = Field(None, ge=-360, le=360, strict=True)
+    across: float | None = Field(None, ge=-1, le=1, strict=True)
+    implied: bool = False
+
+    def read(self) -> Constraint:
+        with_other, with_degrees = self.relation in _WITH_OTHER, self.relation is Relation.BEARING
+        for key, needed in (("other", with_other), ("degrees", with_degrees)):
+            if needed and getattr(self, key) is None:
+                raise ValueError(f'"{self.relation.value}" needs "{key}"')
+        return Constraint(
+            self.relation,
+            self.thing.read(),
+            other=self.other.read() if self.other and with_other else None,
+            metres=self.metres,
+            degrees=self.degrees if with_degrees else None,
+            across=self.across if self.relation is Relation.IN_VIEW else None,
+            implied=self.implied,
+        )
+
+
+class _Description(_Object):
+    constraints: list[_Constraint] = Field([], max_length=_MAX_CONSTRAINTS)
+    posture: Annotated[Posture | None, _ANY_CASE] = None
+    height: float | None = Field(None, ge=0, le=MAX_HEIGHT, strict=True)
+    pitch_degrees: float | None = Field(None, ge=-90, le=90, strict=True)
+    turn_degrees: float = Field(0.0, ge=-360, le=360, strict=True)
+    unused_words: list[str] = Field([], max_length=200)

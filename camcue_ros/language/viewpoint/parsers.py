@@ -16,8 +16,8 @@ from camcue_ros.models.server import ServerModel
 _REST_SECONDS = 60.0
 
 
-def make_parser(settings: Settings, gpu_vlm: ChatModel | None) -> ViewpointParser:
-    """Nothing is loaded before the first parse. Only `auto` ever falls back on another parser."""
+def make_parser(settings: Settings, vlm: ChatModel | None = None) -> ViewpointParser:
+    """Nothing is loaded before the first parse. Only `auto` falls back, and it is the same on any device."""
     choice, folder = settings.language.parser, settings.language.tagger
     tagger = TaggerParser(Path(folder).expanduser() if folder else SHIPPED)
     if choice == "rules":
@@ -27,13 +27,13 @@ def make_parser(settings: Settings, gpu_vlm: ChatModel | None) -> ViewpointParse
     if choice == "server":
         return LlmParser(ServerModel(settings.server), "server")
     if choice == "vlm":
-        if gpu_vlm is None:
-            raise SettingError("language.parser is vlm, which needs the VLM on a GPU. Set it to auto.")
-        return LlmParser(gpu_vlm, "vlm")
-    on_cpu = _Fallback(tagger, RuleParser(), rest=_REST_SECONDS)
+        if vlm is None:
+            raise SettingError("language.parser is vlm, but there is no VLM here. Set it to auto.")
+        return LlmParser(vlm, "vlm")
+    local = _Fallback(tagger, RuleParser(), rest=_REST_SECONDS)
     if settings.server.url:
-        return _Fallback(LlmParser(ServerModel(settings.server), "server"), on_cpu)
-    return _Fallback(LlmParser(gpu_vlm, "vlm"), on_cpu) if gpu_vlm else on_cpu
+        return _Fallback(LlmParser(ServerModel(settings.server), "server"), local)
+    return local
 
 
 class _Fallback:

@@ -22,7 +22,6 @@ from camcue_ros.sim.room import Room
 
 _DRAFTS = 2  # questions of each type for a description, so that answers can be balanced
 _ATTEMPTS = 2
-_TOKENS_PER_EXAMPLE = 200
 _PROMPT = """Write for someone who knows this room but cannot see the picture.
 
 Give {count} descriptions of where the camera is and which way it faces. Use these styles in turn:
@@ -90,9 +89,7 @@ class ModelWriter:
     def write(self, target: PosedFrame, count: int, rng: Generator) -> list[Draft]:
         prompt, complaint = _PROMPT.format(count=count, questions=2 * count), ""
         for _ in range(_ATTEMPTS):
-            reply = self._model.complete(
-                prompt + complaint, [target.image], _TOKENS_PER_EXAMPLE * (count + 1)
-            )
+            reply = self._model.complete(prompt + complaint, [target.image])
             try:
                 return _read_draft(reply, count)
             except (ValueError, TypeError, KeyError, InvalidQueryError, RecursionError) as error:
