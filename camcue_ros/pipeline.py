@@ -19,7 +19,7 @@ from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
 from camcue_ros.methods import Methods
-from camcue_ros.navigation import base_goal
+from camcue_ros.navigation import PlannerGrid, base_goal
 from camcue_ros.perception.backlog import urgent
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Evidence, Query, Result, StageRecord
@@ -41,8 +41,13 @@ class Pipeline:
         self._keyframe_count = 0  # at that revision
         self._last: LastViewpoint | None = None
 
-    def ask(self, query: Query, on_stage: Callable[[str], None] | None = None) -> Result:
-        """`on_stage` hears each stage's name as it starts, and may raise to stop the query."""
+    def ask(
+        self, query: Query, on_stage: Callable[[str], None] | None = None, grids: Sequence[PlannerGrid] = ()
+    ) -> Result:
+        """`on_stage` hears each stage's name as it starts, and may raise to stop the query.
+
+        The goal is one that a planner can reach in each of `grids`.
+        """
         query, stages, imaginer = _unfold(query), _Stages(on_stage), self._methods.imaginer
 
         scene = stages.run("scene", lambda: self._scene_for(query))
@@ -65,7 +70,7 @@ class Pipeline:
                 "%s are not indexed yet, so the query did without them.", context.details["not_indexed"]
             )
         camera_pose, radius = grounding.camera_pose, self._settings.navigation.robot_radius
-        goal = base_goal(camera_pose, self._memory.snapshot().mount, scene.floor_plan, radius)
+        goal = base_goal(camera_pose, self._memory.snapshot().mount, scene.floor_plan, radius, grids)
         evidence = _evidence(context, grounding, imagination, answer, stages.seconds)
         confidence = _overall_confidence(query, grounding, answer)
         return Result(query, answer.text, confidence, camera_pose, imagination.view, goal, evidence)

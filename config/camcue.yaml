@@ -123,9 +123,15 @@
     navigation:
       # Clearance around a goal, in metres. From 0 to 3.
       robot_radius: 0.25
+      # Below this confidence in the pose, the goal is in the reply but not on ~/nav_goal. From 0 to 1.
+      min_confidence: 0.5
+      # The robot's OccupancyGrid, which goals must be free in. Empty: none.
+      map_topic: "map"
+      # The same for its planner's costmap.
+      costmap_topic: "global_costmap/costmap"
 
     node:
-      # Configure and activate at once. False: wait for a lifecycle manager.
+      # Configure and activate at once. False: wait for a manager, as in lifecycle_manager.yaml.
       autostart: true
       # Queries that may wait before the next is answered BUSY. From 0 to 100.
       queue_size: 4

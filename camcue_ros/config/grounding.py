@@ -36,3 +36,10 @@ class CameraSettings:
 @dataclass(frozen=True)
 class NavigationSettings:
     robot_radius: float = setting(0.25, "Clearance around a goal, in metres.", within=(0, 3))
+    min_confidence: float = setting(
+        0.5,
+        "Below this confidence in the pose, the goal is in the reply but not on ~/nav_goal.",
+        within=(0, 1),
+    )
+    map_topic: str = setting("map", "The robot's OccupancyGrid, which goals must be free in. Empty: none.")
+    costmap_topic: str = setting("global_costmap/costmap", "The same for its planner's costmap.")

@@ -7,7 +7,10 @@ from camcue_ros.config.fields import setting
 
 @dataclass(frozen=True)
 class NodeSettings:
-    autostart: bool = setting(True, "Configure and activate at once. False: wait for a lifecycle manager.")
+    autostart: bool = setting(
+        True,
+        "Configure and activate at once. False: wait for a manager, as in lifecycle_manager.yaml.",
+    )
     queue_size: int = setting(4, "Queries that may wait before the next is answered BUSY.", within=(0, 100))
     memory_folder: str = setting("~/.ros/camcue", "Where memories are saved and loaded, by name.")
     autosave: str = setting("", "Name of a memory to load at the start and keep saved. Empty: none.")

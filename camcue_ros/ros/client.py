@@ -60,11 +60,16 @@ class Client:
         images: bool = True,
         connect_timeout: float = 30.0,
         domain_id: int | None = None,
+        publish_goals: bool = True,
     ) -> None:
-        """`images=False` leaves each reply's `view` and `picture` out, for slow networks."""
+        """`images=False` leaves each reply's `view` and `picture` out, for slow networks.
+
+        With `publish_goals=False` it calls `~/preview`, so that no planner hears of its queries.
+        """
         self._connection = Connection("camcue_client", node, domain_id)
         self._connect_timeout = connect_timeout
-        self._service = self._connection.node.create_client(QueryService, f"{self._connection.peer}/query")
+        name = "query" if publish_goals else "preview"
+        self._service = self._connection.node.create_client(QueryService, f"{self._connection.peer}/{name}")
         self._views = self._collect(ImageMessage, "imagined/image") if images else None
         self._pictures = self._collect(CompressedImage, "picture/compressed") if images else None
 

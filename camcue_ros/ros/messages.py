@@ -49,6 +49,16 @@ def to_pose_stamped(header: Header, pose: Pose) -> PoseStamped:
     return PoseStamped(header=header, pose=to_pose(pose))
 
 
+def to_goal(header: Header, base_pose: Pose) -> PoseStamped:
+    """Outside `map` its stamp is zero, which asks TF for the latest transform.
+
+    Humble's planner transforms a goal each time it replans, and TF forgets a stamp after ten seconds.
+    """
+    return to_pose_stamped(
+        header if header.frame_id == "map" else Header(frame_id=header.frame_id), base_pose
+    )
+
+
 def to_transform(header: Header, child_frame: str, child_to_parent: Pose) -> TransformStamped:
     pose = to_pose(child_to_parent)
     translation = Vector3(x=pose.position.x, y=pose.position.y, z=pose.position.z)

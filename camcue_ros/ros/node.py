@@ -119,6 +119,7 @@ class CamCueNode(LifecycleNode):
         self._dispatcher.worker.cancel_jobs(reason)
         if self._dispatcher.current is not None:
             self._dispatcher.current.inputs.close()
+            self._dispatcher.current.grids.close()
 
     def _close(self, session: Session) -> None:
         session.close()
@@ -129,6 +130,7 @@ class CamCueNode(LifecycleNode):
         session = self._dispatcher.current
         if session is not None and self._dispatcher.active and session.archive.restored:
             session.inputs.poll()
+            session.grids.poll()
 
     def _diagnose(self) -> None:
         session = self._dispatcher.current

@@ -28,6 +28,7 @@ def imagined_frame(node: Node) -> str:
 class Outputs:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node, self._world_frame = node, settings.world_frame.lstrip("/")
+        self._min_confidence = settings.navigation.min_confidence
         self._stamp_ns = 0
         publisher = node.create_publisher
         self._target_pose = publisher(PoseStamped, "~/target_pose", latched())
@@ -61,9 +62,20 @@ class Outputs:
         self._picture.publish(messages.to_jpeg(world, picture))
         self._markers.publish(to_markers(world, result, scene.views))
         self._target_pose.publish(messages.to_pose_stamped(world, to_target_pose(result.camera_pose)))
-        if result.nav_goal is not None:
-            self._nav_goal.publish(messages.to_pose_stamped(world, result.nav_goal))
         return world
+
+    def publish_goal(self, header: Header, result: Result) -> None:
+        """Only one that is probably right: planners follow this topic without asking."""
+        if result.nav_goal is None:
+            return
+        confidence = result.evidence.pose_confidence
+        if confidence >= self._min_confidence:
+            self._nav_goal.publish(messages.to_goal(header, result.nav_goal))
+        else:
+            self._node.get_logger().info(
+                f"The goal is not published: the pose's confidence, {confidence:.2f}, is below "
+                "navigation.min_confidence. Say more about the place."
+            )
 
     def publish_cloud(self, points: Array, colours: Array) -> None:
         header = messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)

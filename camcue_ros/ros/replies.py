@@ -12,7 +12,7 @@ import camcue_ros.msg as msg
 from camcue_ros.errors import CamCueError, ErrorCode
 from camcue_ros.geometry.poses import make_pose, to_camera_pose, to_target_pose
 from camcue_ros.query import Alternative, Evidence, LandmarkUsed, Result, StageRecord
-from camcue_ros.ros.messages import from_pose, from_time, to_pose, to_pose_stamped, to_time
+from camcue_ros.ros.messages import from_pose, from_time, to_goal, to_pose, to_pose_stamped, to_time
 
 
 def explain(error: Exception) -> tuple[ErrorCode, str]:
@@ -30,7 +30,7 @@ def result_fields(header: Header, result: Result) -> dict[str, Any]:
         "evidence": to_evidence(result.evidence),
     }
     if result.nav_goal is not None:
-        fields["nav_goal"] = to_pose_stamped(header, result.nav_goal)
+        fields["nav_goal"] = to_goal(header, result.nav_goal)
     return fields
 
 

@@ -36,7 +36,7 @@ _WITHDRAWN = "The caller cancelled the query."
 
 
 class QueryServer:
-    """`~/query`, `~/ask` and `~/viewpoint_pose`."""
+    """`~/query`, `~/preview`, `~/ask` and `~/viewpoint_pose`."""
 
     def __init__(self, node: Node, dispatcher: Dispatcher) -> None:
         self._node, self._dispatcher = node, dispatcher
@@ -44,6 +44,9 @@ class QueryServer:
         self.reply_counts: Counter[ErrorCode] = Counter()
         group = ReentrantCallbackGroup()
         node.create_service(QueryService, "~/query", self._on_query, qos_profile=_BURST, callback_group=group)
+        node.create_service(
+            QueryService, "~/preview", self._on_preview, qos_profile=_BURST, callback_group=group
+        )
         on_click: Any = self._on_click  # rclpy takes coroutines, whatever its annotations say
         node.create_subscription(PoseStamped, "~/viewpoint_pose", on_click, 1, callback_group=group)
         self._action = ActionServer(
@@ -62,15 +65,22 @@ class QueryServer:
         self._action.destroy()
 
     async def _on_query(self, request: Any, _: Any) -> Any:
+        return await self._reply(request, publish_goal=True)
+
+    async def _on_preview(self, request: Any, _: Any) -> Any:
+        return await self._reply(request, publish_goal=False)
+
+    async def _reply(self, request: Any, publish_goal: bool) -> Any:
         try:
-            header, result = await self._outcome(self._submit(request))
+            header, result = await self._outcome(self._submit(request, publish_goal=publish_goal))
             return QueryService.Response(**result_fields(header, result))
         except Exception as error:
             return QueryService.Response(**self._refusal(error))
 
     async def _on_click(self, pose: PoseStamped) -> None:
         try:
-            await self._outcome(self._submit(QueryService.Request(pose=pose), at_eye_level=True))
+            request = QueryService.Request(pose=pose)
+            await self._outcome(self._submit(request, at_eye_level=True, publish_goal=False))
         except Exception as error:
             self._refusal(error)
 
@@ -101,7 +111,12 @@ class QueryServer:
         return CancelResponse.ACCEPT
 
     def _submit(
-        self, request: Any, on_stage: Callable[[str], None] = lambda _: None, at_eye_level: bool = False
+        self,
+        request: Any,
+        on_stage: Callable[[str], None] = lambda _: None,
+        *,
+        at_eye_level: bool = False,
+        publish_goal: bool = True,
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
         session = self._dispatcher.session(active=True)
@@ -113,8 +128,8 @@ class QueryServer:
         def work(job: Job) -> tuple[Header, Result]:
             if at_eye_level and camera_pose is not None:
                 raised = make_pose(camera_pose[:3, :3], [*camera_pose[:2, 3], session.eye_level()])
-                return session.answer(replace(query, camera_pose=raised), job, on_stage)
-            return session.answer(query, job, on_stage)
+                return session.answer(replace(query, camera_pose=raised), job, on_stage, publish_goal)
+            return session.answer(query, job, on_stage, publish_goal)
 
         return self._dispatcher.submit(work)
 

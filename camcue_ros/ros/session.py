@@ -15,6 +15,7 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
 from camcue_ros.report.picture import draw_result
 from camcue_ros.ros.archive import Archive
+from camcue_ros.ros.grids import Grids
 from camcue_ros.ros.inputs import Inputs
 from camcue_ros.ros.outputs import Outputs, imagined_frame
 from camcue_ros.ros.replies import explain
@@ -30,7 +31,7 @@ _RETRY_SECONDS = 60.0
 
 
 class Session:
-    """`intake` and `inputs` belong to the executor's thread, and the pipeline to the worker's."""
+    """`intake`, `inputs` and `grids` belong to the executor's thread, and the pipeline to the worker's."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
         self.settings = settings
@@ -38,6 +39,7 @@ class Session:
         self.archive = Archive(settings, self.memory)
         self.intake = Intake(settings, self.memory)
         self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
+        self.grids = Grids(node, settings, self.intake, self.memory)
         self.outputs = Outputs(node, settings)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
@@ -47,11 +49,13 @@ class Session:
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
         slow_work = filter(None, [self._index_problem, self.archive.problem])
-        return [*self.intake.status().problems, *self.inputs.problems(), *slow_work]
+        return [*self.intake.status().problems, *self.inputs.problems(), *self.grids.problems, *slow_work]
 
     # The rest runs on the worker's thread.
 
-    def answer(self, query: Query, job: Job, on_stage: Callable[[str], None]) -> tuple[Header, Result]:
+    def answer(
+        self, query: Query, job: Job, on_stage: Callable[[str], None], publish_goal: bool
+    ) -> tuple[Header, Result]:
         """Run the query and publish its result."""
         pipeline = self._loaded_pipeline()
 
@@ -60,10 +64,12 @@ class Session:
             on_stage(name)
 
         with self.memory.held():  # frames keep arriving, and each would make the scene anew
-            result, scene = pipeline.ask(query, begin_stage), pipeline.scene()
+            result, scene = pipeline.ask(query, begin_stage, self.grids.placed), pipeline.scene()
         picture = draw_result(result, scene)
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
         header = self.outputs.publish_result(result, scene, picture)
+        if publish_goal:
+            self.outputs.publish_goal(header, result)
         if self._cloud_is_due():
             self._show(scene)
         return header, result

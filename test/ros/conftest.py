@@ -26,12 +26,12 @@ def script(monkeypatch):
                 raise script.index_error
             return False
 
-        def ask(self, query, on_stage=None):
+        def ask(self, *arguments):
             script.entered.set()
             script.gate.wait()
             if script.error:
                 raise script.error
-            return super().ask(query, on_stage)
+            return super().ask(*arguments)
 
         def close(self):
             super().close()
