@@ -23,12 +23,21 @@ class Link(str, Enum):
 
     NEAR = "near"  # by, next to, nearest, with, on, above, under
     FAR = "far"  # farthest from, away from, opposite
+    NOT = "not"  # "the table, not the round one"
 
 
 @dataclass(frozen=True)
 class Anchor:
     thing: "Thing"
     link: Link = Link.NEAR
+
+
+@dataclass(frozen=True)
+class Ordinal:
+    """A place in a row or among rows: "second from the left", "in the back row", "the end one"."""
+
+    number: int  # from 1
+    start: str  # left, right, front or back, as the viewer faces; or side, for either of the first two
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class Thing:
     anchors: tuple[Anchor, ...] = ()
     part: Part | None = None
     part_anchor: Anchor | None = None  # which end, corner or edge
+    ordinals: tuple[Ordinal, ...] = ()
 
     @property
     def phrase(self) -> str:
@@ -84,6 +94,23 @@ class Posture(str, Enum):
     LYING = "lying"
 
 
+class Style(str, Enum):
+    """The same words mean different distances and angles in each."""
+
+    SITUATION = "situation"  # a person says where they are
+    PHOTO = "photo"  # a picture, or the camera that took it, is described
+
+
+@dataclass(frozen=True)
+class Body:
+    """Whose eyes they are. Lengths are in metres, as that body usually stands or sits."""
+
+    name: str
+    eye_height: float
+    reach: float  # outward from the shoulder
+    highest_reach: float  # above the floor
+
+
 @dataclass(frozen=True)
 class Constraint:
     relation: Relation
@@ -93,6 +120,8 @@ class Constraint:
     degrees: float | None = None
     across: float | None = None  # -1 is the picture's left edge, 0 its centre, 1 its right edge
     implied: bool = False  # the thing is inferred from an activity, not named
+    count: int | None = None  # how many such things stand so; 0 denies that any does
+    distant: bool = False  # "across the room", "far away"
 
 
 @dataclass(frozen=True)
@@ -105,6 +134,8 @@ class Description:
     pitch_degrees: float | None = None  # up is positive
     turn_degrees: float = 0.0  # to the left of the heading that the constraints give
     unused_words: tuple[str, ...] = ()
+    body: Body | None = None
+    style: Style = Style.SITUATION
 
 
 class ViewpointParser(Protocol):
