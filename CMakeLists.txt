@@ -30,13 +30,6 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/camcue DESTINATION lib/${PROJECT_NAME})
 
-if(INSTALL_PYTHON_SOURCES)
-  # rosidl has already called ament_python_install_package for this name, so the module is laid over its output.
-  ament_get_python_install_dir(python_install_dir)
-  install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_install_dir}/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
-  install(PROGRAMS scripts/camcue DESTINATION bin)
-endif()
-
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # Like the node, the tests run on the first python3 on PATH, which may have torch where the build's had none.
@@ -45,3 +38,11 @@ endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
+
+if(INSTALL_PYTHON_SOURCES)
+  # rosidl has already called ament_python_install_package for this name, so the module is laid over its output.
+  # From Lyrical on, that output, with an empty __init__.py, is installed by ament_package(): this must follow it.
+  ament_get_python_install_dir(python_install_dir)
+  install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_install_dir}/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+  install(PROGRAMS scripts/camcue DESTINATION bin)
+endif()

@@ -20,7 +20,7 @@ ROS_HAS_WHEELS = sys.platform == "linux" and platform.machine() == "x86_64" and 
 
 def requirements(name: str) -> list[str]:
     lines = (ROOT / "requirements" / name).read_text("utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+    return [requirement for line in lines if (requirement := line.partition("#")[0].strip())]
 
 
 def require_build_tools() -> None:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Ask camcue where a viewpoint is, and have Nav2 drive there.
 
-python3 drive_to_viewpoint.py "at the desk, facing the window"          # only prints the goal
-python3 drive_to_viewpoint.py "at the desk, facing the window" --drive  # moves the robot
+python3 drive_to_viewpoint.py "at the desk, facing the window"  # only prints the goal
+python3 drive_to_viewpoint.py "go to the sofa" --drive          # moves the robot
 """
 
 import argparse
@@ -14,7 +14,7 @@ import rclpy
 from action_msgs.msg import GoalStatus
 from camcue_ros.srv import Query
 from geometry_msgs.msg import PoseStamped
-from nav2_msgs.action import NavigateToPose
+from nav2_msgs.action import ComputePathToPose, FollowPath, NavigateToPose
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -23,16 +23,17 @@ CONNECT_SECONDS = 15.0
 
 
 def find_goal(node: Node, viewpoint: str, min_confidence: float) -> PoseStamped:
-    client = node.create_client(Query, "camcue/query")
+    client = node.create_client(Query, "camcue/preview")  # unlike camcue/query, it publishes no goal
     if not client.wait_for_service(CONNECT_SECONDS):
         sys.exit("The camcue node is not running.")
     reply = wait(node, client.call_async(Query.Request(viewpoint=viewpoint)))
     if reply.error_code != Query.Response.NONE:
         sys.exit(reply.error_msg)
-    if reply.confidence < min_confidence:
-        sys.exit(f"Too unsure ({reply.confidence:.2f}) of {reply.evidence.understood!r}. Say more about it.")
+    confidence = reply.evidence.pose_confidence
+    if confidence < min_confidence:  # the reply holds a goal even for a guess
+        sys.exit(f"Too unsure ({confidence:.2f}) of {reply.evidence.understood!r}. Say more about it.")
     if not reply.nav_goal.header.frame_id:
-        sys.exit("No free floor is known near that viewpoint.")
+        sys.exit("No free floor that the robot can reach is known near that viewpoint.")
     return reply.nav_goal
 
 
@@ -58,8 +59,20 @@ def drive(node: Node, goal: PoseStamped) -> None:
         wait(node, trip.cancel_goal_async())
         sys.exit("Stopped.")
     if outcome.result().status != GoalStatus.STATUS_SUCCEEDED:
-        sys.exit("Nav2 did not reach the goal.")
+        sys.exit(f"Nav2 did not reach the goal: {failure_reason(outcome.result())}")
     print("Arrived.")
+
+
+def failure_reason(outcome) -> str:
+    """Humble gives no reason. Jazzy gives a code, the planner's or the controller's, and later ones words."""
+    if outcome.status == GoalStatus.STATUS_CANCELED:
+        return "another program cancelled it."
+    code, words = getattr(outcome.result, "error_code", 0), getattr(outcome.result, "error_msg", "")
+    if not code:
+        return words or "its log says why."
+    results = [action.Result for action in (NavigateToPose, ComputePathToPose, FollowPath)]
+    names = (name for result in results for name in dir(result) if getattr(result, name) == code)
+    return f"{next(names, 'error')} ({code}). {words}".strip()
 
 
 def wait(node: Node, future: rclpy.Future):

@@ -7,7 +7,7 @@ is not given changes nothing.
 from pathlib import Path
 
 import yaml
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
@@ -52,7 +52,8 @@ ARGUMENTS = [
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([*ARGUMENTS, OpaqueFunction(function=processes)])
+    # An include has no scope of its own: a later one, such as Nav2's, would take our defaults for its own.
+    return LaunchDescription([GroupAction([*ARGUMENTS, OpaqueFunction(function=processes)])])
 
 
 def processes(context: LaunchContext) -> list[ExecuteProcess]:

@@ -15,6 +15,13 @@ from camcue_ros.errors import CamCueError
 _POLL_SECONDS = 0.1  # changes in the ROS graph wake no executor
 
 
+def discovery_advice() -> str:
+    """What else keeps nodes apart under this middleware: a sentence with a space before it, or nothing."""
+    if "zenoh" not in rclpy.get_rmw_implementation_identifier():
+        return ""
+    return " With rmw_zenoh, nodes meet only through a router: run `ros2 run rmw_zenoh_cpp rmw_zenohd`."
+
+
 class NodeUnreachableError(CamCueError):
     """The node is not there, or does not reply in time."""
 
@@ -54,6 +61,7 @@ class Connection:
         return NodeUnreachableError(
             f"{symptom}. Start the node with `camcue node` or `ros2 launch camcue_ros camcue.launch.py`, "
             f"under the name {self.peer} and with ROS_DOMAIN_ID={self._context.get_domain_id()}."
+            + discovery_advice()
         )
 
     def close(self) -> None:

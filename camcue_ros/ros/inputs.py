@@ -11,6 +11,7 @@ from tf2_msgs.msg import TFMessage
 
 from camcue_ros.config import InputSettings
 from camcue_ros.errors import SettingError
+from camcue_ros.ros.connection import discovery_advice
 from camcue_ros.ros.qos import MatchedTopic
 from camcue_ros.sensors.camera import CameraTopics
 from camcue_ros.sensors.intake import Intake
@@ -143,7 +144,8 @@ class Inputs:
             if topic.kinds.keys() & types and self._is_theirs(name)
         )
         if not others:
-            return f"{cause}, and no topic carries {kinds}. Start the robot, and check ROS_DOMAIN_ID."
+            remedy = f"Start the robot, and check ROS_DOMAIN_ID.{discovery_advice()}"
+            return f"{cause}, and no topic carries {kinds}. {remedy}"
         shown = ", ".join(others[:_NAMES_SHOWN]) + (", ..." if len(others) > _NAMES_SHOWN else "")
         return f"{cause}. Choose from the topics that carry {kinds}: {shown}."
 

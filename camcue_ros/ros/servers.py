@@ -29,7 +29,7 @@ from camcue_ros.ros.worker import Job
 from camcue_ros.srv import NamedMemory
 from camcue_ros.srv import Query as QueryService
 
-_BURST = QoSProfile(depth=256)  # requests that may arrive at once and all get a reply
+_BURST = QoSProfile(depth=4096)  # requests that may arrive at once and all get a reply
 _RESULT_SECONDS = 60  # for which an action's result, with its image, is kept
 _MAX_FRAME_NAME = 256
 _WITHDRAWN = "The caller cancelled the query."

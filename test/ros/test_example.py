@@ -13,14 +13,16 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 NavigateToPose = pytest.importorskip("nav2_msgs.action", reason="nav2_msgs has no wheel").NavigateToPose
 pytestmark = pytest.mark.slow
-EXAMPLE = [sys.executable, Path(__file__).parents[2] / "examples/drive_to_viewpoint.py", "at the desk"]
+EXAMPLE = [sys.executable, Path(__file__).parents[2] / "examples/drive_to_viewpoint.py", "go to the sofa"]
 
 
 @pytest.fixture
 def goal(peer):
     goal = PoseStamped()
     goal.header.frame_id, goal.pose.position.x = "map", 2.5
-    peer.node.create_service(Query, "/camcue/query", lambda *_: Query.Response(confidence=0.8, nav_goal=goal))
+    reply = Query.Response(confidence=1.0, nav_goal=goal)
+    reply.evidence.pose_confidence = 0.8
+    peer.node.create_service(Query, "/camcue/preview", lambda *_: reply)
     return goal
 
 
@@ -40,6 +42,19 @@ def test_the_robot_moves_only_when_told_to_and_sure(peer, goal, arguments, statu
     with subprocess.Popen([*EXAMPLE, *arguments]) as process:
         peer.wait(lambda: process.poll() is not None)
     assert (process.returncode, received) == (status, [goal] * trips)
+
+
+@pytest.mark.skipif(not hasattr(NavigateToPose.Result, "error_msg"), reason="Humble gives no reason")
+def test_a_failure_comes_with_nav2s_reason(peer, goal):
+    def give_up(trip):
+        trip.abort()
+        return NavigateToPose.Result(error_code=208, error_msg="Boxed in.")
+
+    ActionServer(peer.node, NavigateToPose, "/navigate_to_pose", give_up)
+    with subprocess.Popen([*EXAMPLE, "--drive"], stderr=subprocess.PIPE, text=True) as process:
+        peer.wait(lambda: process.poll() is not None)
+        assert "NO_VALID_PATH (208). Boxed in." in process.stderr.read()
+    assert process.returncode == 1
 
 
 def test_ctrl_c_stops_the_robot(peer, goal):

@@ -26,6 +26,7 @@ PRESETS = {path.stem: path for path in (ROOT / "config/cameras").glob("*.yaml")}
     ("camera", "beside_colour", "beside_depth"),
     [
         ("realsense", "/camera/camera/color", "/camera/camera/depth"),
+        ("realsense_d405", "/camera/camera/color", "/camera/camera/depth"),
         ("zed", "/zed/zed_node/rgb/color/rect", "/zed/zed_node/depth"),
         ("oak", "/oak/rgb", "/oak/stereo"),
         ("orbbec", "/camera/color", "/camera/depth"),
@@ -64,6 +65,27 @@ def test_launch_arguments_change_only_what_is_given(launch_file):
     assert (settings.input.image_topics, settings.input.depth_topics) == (("/rgbd_camera/image",), ("none",))
     assert settings.world_frame == "odom"
     assert overrides(defaults | {"image": "/a, /b"}) == {"input.image_topics": ["/a", "/b"]}
+
+
+def test_a_later_include_keeps_its_own_defaults(launch_file):
+    from launch.actions import DeclareLaunchArgument, OpaqueFunction
+
+    from launch import LaunchDescription, LaunchService
+
+    seen, generate = [], launch_file["generate_launch_description"]
+
+    def look(context):
+        seen.append(dict(context.launch_configurations))
+
+    generate.__globals__["processes"] = look
+    theirs = {"params_file": "nav2.yaml", "use_sim_time": "false", "camera": "front"}
+    later = [DeclareLaunchArgument(name, default_value=value) for name, value in theirs.items()]
+    service = LaunchService()
+    service.include_launch_description(LaunchDescription([generate(), *later, OpaqueFunction(function=look)]))
+    assert service.run() == 0
+    assert seen[0]["params_file"].endswith("camcue.yaml")
+    assert seen[1] == theirs
+    assert generate().get_launch_arguments() == launch_file["ARGUMENTS"]  # for --show-args
 
 
 def test_rviz_can_follow_a_parameter_file(launch_file, tmp_path):

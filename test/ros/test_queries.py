@@ -10,6 +10,7 @@ from action_msgs.msg import GoalStatus
 from camcue_ros.action import Ask
 from camcue_ros.srv import Query
 from geometry_msgs.msg import PoseStamped
+from rclpy.qos import QoSProfile
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from support.ros import PATIENCE, frames, pose_request, room
@@ -229,3 +230,22 @@ def test_a_robot_that_has_not_moved_yet_is_no_fault_to_a_watcher_of_the_cloud(no
     assert "not indexed" not in peer.status()[0].message + peer.status()[0].message
     memory.restore(frames())
     peer.wait(lambda: clouds)
+
+
+def test_every_request_of_a_burst_gets_a_reply(node, peer, script):
+    client = peer.node.create_client(Query, "/camcue/query", qos_profile=QoSProfile(depth=1000))
+    peer.wait(client.service_is_ready)
+    peer.result(client.call_async(Query.Request()))
+    stalled, resume = threading.Event(), threading.Event()
+    node.executor.create_task(lambda: (stalled.set(), resume.wait(PATIENCE)))
+    assert stalled.wait(PATIENCE)
+    futures = [client.call_async(Query.Request()) for _ in range(500)]
+    resume.set()
+    assert {peer.result(future).error_code for future in futures} == {ErrorCode.INVALID_QUERY}
+
+
+def test_under_zenoh_silence_names_the_router(node, peer, monkeypatch):
+    assert "router" not in peer.status(lambda message, _: "Nothing publishes" in message)[0].message
+    monkeypatch.setattr("rclpy.get_rmw_implementation_identifier", lambda: "rmw_zenoh_cpp")
+    assert "rmw_zenohd" in peer.status(lambda message, _: "router" in message)[0].message
+    assert "rmw_zenohd" in str(peer.unreachable("Nothing offers it"))
