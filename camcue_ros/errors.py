@@ -92,6 +92,10 @@ class RecordingError(CamCueError):
     """A bag, folder or saved memory cannot be read or written."""
 
 
+class MapError(CamCueError):
+    """A map file or an edit to the map cannot be used."""
+
+
 class DatasetError(CamCueError):
     """Examples for training or evaluation cannot be made, read or used."""
 

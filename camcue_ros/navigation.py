@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import make_pose, yaw_of
-from camcue_ros.perception.structure.floor_plan import FloorPlan
+from camcue_ros.object_map.floor_plan import FloorPlan
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class GoalSearch:
     way_out: float = 0.5  # how far a docked or cornered robot may creep before it is clear
     see_over: float = 1.4  # a lower obstacle is furniture, which leaves the view open
     registration: float = 0.2  # by which the camera and a planner's grid may disagree on a place
+    highest_eye: float = 2.7  # above its own floor
     same_storey: tuple[float, float] = (-0.5, 2.2)  # heights above a floor of a robot that stands on it
 
 
@@ -106,6 +107,8 @@ def base_goal(
     `mount` is camera-to-base; without one, the camera is taken to look forward from above the base.
     Clear floor is what every one of `grids` allows or, with none, what the camera saw. None if there is none.
     """
+    if not _SEARCH.same_storey[0] < camera_pose[2, 3] - plan.floor_z < _SEARCH.highest_eye:
+        return None  # it is on a storey that was never seen
     yaw = yaw_of(camera_pose) - (0.0 if mount is None else yaw_of(mount))
     rotation = Rotation.from_euler("z", yaw).as_matrix()
     ideal = camera_pose[:2, 3] - (0.0 if mount is None else (rotation @ mount[:3, 3])[:2])
@@ -128,6 +131,8 @@ def _on_seen_floor(ideal: Array, eye: Array, plan: FloorPlan, robot_radius: floa
     walled = plan.wall[plan.cells(np.linspace(eye, places, _SEARCH.sight_steps))].any(0)
     nearest = places[walled.argmin()]
     offset = float(np.linalg.norm(ideal - nearest))
+    if offset > _SEARCH.reach:
+        return None
     exact = offset < plan.resolution and clearance[plan.cells(nearest)] - offset >= robot_radius
     return ideal if exact else nearest
 

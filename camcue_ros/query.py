@@ -117,6 +117,6 @@ class Result:
     answer: str  # one of the options where given; empty when nothing was asked
     confidence: float  # in the answer, or in the pose when nothing was asked
     camera_pose: Pose
-    view: ImaginedView
+    view: ImaginedView | None  # None from a map, which has no frames
     nav_goal: Pose | None  # base-to-world, x forward, level; None when no free floor is known
     evidence: Evidence

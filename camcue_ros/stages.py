@@ -1,26 +1,18 @@
-"""The stages of a query, and what they hand on to each other."""
+"""The stages of a query, and the frozen values that they hand on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from camcue_ros.geometry.arrays import Image, Pose
-from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.query import Alternative, ImaginedView, Query
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.scene import Scene
+from camcue_ros.language.request import Request
+from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import MapObject
+from camcue_ros.query import Alternative, ImaginedView
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
-
-@dataclass(eq=False)
-class QueryContext:
-    """One query's state. Any stage may add to it."""
-
-    query: Query
-    scene: Scene
-    intrinsics: Intrinsics  # of the imagined camera
-    details: dict[str, str] = field(default_factory=dict)  # reported in the evidence
-    focus: tuple[Image, ...] = ()  # real crops of the object asked about, best first
-    first_pass: object | None = None  # the learned grounder's cache, for the answerer's second pass
+Details = Mapping[str, str]  # reported in the evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +23,10 @@ class Grounding:
     alternatives: tuple[Alternative, ...] = ()
     understood: str = ""
     unused_words: tuple[str, ...] = ()
-    landmarks: tuple[Landmark, ...] = ()
+    landmarks: tuple[MapObject, ...] = ()
     astray: float = 0.0  # the chance that the true pose is near neither this one nor an alternative
+    first_pass: object | None = None  # the learned grounder's cache, for the answerer's second pass
+    details: Details = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +35,19 @@ class Imagination:
     trust: float  # from 0 to 1
     method: str
     context_views: tuple[View, ...]  # the real frames behind it, most useful first
+    details: Details = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """All that an answerer is handed."""
+
+    request: Request
+    scene: Scene  # the level that the pose is on
+    building: ObjectMap  # every level
+    grounding: Grounding
+    imagination: Imagination | None  # None where there are no frames
+    focus: tuple[Image, ...] = ()  # real crops of the object asked about, best first
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +55,24 @@ class Answer:
     text: str
     confidence: float
     method: str
-    landmarks: tuple[Landmark, ...] = ()
+    landmarks: tuple[MapObject, ...] = ()
     allows_for_pose: bool = False  # False: the confidence supposes that the pose is right
+    details: Details = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Deferral:
+    """Passes the question to the next answerer."""
+
+    focus: tuple[Image, ...] = ()
+    details: Details = field(default_factory=dict)
 
 
 class Grounder(Protocol):
-    def ground(self, context: QueryContext) -> Grounding:
-        """Raises NotUnderstoodError or NotFoundError."""
+    def ground(self, request: Request, scene: Scene) -> Grounding:
+        """In a scene of one level. Raises NotUnderstoodError or NotFoundError."""
         ...
 
 
 class Answerer(Protocol):
-    def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer | None:
-        """None passes the question to the next answerer."""
-        ...
+    def answer(self, situation: Situation) -> Answer | Deferral: ...

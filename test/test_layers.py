@@ -9,10 +9,11 @@ PACKAGE = Path(__file__).parents[1] / "camcue_ros"
 LAYERS = [
     {"cli", "ros", "__main__"},
     {"offline"},
-    {"pipeline", "methods", "follow_up", "report"},
+    {"pipeline", "methods", "follow_up", "results", "map_editor", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
-    {"scene", "perception", "language"},
+    {"perception", "language"},
     {"views"},
+    {"object_map"},
     {"models", "recordings", "sim"},
     {"memory", "sensors"},
     {"geometry", "query", "config", "errors", "files", "progress", "__init__"},
@@ -44,6 +45,21 @@ def test_imports_point_down(layer):
                 assert layer == "ros", f"{path.name} imports {module}"
             elif module.startswith("camcue_ros.") and not module.endswith("__version__"):
                 assert DEPTH[module.split(".")[1]] >= DEPTH[layer], f"{path.name} imports {module}"
+
+
+@pytest.mark.parametrize(
+    ("layer", "barred"),
+    [
+        ("grounding", "perception"),
+        ("answering", "perception"),
+        ("language", "perception"),
+        ("object_map", "models"),
+        ("offline/training", "offline.evaluation"),
+    ],
+)
+def test_neighbours_that_stay_apart(layer, barred):
+    modules = [module for path in PACKAGE.glob(f"{layer}/**/*.py") for module in imports(path)]
+    assert modules and not [module for module in modules if module.startswith(f"camcue_ros.{barred}")]
 
 
 def test_every_module_has_a_layer():

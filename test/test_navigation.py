@@ -5,7 +5,7 @@ from support.true_scene import furnished
 
 from camcue_ros.geometry.poses import camera_at, make_pose, wrap_angle, yaw_of
 from camcue_ros.navigation import PlannerGrid, base_goal
-from camcue_ros.perception.structure.floor_plan import FloorPlan
+from camcue_ros.object_map.floor_plan import FloorPlan
 
 
 def open_floor(cells=60):
@@ -40,7 +40,7 @@ def test_no_goal_where_the_robot_does_not_fit():
 def test_a_pose_on_the_sofa_gives_a_clear_goal_beside_it(radius):
     room, scene = furnished()
     (sofa,) = room.named("sofa")
-    place = base_goal(camera_at(sofa.centre, sofa.yaw), None, scene.floor_plan, radius)[:2, 3]
+    place = base_goal(camera_at(sofa.centre, sofa.yaw), None, scene.object_map.floor_plan, radius)[:2, 3]
     assert room.clearance(place) >= radius - 0.03
     assert sofa.gap(place) < 1.0
 

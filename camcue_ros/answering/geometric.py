@@ -10,19 +10,19 @@ import numpy as np
 from camcue_ros.answering import margins
 from camcue_ros.answering.appearance import crops_of, judge_colour
 from camcue_ros.answering.candidates import named_once
-from camcue_ros.answering.fallback import Guesses
 from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
+from camcue_ros.answering.samples import Guesses
 from camcue_ros.answering.uncertainty import BLUNDER, doubt_about, never_found
 from camcue_ros.answering.votes import Choice, reply_chances
 from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Image
+from camcue_ros.grounding.reference import Resolver, whole_of
 from camcue_ros.language.question import schema as asked
-from camcue_ros.language.question.reader import parse_question, turn_in_question
+from camcue_ros.language.question.reader import turn_in_question
 from camcue_ros.language.schema import Link
-from camcue_ros.query import ImaginedView
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.reference import whole_of
-from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
+from camcue_ros.object_map.objects import MapObject
+from camcue_ros.stages import Answer, Deferral, Situation
+from camcue_ros.views.scene import Scene
 
 _METHOD = "geometry"
 _CLEAR_COLOUR = 0.6
@@ -30,55 +30,53 @@ _LISTED = 4
 
 
 class GeometricAnswerer:
-    """Passes on what geometry does not decide, with crops of the object in `context.focus` where it can."""
+    """Passes on what geometry does not decide, with crops of the object where it can."""
 
     def __init__(self, settings: Settings) -> None:
         self._clear_colour = 0.0 if settings.answering.method == "geometry" else _CLEAR_COLOUR
 
-    def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer | None:
-        question = parse_question(context.query.question, context.query.options, context.query.viewpoint)
+    def answer(self, situation: Situation) -> Answer | Deferral:
+        question, object_map = situation.request.question, situation.scene.object_map
         if question is None:
-            return None
-        turn = math.radians(turn_in_question(context.query.question))
-        guesses = Guesses(context, grounding, imagination.view, turn)
-        objects = Objects(context.scene, guesses, _preference_for_view(question))
+            return Deferral()
+        turn = math.radians(turn_in_question(situation.request.query.question))
+        guesses = Guesses(situation, turn)
+        objects = Objects(Resolver(object_map), guesses, _preference_for_view(question))
         try:
             match question:
                 case asked.About():
-                    return self._describe(question, objects, context)
+                    return self._describe(question, objects, situation)
                 case asked.What():
-                    return _list(question, objects, named_once(context.scene.inventory()))
+                    return _list(question, objects, named_once(object_map.things())) or Deferral()
                 case asked.HowFar() if not question.replies:
                     return _measure(question, objects)
                 case _:
-                    return _choose(question, objects, context, imagination.view)
+                    return _choose(question, objects, situation)
         except NoReferentError as error:
-            context.details["not_found_in_question"] = str(error)
-            return None
+            return Deferral(details={"not_found_in_question": str(error)})
 
-    def _describe(self, question: asked.About, objects: Objects, context: QueryContext) -> Answer | None:
+    def _describe(self, question: asked.About, objects: Objects, situation: Situation) -> Answer | Deferral:
         subject = replace(question.subject, thing=whole_of(question.subject.thing))
         if objects.presence(subject) < PRESENT:
-            context.focus = _crops_of_bearer(subject, objects)
-            raise NoReferentError(subject.thing.noun)
+            crops = _crops_of_bearer(situation.scene, subject, objects)
+            return Deferral(crops, {"not_found_in_question": subject.thing.noun})
         chances = objects.chances(subject)
         if objects.worst_fit < 0.1 and next(iter(chances)).confidence < 0.8:
-            return None  # a doubtful detection, and not where the words say
+            return Deferral()  # a doubtful detection, and not where the words say
         if question.aspect is asked.Aspect.COLOUR:
-            colour = judge_colour(chances, context.query.options)
+            colour = judge_colour(chances, situation.request.query.options)
             if colour is not None and colour[1] >= self._clear_colour:
                 return Answer(colour[0], (1 - BLUNDER) * colour[1], _METHOD, objects.used())
-        context.focus = crops_of(chances, question.aspect is asked.Aspect.SURROUNDINGS)
-        return None
+        return Deferral(crops_of(situation.scene, chances, question.aspect is asked.Aspect.SURROUNDINGS))
 
 
-def _crops_of_bearer(subject: asked.Mention, objects: Objects) -> tuple[Image, ...]:
+def _crops_of_bearer(scene: Scene, subject: asked.Mention, objects: Objects) -> tuple[Image, ...]:
     """A detail that the detector missed, such as "the label on the jar", shows in crops of what bears it."""
     for anchor in subject.thing.anchors:
         bearer = asked.Mention(whole_of(anchor.thing), subject.places)
         with suppress(NoReferentError):
             if anchor.link is not Link.FAR and objects.presence(bearer) >= PRESENT:
-                return crops_of(objects.chances(bearer), surroundings=False)
+                return crops_of(scene, objects.chances(bearer), surroundings=False)
     return ()
 
 
@@ -94,18 +92,19 @@ def _preference_for_view(question: asked.Question) -> float:
     return 2.5
 
 
-def _choose(question: Choice, objects: Objects, context: QueryContext, view: ImaginedView) -> Answer:
+def _choose(question: Choice, objects: Objects, situation: Situation) -> Answer:
+    view, details = situation.imagination.view if situation.imagination else None, {}
     chances = reply_chances(question, objects)
     doubt = doubt_about(question, objects, view)
     if missing := never_found(question, objects):
-        context.details["not_found_in_question"] = ", ".join(missing)
+        details["not_found_in_question"] = ", ".join(missing)
     chances = (1 - doubt) * chances + doubt / len(chances)
     replies = dict(zip(question.replies, chances.tolist(), strict=True))
-    if context.query.options:
-        rounded = {option: round(replies.get(option, 0.0), 3) for option in context.query.options}
-        context.details["option_probabilities"] = json.dumps(rounded)
+    if situation.request.query.options:
+        rounded = {option: round(replies.get(option, 0.0), 3) for option in situation.request.query.options}
+        details["option_probabilities"] = json.dumps(rounded)
     best = max(replies, key=replies.__getitem__)
-    return Answer(best, replies[best], _METHOD, objects.used(), allows_for_pose=True)
+    return Answer(best, replies[best], _METHOD, objects.used(), allows_for_pose=True, details=details)
 
 
 def _measure(question: asked.HowFar, objects: Objects) -> Answer:
@@ -115,7 +114,7 @@ def _measure(question: asked.HowFar, objects: Objects) -> Answer:
     return Answer(f"About {middle:.1f} m", (1 - BLUNDER) * close, _METHOD, objects.used())
 
 
-def _list(question: asked.What, objects: Objects, landmarks: list[Landmark]) -> Answer | None:
+def _list(question: asked.What, objects: Objects, landmarks: list[MapObject]) -> Answer | None:
     """The most prominent of the common objects that are there, each name once."""
     if not landmarks:
         return None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camcue_ros.answering.fallback import Guesses, Looks
+from camcue_ros.answering.samples import Guesses, Looks
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import wrap_angle
 from camcue_ros.language.question.schema import InPicture, Order, Side, Span, Toward, Visible

@@ -5,14 +5,14 @@ from scipy.special import expit
 
 from camcue_ros.answering import margins
 from camcue_ros.answering.candidates import Candidates, find_candidates
-from camcue_ros.answering.fallback import GUESSES, Guesses, Looks
+from camcue_ros.answering.samples import GUESSES, Guesses, Looks
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.grounding.reference import Resolver
 from camcue_ros.language.question import schema as asked
 from camcue_ros.language.question.schema import All, Mention, Order, Place
 from camcue_ros.language.schema import Thing
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.vocabulary import contents_of
+from camcue_ros.object_map.kinds import contents_of
+from camcue_ros.object_map.objects import MapObject
 
 PRESENT = 0.3  # below this presence, nothing that the words could mean was seen
 FAINT = 0.08  # a question that takes an object for granted is answered from detections as faint as this
@@ -25,12 +25,12 @@ class NoReferentError(LookupError):
 
 
 class Objects:
-    def __init__(self, scene: Scene, guesses: Guesses, preference_for_view: float) -> None:
+    def __init__(self, resolver: Resolver, guesses: Guesses, preference_for_view: float) -> None:
         """`preference_for_view` is how many times likelier an object is to be meant when it is in view."""
-        self._scene, self.guesses, self._preference_for_view = scene, guesses, preference_for_view
+        self._resolver, self.guesses, self._preference_for_view = resolver, guesses, preference_for_view
         self._candidates: dict[Thing, Candidates] = {}
         self._meant: dict[Mention, Looks] = {}
-        self._counted: list[Landmark] = []
+        self._counted: list[MapObject] = []
         self.plausibility = np.ones(GUESSES)  # of each guess, given what the question takes for granted
         self.worst_fit = 1.0  # of any object that was meant, to the place that its phrase gives
 
@@ -90,19 +90,19 @@ class Objects:
                 anywhere = np.full(looks.index.shape, np.inf)
                 return np.min([anywhere, *(self.margin(looks, part) for part in places)], 0)
 
-    def chances(self, mention: Mention) -> dict[Landmark, float]:
+    def chances(self, mention: Mention) -> dict[MapObject, float]:
         """That each landmark is the one meant, likeliest first."""
         votes = np.bincount(self.meant(mention).index[:, 0], self.plausibility / self.plausibility.sum())
         return {self.guesses.landmarks[index]: votes[index] for index in np.argsort(-votes) if votes[index]}
 
-    def used(self) -> tuple[Landmark, ...]:
+    def used(self) -> tuple[MapObject, ...]:
         return tuple(dict.fromkeys([*self._counted, *(next(iter(self.chances(m))) for m in self._meant)]))
 
     def _find(self, thing: Thing) -> Candidates:
         if contents_of(thing.noun) == ():  # a floor or a corridor is never detected, so it is not "absent"
             raise NoReferentError(thing.noun)
         if thing not in self._candidates:
-            self._candidates[thing] = find_candidates(thing, self._scene, self.guesses)
+            self._candidates[thing] = find_candidates(thing, self._resolver, self.guesses)
         return self._candidates[thing]
 
     def _choose(self, mention: Mention) -> Looks:

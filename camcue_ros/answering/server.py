@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from string import ascii_uppercase
 from typing import Literal
 
@@ -14,7 +15,7 @@ from camcue_ros.errors import CamCueError, CannotTellError, NotFoundError
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.models.chat import read_reply
 from camcue_ros.models.server import ServerModel
-from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
+from camcue_ros.stages import Answer, Situation
 
 _MAX_FRAMES, _MAX_CROPS = 4, 2
 _MAX_ORDERS = 4
@@ -48,30 +49,32 @@ class ServerAnswerer:
         self._min_trust = settings.synthesis.min_trust
         self._model = ServerModel(settings.server)
 
-    def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer:
-        images, caption = self._evidence(context, imagination)
-        prompt = f"{caption}\nQuestion: {context.query.question.strip()}"
-        if context.query.options:
-            return self._choose(prompt, context.query.options, images)
-        return self._describe(prompt, images)
+    def answer(self, situation: Situation) -> Answer:
+        query, (images, caption, source) = situation.request.spoken, self._evidence(situation)
+        prompt = f"{caption}\nQuestion: {query.question.strip()}"
+        answer = (
+            self._choose(prompt, query.options, images) if query.options else self._describe(prompt, images)
+        )
+        return replace(answer, details={"answered_from": source})
 
-    def _evidence(self, context: QueryContext, imagination: Imagination) -> tuple[list[Image], str]:
-        """The pictures to show, and what they are."""
-        view, query = imagination.view, context.query
+    def _evidence(self, situation: Situation) -> tuple[list[Image], str, str]:
+        """The pictures to show, and what they are: for the model, and for the evidence."""
+        imagination, query = situation.imagination, situation.request.spoken
+        assert imagination is not None
+        view = imagination.view
         if imagination.trust >= self._min_trust and view.seen.any():
             source, images = "imagined view", [np.where(view.seen[..., None], view.image, np.uint8(128))]
             caption = "The first picture is what I see. Flat grey areas in it are unknown."
         else:
-            views = imagination.context_views or context.scene.best_views(query.question, _MAX_FRAMES)
+            views = imagination.context_views
             source, images = "real frames", [real.image for real in views[:_MAX_FRAMES]]
             caption = "The pictures show the room that I am in, but from other places than mine."
             if query.viewpoint.strip():
                 caption += f" My viewpoint: {query.viewpoint.strip()}"
-        if crops := context.focus[:_MAX_CROPS]:
+        if crops := situation.focus[:_MAX_CROPS]:
             source += " and object crops"
             caption += f"\nFrom picture {len(images) + 1} on, they are close-ups of the object asked about."
-        context.details["answered_from"] = source
-        return [*images, *crops], caption
+        return [*images, *crops], caption, source
 
     def _describe(self, prompt: str, images: Sequence[Image]) -> Answer:
         reply = self._model.complete(f"{prompt}\n{_ASK_FOR_SENTENCE}", images, _Sentence)

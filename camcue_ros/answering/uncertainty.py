@@ -12,19 +12,20 @@ _UNPLACED = 0.9  # nothing says where that object is
 _SURE = 0.6  # the confidence below which a detection adds doubt
 
 
-def doubt_about(question: Choice, objects: Objects, view: ImaginedView) -> float:
+def doubt_about(question: Choice, objects: Objects, view: ImaginedView | None) -> float:
     """The share of the probability to spread evenly over the replies."""
+    unseen = 1 - float(view.seen.mean()) if view else 0.0
     used, missing = objects.used(), never_found(question, objects)
     if _is_about_view(question):
         doubt = _MISSED_GRANTED if missing else BLUNDER if used else _MISSED
         complete = used and not isinstance(question, HowMany)
-        return doubt if complete else _or_unseen(doubt, 1 - float(view.seen.mean()))
+        return doubt if complete else _or_unseen(doubt, unseen)
     if missing:
         return _UNPLACED
     if not used:
         return _or_unseen(_MISSED, objects.guesses.unexplored())
     if isinstance(question, HowMany):
-        return _or_unseen(BLUNDER, 1 - float(view.seen.mean()))
+        return _or_unseen(BLUNDER, unseen)
     faintest = min(landmark.confidence for landmark in used)
     return BLUNDER + (_UNPLACED - BLUNDER) * max(0.0, 1 - faintest / _SURE)
 

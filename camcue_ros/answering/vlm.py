@@ -10,7 +10,7 @@ from camcue_ros.models.backbones.choices import ANSWER_TOKENS, BE_BRIEF
 from camcue_ros.models.camcue.first_pass import FirstPass
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import ImaginedView
-from camcue_ros.stages import Answer, Grounding, Imagination, QueryContext
+from camcue_ros.stages import Answer, Imagination, Situation
 
 _GPU_IMAGES = 4
 
@@ -22,36 +22,40 @@ class VlmAnswerer:
         self._min_trust = settings.synthesis.min_trust
         self._vlm = vlm
 
-    def answer(self, context: QueryContext, grounding: Grounding, imagination: Imagination) -> Answer:
-        if isinstance(context.first_pass, FirstPass) and not context.focus:
-            return self._camcue_answer(context, context.first_pass, imagination)
-        question, options = context.query.question.strip(), context.query.options
+    def answer(self, situation: Situation) -> Answer:
+        query, first_pass = situation.request.spoken, situation.grounding.first_pass
+        imagination = situation.imagination
+        assert imagination is not None
+        if isinstance(first_pass, FirstPass) and not situation.focus:
+            return self._camcue_answer(first_pass, imagination)
+        question, options = query.question.strip(), query.options
         count = _GPU_IMAGES if self._vlm.on_gpu else 1
         images: Sequence[Image]
-        if len(context.focus):
-            source, images = "object crops", context.focus[:count]
+        if len(situation.focus):
+            source, images = "object crops", situation.focus[:count]
         elif self._is_trusted(imagination):
             source, images = "imagined view", [without_filler(imagination.view)]
         else:
-            views = imagination.context_views or context.scene.best_views(question, count)
+            views = imagination.context_views
             source, images = "real frames", [view.image for view in views[:count]]
-            if len(images) > 1 and context.query.viewpoint.strip():
-                question = f"Answer from this viewpoint: {context.query.viewpoint.strip()}\n{question}"
-        context.details["answered_from"] = source
+            if len(images) > 1 and query.viewpoint.strip():
+                question = f"Answer from this viewpoint: {query.viewpoint.strip()}\n{question}"
+        details = {"answered_from": source}
         if not options:
-            return Answer(*self._vlm.reply(question + BE_BRIEF, images, ANSWER_TOKENS), "vlm")
+            return Answer(
+                *self._vlm.reply(question + BE_BRIEF, images, ANSWER_TOKENS), "vlm", details=details
+            )
         probabilities = self._vlm.choose(question, options, images)
-        return Answer(options[int(probabilities.argmax())], float(probabilities.max()), "vlm")
+        return Answer(
+            options[int(probabilities.argmax())], float(probabilities.max()), "vlm", details=details
+        )
 
-    def _camcue_answer(
-        self, context: QueryContext, first_pass: FirstPass, imagination: Imagination
-    ) -> Answer:
+    def _camcue_answer(self, first_pass: FirstPass, imagination: Imagination) -> Answer:
         if not self._is_trusted(imagination):
-            context.details["answered_from"] = "real frames"
-            return Answer(*first_pass.answer(), "vlm first pass")
+            return Answer(*first_pass.answer(), "vlm first pass", details={"answered_from": "real frames"})
         first, second = first_pass.answers([None, without_filler(imagination.view)])
-        context.details.update(answered_from="imagined view", first_answer=first[0])
-        return Answer(*second, "vlm second pass")
+        details = {"answered_from": "imagined view", "first_answer": first[0]}
+        return Answer(*second, "vlm second pass", details=details)
 
     def _is_trusted(self, imagination: Imagination) -> bool:
         return imagination.trust >= self._min_trust and bool(imagination.view.seen.any())

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from camcue_ros.answering import margins
-from camcue_ros.answering.fallback import GUESSES
 from camcue_ros.answering.objects import FAINT, PRESENT, NoReferentError, Objects
+from camcue_ros.answering.samples import GUESSES
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.question.schema import (
     All,

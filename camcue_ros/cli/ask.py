@@ -1,21 +1,25 @@
-"""Answer questions about a recording, without ROS."""
+"""Answer questions about a recording or a map, without ROS."""
 
 import argparse
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from camcue_ros.cli.options import add_query_arguments, add_setting_arguments, settings_from
+from camcue_ros.cli.options import (
+    add_query_arguments,
+    add_setting_arguments,
+    add_source_arguments,
+    settings_from,
+)
 from camcue_ros.errors import InvalidQueryError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE", help="a bag, a TUM RGB-D or ScanNet folder, or a saved memory")
+    add_source_arguments(parser)
     add_query_arguments(parser)
     add("--batch", type=Path, metavar="FILE", help="JSON Lines of queries; each reply is a line of JSON")
     add("--out", type=Path, metavar="DIR", help="write each imagined view and result picture here")
-    add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
     add_setting_arguments(parser)
 
 

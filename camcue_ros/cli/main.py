@@ -11,7 +11,20 @@ from camcue_ros import __version__
 from camcue_ros.errors import CamCueError
 
 # Each is a module here with `add_arguments(parser)` and `run(args)`, and imports little until it runs.
-_COMMANDS = ("demo", "ask", "node", "play", "query", "curate", "train", "eval", "bench", "check", "download")
+_COMMANDS = (
+    "demo",
+    "ask",
+    "objects",
+    "node",
+    "play",
+    "query",
+    "curate",
+    "train",
+    "eval",
+    "bench",
+    "check",
+    "download",
+)
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -22,6 +22,15 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    add, sources = (
+        parser.add_argument,
+        "a bag, a TUM RGB-D or ScanNet folder, a saved memory, or a map (.json)",
+    )
+    add("source", type=Path, metavar="SOURCE", help=sources)
+    add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
+
+
 def add_query_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--viewpoint", default="", metavar="TEXT", help="such as 'sitting on the sofa, facing the TV'")

@@ -42,7 +42,7 @@ def describe(reply: Reply) -> str:
         "pose": f"{place}  (confidence {evidence['pose_confidence']:.2f})",
         "understood": evidence["understood"],
         "not used": ", ".join(evidence["unused_words"]),
-        "view trust": f"{evidence['view_trust']:.2f}",
+        "view trust": evidence["context_stamps_ns"] and f"{evidence['view_trust']:.2f}",
         "view": reply["image"],
         "picture": reply["picture"],
     }

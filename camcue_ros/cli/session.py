@@ -1,4 +1,4 @@
-"""Queries against one recording."""
+"""Queries against one recording or map."""
 
 import os
 import time
@@ -13,7 +13,7 @@ from camcue_ros.cli.output import OutputFolder
 from camcue_ros.cli.reply import Reply, refusal, success
 from camcue_ros.config import Settings
 from camcue_ros.errors import CamCueError, NoFramesError
-from camcue_ros.memory.memory import Memory
+from camcue_ros.object_map.file import is_map_file, read_map
 from camcue_ros.progress import silent
 from camcue_ros.query import Query
 from camcue_ros.recordings.sources import remember
@@ -32,7 +32,8 @@ def replies(
 ) -> Iterator[Reply]:
     """One for each request, in order. Only a fault that no query could get past is raised."""
     queries = [request.query for request in requests if isinstance(request.query, Query)]
-    pipeline = _prepare(remember(source, settings, progress_bar, camera_info), settings, queries)
+    pipeline = open_source(source, settings, camera_info)
+    _prepare(pipeline, queries)
     for request in (progress_bar if len(requests) > 1 else silent)(requests, "Answering"):
         if isinstance(request.query, Query):
             yield _ask(pipeline, request.id, request.query, folder)
@@ -40,18 +41,21 @@ def replies(
             yield refusal(request.id, request.query)
 
 
-def _prepare(memory: Memory, settings: Settings, queries: list[Query]) -> "Pipeline":
-    """Do the work that the queries share, so that its time counts against none of them."""
-    from camcue_ros.pipeline import Pipeline  # slow, so only once the recording has been read
+def open_source(source: Path, settings: Settings, camera_info: Path | None) -> "Pipeline":
+    known = read_map(source) if is_map_file(source) else remember(source, settings, progress_bar, camera_info)
+    from camcue_ros.pipeline import Pipeline  # slow, so only once the source has been read
 
-    pipeline = Pipeline(settings, memory, settings.cache_path)
+    return Pipeline(settings, known, settings.cache_path)
+
+
+def _prepare(pipeline: "Pipeline", queries: list[Query]) -> None:
+    """Do the work that the queries share, so that its time counts against none of them."""
     if any(query.camera_pose is None or query.question.strip() for query in queries):
         pipeline.index(progress_bar)
         pipeline.warm_up()
     if queries:
         with suppress(NoFramesError):  # each query will say so
-            _ = pipeline.scene(progress_bar).floor_plan
-    return pipeline
+            pipeline.scene(progress_bar)
 
 
 def _ask(pipeline: "Pipeline", identity: str | int, query: Query, folder: OutputFolder | None) -> Reply:
@@ -64,7 +68,8 @@ def _ask(pipeline: "Pipeline", identity: str | int, query: Query, folder: Output
         return refusal(identity, error) | {"seconds": time.perf_counter() - start}
     reply = success(identity, result) | {"seconds": time.perf_counter() - start}
     if folder:
-        picture = draw_result(result, pipeline.scene())
-        files = {".view.png": encode(result.view.image, "PNG"), ".result.jpg": encode(picture, "JPEG")}
-        reply["image"], reply["picture"] = map(str, folder.write(str(identity), files))
+        files = {".result.jpg": encode(draw_result(result, pipeline.scene()), "JPEG")}
+        if result.view:
+            files[".view.png"] = encode(result.view.image, "PNG")
+        reply.update(zip(("picture", "image"), map(str, folder.write(str(identity), files)), strict=False))
     return reply

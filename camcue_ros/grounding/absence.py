@@ -4,8 +4,8 @@ from camcue_ros.errors import NotFoundError
 from camcue_ros.grounding import heading
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Description, Relation, Thing
 from camcue_ros.language.vocabulary import NOUNS
-from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.vocabulary import contents_of, head_of, kinds_of
+from camcue_ros.object_map.kinds import classes_of, contents_of, head_of
+from camcue_ros.object_map.map import ObjectMap
 
 _PRESENT = 0.4
 _PLAINLY_ABSENT = 0.1
@@ -20,10 +20,10 @@ def named_things(description: Description) -> list[Thing]:
     return list({thing.noun: thing for thing in things if thing}.values())
 
 
-def check_presence(description: Description, scene: Scene) -> list[Thing]:
+def check_presence(description: Description, object_map: ObjectMap) -> list[Thing]:
     """The things that were not found, if the pose can do without them. Raises NotFoundError if it cannot."""
     things = named_things(description)
-    missing = [thing for thing in things if scene.presence(thing) < _PRESENT]
+    missing = [thing for thing in things if object_map.presence(thing.noun) < _PRESENT]
     found = [thing for thing in things if thing not in missing and _is_particular(thing)]
     essential = {c.thing.noun for c in description.constraints if c.relation is not Relation.IN_VIEW}
     flanks = {c.other.noun for c in description.constraints if c.other and c.relation is Relation.BETWEEN}
@@ -40,12 +40,12 @@ def check_presence(description: Description, scene: Scene) -> list[Thing]:
         }
     objects = [thing for thing in missing if thing.noun in essential and _is_object(thing.noun)]
     if len(missing) == len(things):
-        raise _never_seen(objects or missing, scene)
+        raise _never_seen(objects or missing)
     if objects and len(found) < _MIN_SUPPORT:
-        raise _never_seen(objects, scene)
-    absent = [thing for thing in objects if scene.presence(thing) < _PLAINLY_ABSENT]
+        raise _never_seen(objects)
+    absent = [thing for thing in objects if object_map.presence(thing.noun) < _PLAINLY_ABSENT]
     if needed := _irreplaceable(absent, description):
-        raise _never_seen(needed, scene)
+        raise _never_seen(needed)
     return missing
 
 
@@ -71,16 +71,15 @@ def _is_particular(thing: Thing) -> bool:
 
 
 def _is_known_object(noun: str) -> bool:
-    return bool(kinds_of(noun) or head_of(noun)) or noun.split()[-1] in NOUNS
+    return bool(classes_of(noun) or head_of(noun)) or noun.split()[-1] in NOUNS
 
 
 def _is_object(noun: str) -> bool:
     return noun not in (ROOM, WALL, ROBOT) and contents_of(noun) is None
 
 
-def _never_seen(things: list[Thing], scene: Scene) -> NotFoundError:
+def _never_seen(things: list[Thing]) -> NotFoundError:
     names = " or ".join(repr(thing.noun) for thing in things)
     return NotFoundError(
-        f"No {names} was found in the {len(scene.views)} remembered frames. "
-        "Drive the robot past it, or describe the place by other objects."
+        f"No {names} is in the map. Drive the robot past it, or describe the place by other objects."
     )

@@ -7,8 +7,8 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.device import Device, Values
-from camcue_ros.perception.structure.floor_plan import FloorPlan
-from camcue_ros.scene.landmark import Landmark
+from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.objects import MapObject
 
 HEADINGS = np.radians(np.arange(0, 360, 7.5)).astype(np.float32)
 _THROUGH_WALL = 0.1
@@ -53,7 +53,7 @@ class PoseGrid:
             device,
         )
 
-    def in_sight_of(self, landmark: Landmark) -> Array:
+    def in_sight_of(self, landmark: MapObject) -> Array:
         """(n,) 1 where no wall stands between a place and the landmark, and little where one does."""
         targets = (landmark.nearest(self.places) + landmark.centre[:2]) / 2
         walled = ndimage.binary_dilation(self.plan.wall)

@@ -10,7 +10,7 @@ from camcue_ros.geometry.device import Device, Values
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 from camcue_ros.grounding.place import bell, stated_gap
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Relation
-from camcue_ros.scene.landmark import Landmark
+from camcue_ros.object_map.objects import MapObject
 
 RELATIONS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG, Relation.BEARING, Relation.IN_VIEW)
 _UNIT = np.stack([np.cos(HEADINGS), np.sin(HEADINGS)])
@@ -23,7 +23,7 @@ def _around(device: Device, yaws: float | Array, width: float | Array) -> Values
     return device.xp.exp((cosines - 1) / widths**2) / widths
 
 
-def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: float, turn: float) -> Values:
+def fit(grid: PoseGrid, constraint: Constraint, landmark: MapObject, half_fov: float, turn: float) -> Values:
     """(n, headings) likelihoods, up to a constant. `turn` is added to where the camera is aimed."""
     places, around, relation = grid.places, partial(_around, grid.device), constraint.relation
     gap = landmark.distance(places)
@@ -74,7 +74,7 @@ def fit(grid: PoseGrid, constraint: Constraint, landmark: Landmark, half_fov: fl
 
 
 def natural(
-    grid: PoseGrid, relation: Relation, whole: Landmark, part: Landmark, turn: float
+    grid: PoseGrid, relation: Relation, whole: MapObject, part: MapObject, turn: float
 ) -> Values | None:
     """(n, headings) for the way that someone so placed faces unless told otherwise; None if any way."""
     places, around = grid.places, partial(_around, grid.device)

@@ -13,7 +13,9 @@ from camcue_ros.grounding import heading
 from camcue_ros.grounding.absence import check_presence
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.modes import Mode, find_modes
+from camcue_ros.grounding.reference import whole_of
 from camcue_ros.grounding.solver import Solver
+from camcue_ros.language.request import Request
 from camcue_ros.language.schema import (
     ROBOT,
     ROOM,
@@ -22,14 +24,13 @@ from camcue_ros.language.schema import (
     Posture,
     Relation,
     Thing,
-    ViewpointParser,
 )
 from camcue_ros.language.wording import describe
+from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import MapObject
 from camcue_ros.query import Alternative
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.reference import whole_of
-from camcue_ros.scene.scene import Scene
-from camcue_ros.stages import Grounding, QueryContext
+from camcue_ros.stages import Grounding
+from camcue_ros.views.scene import Scene
 
 _MAX_MODES = 4
 _RESTING_PITCH = np.radians(-8)  # people look a little below the horizon
@@ -37,30 +38,25 @@ _STEEPEST = np.radians(40)
 
 
 class LandmarkGrounder:
-    def __init__(self, settings: Settings, parser: ViewpointParser, device: Device = HOST) -> None:
+    def __init__(self, settings: Settings, device: Device = HOST) -> None:
         self._camera = settings.camera
-        self._parser = parser
         self._grid_over = lru_cache(1)(partial(PoseGrid.over, device=device))
 
-    def ground(self, context: QueryContext) -> Grounding:
-        scene = context.scene
-        description = self._parser.parse(context.query.viewpoint)
-        context.details["parser"] = self._parser.name
-        if not description.constraints:
+    def ground(self, request: Request, scene: Scene) -> Grounding:
+        description, object_map = request.description, scene.object_map
+        if description is None or not description.constraints:
             raise NotUnderstoodError(
                 "The viewpoint names no place or heading. Say where the camera is by objects in the room, "
                 "as in 'at the desk, facing the window'."
             )
-        missing = check_presence(description, scene)
-        if missing:
-            context.details["not_found"] = ", ".join(thing.noun for thing in missing)
+        missing = check_presence(description, object_map)
 
-        grid = self._grid_over(scene.floor_plan)
-        solution = Solver(description, scene, grid, context.intrinsics.horizontal_fov / 2).solve()
+        grid = self._grid_over(object_map.floor_plan)
+        solution = Solver(description, object_map, grid, scene.camera.horizontal_fov / 2).solve()
         modes = find_modes(solution.posterior, grid, _MAX_MODES)
         readings = [solution.meant(*mode.cell) for mode in modes]
         best, *others = (
-            Alternative(self._pose(mode, description, meant, scene), mode.probability)
+            Alternative(self._pose(mode, description, meant, object_map), mode.probability)
             for mode, meant in zip(modes, readings, strict=True)
         )
         unfound = {ROOM, ROBOT, *(thing.noun for thing in missing)}
@@ -72,14 +68,17 @@ class LandmarkGrounder:
             describe(description),
             description.unused_words,
             tuple(dict.fromkeys(item for thing, item in readings[0].items() if thing.noun not in unfound)),
+            details={"not_found": ", ".join(thing.noun for thing in missing)} if missing else {},
         )
 
-    def _pose(self, mode: Mode, description: Description, meant: dict[Thing, Landmark], scene: Scene) -> Pose:
-        if _is_the_robots_own(description):
-            robot = scene.robot_camera_pose
+    def _pose(
+        self, mode: Mode, description: Description, meant: dict[Thing, MapObject], object_map: ObjectMap
+    ) -> Pose:
+        robot = object_map.robot_camera_pose
+        if robot is not None and _is_the_robots_own(description):
             said = description.pitch_degrees
             return camera_at(robot[:3, 3], mode.yaw, pitch_of(robot) if said is None else np.radians(said))
-        position = np.append(mode.place, scene.floor_plan.floor_z + self._height(description))
+        position = np.append(mode.place, object_map.floor_plan.floor_z + self._height(description))
         aims = [
             np.arctan2(item.centre[2] - position[2], np.linalg.norm(item.centre[:2] - mode.place))
             for item in _looked_at(description, meant)
@@ -109,7 +108,7 @@ def _is_the_robots_own(description: Description) -> bool:
     return bool(own) and all(own) and description.height is None and description.posture is None
 
 
-def _looked_at(description: Description, meant: dict[Thing, Landmark]) -> list[Landmark]:
+def _looked_at(description: Description, meant: dict[Thing, MapObject]) -> list[MapObject]:
     for relations in ((Relation.FACING, Relation.SQUARE_ON), (Relation.IN_VIEW, Relation.AT)):
         things = [whole_of(c.thing) for c in description.constraints if c.relation in relations]
         targets = [

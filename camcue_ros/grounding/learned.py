@@ -4,13 +4,15 @@ import math
 from dataclasses import replace
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import CheckpointError, NotFoundError, NotUnderstoodError
+from camcue_ros.errors import CheckpointError, NotUnderstoodError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import angle_between, distance_between
+from camcue_ros.language.request import Request
 from camcue_ros.models.camcue.sample import Camera, Sample
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import Alternative
-from camcue_ros.stages import Grounder, Grounding, QueryContext
+from camcue_ros.stages import Grounder, Grounding
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.selection import select_views
 
 CONTEXT_VIEWS = 4
@@ -31,21 +33,24 @@ class LearnedGrounder:
             )
         self._vlm, self._search = vlm, search
 
-    def ground(self, context: QueryContext) -> Grounding:
-        query, scene = context.query, context.scene
-        rough = self._rough(context)
+    def ground(self, request: Request, scene: Scene) -> Grounding:
+        """The network places any words somewhere, so the search's NotFoundError stands."""
+        query, details = request.spoken, {}
+        try:
+            rough: Grounding | None = self._search.ground(request, scene)
+        except NotUnderstoodError as error:
+            rough, details["search_failed"] = None, str(error)
         if rough is None:
-            views = scene.best_views(query.viewpoint, CONTEXT_VIEWS)
+            views = scene.views_showing(query.viewpoint, CONTEXT_VIEWS)
         else:
-            views = select_views(scene.views, rough.camera_pose, context.intrinsics, CONTEXT_VIEWS)
-        context.details["grounding_stamps_ns"] = " ".join(str(view.keyframe.stamp_ns) for view in views)
+            views = select_views(scene.views, rough.camera_pose, scene.camera, CONTEXT_VIEWS)
+        details["grounding_stamps_ns"] = " ".join(str(view.keyframe.stamp_ns) for view in views)
 
         images = tuple(view.image for view in views)
         cameras = tuple(Camera(view.intrinsics, view.camera_pose) for view in views)
         first_pass = self._vlm.first_pass(
             Sample(images, cameras, query.viewpoint, query.question, query.options)
         )
-        context.first_pass = first_pass
         certainty = min(first_pass.certainty, _MOST_CERTAIN)
         if rough is None:
             found = Grounding(first_pass.camera_pose, _UNCONFIRMED * certainty, "learned")
@@ -53,18 +58,13 @@ class LearnedGrounder:
             found = _weigh(first_pass.camera_pose, certainty, rough)
         # The search's doubt lies around its poses. Nothing says where the network's does.
         placed = found.confidence + sum(other.confidence for other in found.alternatives)
-        return replace(found, astray=max(0.0, 1 - placed))
-
-    def _rough(self, context: QueryContext) -> Grounding | None:
-        try:
-            return self._search.ground(context)
-        except (NotFoundError, NotUnderstoodError) as error:
-            context.details["search_failed"] = str(error)
-            return None
+        return replace(
+            found, astray=max(0.0, 1 - placed), first_pass=first_pass, details={**found.details, **details}
+        )
 
 
 def _weigh(camera_pose: Pose, certainty: float, rough: Grounding) -> Grounding:
-    """The network and the search as two witnesses. Where they differ, the search's pose is an alternative."""
+    """The network and the search as independent estimates. Where they differ, both poses are given."""
     agreement = _agreement(camera_pose, rough.camera_pose)
     either_is_right = 1 - (1 - certainty) * (1 - rough.confidence)
     only_ours_is_right = _alone(certainty, rough.confidence)
@@ -88,6 +88,6 @@ def _agreement(first: Pose, second: Pose) -> float:
 
 
 def _alone(chance: float, rivals_chance: float) -> float:
-    """That a witness is right, given that it and its rival cannot both be."""
+    """That an estimate is right, given that it and its rival cannot both be."""
     both = chance * rivals_chance
     return (chance - both) / (1 - both)

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Relation
-from camcue_ros.scene.landmark import Landmark
+from camcue_ros.object_map.objects import MapObject
 
 # The usual gap to the thing, and its spread, in metres.
 _GAPS = {
@@ -28,12 +28,12 @@ def bell(offset: Array, width: float | Array) -> Array:
     return (1 + (offset / width) ** 2 / 6) ** -3.5
 
 
-def stated_gap(metres: float, landmark: Landmark) -> float:
+def stated_gap(metres: float, landmark: MapObject) -> float:
     """People judge a distance to the body of a thing, a little beyond its nearest point."""
-    return metres - min(_MAX_INSET, landmark.size[1] / 2, metres / 3) * bool(landmark.sightings)
+    return metres - min(_MAX_INSET, landmark.size[1] / 2, metres / 3) * landmark.is_solid
 
 
-def fit(places: Array, constraint: Constraint, landmark: Landmark, other: Landmark | None) -> Array:
+def fit(places: Array, constraint: Constraint, landmark: MapObject, other: MapObject | None) -> Array:
     """(n,) likelihoods, up to a constant."""
     relation = constraint.relation
     gap = landmark.distance(places)
@@ -57,13 +57,13 @@ def fit(places: Array, constraint: Constraint, landmark: Landmark, other: Landma
     return bell(gap - usual, spread) * _direction(places, constraint, landmark, other)
 
 
-def _within_room(gap: Array, constraint: Constraint, landmark: Landmark) -> Array:
+def _within_room(gap: Array, constraint: Constraint, landmark: MapObject) -> Array:
     if constraint.relation is Relation.ENTERING:
         return bell(gap, 0.5)
     return bell(gap, 0.6 if constraint.thing.part else 0.3)
 
 
-def _direction(places: Array, constraint: Constraint, landmark: Landmark, other: Landmark | None) -> Array:
+def _direction(places: Array, constraint: Constraint, landmark: MapObject, other: MapObject | None) -> Array:
     relation, front = constraint.relation, landmark.front
     # "Left of the sofa" is as someone facing it sees it; the robot has a left of its own.
     left = np.array([front[1], -front[0]]) * (-1 if landmark.name == ROBOT else 1)
@@ -85,7 +85,7 @@ def _direction(places: Array, constraint: Constraint, landmark: Landmark, other:
     return np.ones(len(places))
 
 
-def _side(places: Array, landmark: Landmark, direction: Array, spread: float = 0.3) -> Array:
+def _side(places: Array, landmark: MapObject, direction: Array, spread: float = 0.3) -> Array:
     """Out from the landmark along `direction`, whose length is how sure that is."""
     sureness = float(np.linalg.norm(direction))
     if sureness < 1e-6:
@@ -99,7 +99,7 @@ def _side(places: Array, landmark: Landmark, direction: Array, spread: float = 0
     return sureness * expit((out + 0.1) / 0.08) * bell(offset @ across, width) + 0.3 * (1 - min(sureness, 1))
 
 
-def _between(places: Array, first: Landmark, second: Landmark) -> Array:
+def _between(places: Array, first: MapObject, second: MapObject) -> Array:
     """Where the two lie in opposite directions, and most of all halfway."""
     to_first, to_second = (
         0.7 * item.nearest(places) + 0.3 * item.centre[:2] - places for item in (first, second)

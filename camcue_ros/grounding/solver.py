@@ -15,11 +15,10 @@ from camcue_ros.geometry.device import Values
 from camcue_ros.grounding import heading, place
 from camcue_ros.grounding.grid import HEADINGS, PoseGrid
 from camcue_ros.grounding.readings import second_reading
-from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
-from camcue_ros.scene.landmark import Landmark, Referent
-from camcue_ros.scene.reference import whole_of
-from camcue_ros.scene.scene import Scene
-from camcue_ros.scene.vocabulary import contents_of
+from camcue_ros.grounding.reference import Referent, Resolver, whole_of
+from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Posture, Relation, Thing
+from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import Kind, MapObject
 
 _MISHEARD = 0.1  # the chance that a constraint is wrong
 _MISSED = 0.03  # the weight of the thing meant being none of its instances
@@ -33,12 +32,12 @@ _HALF_TURN_MEAN = ndimage.uniform_filter1d(np.eye(len(HEADINGS)), len(HEADINGS) 
 @dataclass(frozen=True, eq=False)
 class Solution:
     posterior: Values  # (places, headings), summing to 1
-    readings: dict[Thing, list[tuple[Landmark, Values]]]  # each instance's share of each thing's likelihood
+    readings: dict[Thing, list[tuple[MapObject, Values]]]  # each instance's share of each thing's likelihood
 
-    def meant(self, place_index: int, heading_index: int) -> dict[Thing, Landmark]:
+    def meant(self, place_index: int, heading_index: int) -> dict[Thing, MapObject]:
         """The instance of each thing that best explains one pose."""
 
-        def at_pose(reading: tuple[Landmark, Values]) -> float:
+        def at_pose(reading: tuple[MapObject, Values]) -> float:
             return float(
                 reading[1][place_index, heading_index % reading[1].shape[1]]
             )  # it may have one column
@@ -49,8 +48,11 @@ class Solution:
 class Solver:
     """Solves one description."""
 
-    def __init__(self, description: Description, scene: Scene, grid: PoseGrid, half_fov: float) -> None:
-        self._description, self._scene, self._grid, self._half_fov = description, scene, grid, half_fov
+    def __init__(
+        self, description: Description, object_map: ObjectMap, grid: PoseGrid, half_fov: float
+    ) -> None:
+        self._description, self._grid, self._half_fov = description, grid, half_fov
+        self._resolver = Resolver(object_map)
         self._turn = float(np.radians(description.turn_degrees))
         relations = {constraint.relation for constraint in description.constraints}
         self._aimed = any(c.relation in _AIMS or c.across == 0 for c in description.constraints)
@@ -90,33 +92,35 @@ class Solver:
         return Solution(posterior / posterior.sum(), readings)
 
     def _referents(self, thing: Thing, rivals: list[Thing]) -> list[Referent]:
-        referents = self._scene.resolve(thing)[:_MAX_REFERENTS]
+        referents = self._resolver.resolve(thing)[:_MAX_REFERENTS]
         if "other" in thing.modifiers:
             namesakes = [rival for rival in rivals if rival.noun == thing.noun and rival != thing]
-            taken = [best.landmark for rival in namesakes for best in self._scene.resolve(rival)[:1]]
+            taken = [best.landmark for rival in namesakes for best in self._resolver.resolve(rival)[:1]]
             referents = [replace(r, weight=r.weight * 0.2) if r.landmark in taken else r for r in referents]
         best = max((referent.weight for referent in referents), default=0.0)
         return [referent for referent in referents if referent.weight > 0.02 * best]
 
-    def _all_of(self, constraints: list[Constraint], whole: Landmark) -> Values:
+    def _all_of(self, constraints: list[Constraint], whole: MapObject) -> Values:
         grid = self._grid
-        in_sight = grid.in_sight_of(whole) if whole.sightings else np.ones(len(grid.places))
+        in_sight = grid.in_sight_of(whole) if whole.is_solid else np.ones(len(grid.places))
         likelihood = grid.device.put(in_sight[:, None])
         for constraint in constraints:
-            pieces = [piece for piece in self._scene.parts(whole, constraint.thing) if piece.weight > 0.05]
+            pieces = [piece for piece in self._resolver.parts(whole, constraint.thing) if piece.weight > 0.05]
             fits = sum(float(piece.weight) * self._fit(constraint, whole, piece.landmark) for piece in pieces)
-            if (rival := second_reading(constraint, self._description)) and whole.sightings:
+            if (rival := second_reading(constraint, self._description)) and whole.is_solid:
                 fits = (1 - rival.chance) * fits + rival.chance * self._fit(rival.constraint, whole, whole)
             likelihood = likelihood * (_MISHEARD + (1 - _MISHEARD) * fits)
         # Constraints on one thing overlap, so their product overstates how well an instance suits them.
         return likelihood / (self._prior @ likelihood.mean(1)) ** 0.5
 
-    def _fit(self, constraint: Constraint, whole: Landmark, part: Landmark) -> Values:
+    def _fit(self, constraint: Constraint, whole: MapObject, part: MapObject) -> Values:
         grid, places = self._grid, self._grid.places
         if constraint.relation in heading.RELATIONS:
             target = whole if constraint.relation is Relation.ALONG else part
             return self._scaled(heading.fit(grid, constraint, target, self._half_fov, self._turn))
-        if contents_of(constraint.thing.noun) is not None and constraint.relation is not Relation.BETWEEN:
+        if (
+            whole.kind is Kind.AREA and whole.name not in (ROOM, ROBOT)
+        ) and constraint.relation is not Relation.BETWEEN:
             return self._by_place(place.bell(part.distance(places), 0.7))  # an area has no sharp edge
         if constraint.relation is Relation.ON and self._is_out_of_reach(whole):  # "in the microwave"
             constraint = replace(constraint, relation=Relation.AT)
@@ -141,9 +145,9 @@ class Solver:
             facing = facing @ grid.device.put(_HALF_TURN_MEAN)
         return where * (1 - self._habit + self._habit * facing / (facing.mean(1)[:, None] + 1e-9))
 
-    def _is_out_of_reach(self, landmark: Landmark) -> bool:
+    def _is_out_of_reach(self, landmark: MapObject) -> bool:
         bottom = landmark.centre[2] - landmark.size[2] / 2 - self._grid.plan.floor_z
-        return bool(landmark.sightings) and bottom > _HIGHEST_SEAT
+        return landmark.is_solid and bottom > _HIGHEST_SEAT
 
     def _by_place(self, likelihood: Array) -> Values:
         return self._scaled(self._grid.device.put(likelihood[:, None]))

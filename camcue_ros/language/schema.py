@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
+from camcue_ros.object_map import objects
+
 # Nouns that the floor plan and the memory supply, not the detector.
-ROOM = "room"  # with a part: its middle, a corner, an end, an edge
-WALL = "wall"
-ROBOT = "robot"  # "where you are", "here", "from the robot"
+ROOM = objects.ROOM  # with a part: its middle, a corner, an end, an edge
+WALL = objects.WALL
+ROBOT = objects.ROBOT  # "where you are", "here", "from the robot"
 
 
 class Part(str, Enum):

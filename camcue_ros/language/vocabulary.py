@@ -179,19 +179,3 @@ FUNCTION_WORDS = (
 KNOWN_WORDS = frozenset().union(
     NOUNS, _OTHER_NOUNS, MODIFIERS, MODIFIER_SYNONYMS, PARTS, NUMBERS, UNITS, SYNONYMS, FUNCTION_WORDS
 )
-
-_IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
-_NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
-
-
-def singular(word: str) -> str:
-    for plural, one in _IRREGULAR_PLURALS.items():
-        if word.endswith(plural):
-            return word.removesuffix(plural) + one
-    if len(word) < 3 or not word.endswith("s") or word.endswith(_NOT_PLURAL) or word == "its":
-        return word
-    if word[:-1] in NOUNS:
-        return word[:-1]
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]

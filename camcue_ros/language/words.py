@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 
 from spellchecker import SpellChecker
 
-from camcue_ros.language.vocabulary import KNOWN_WORDS, NOUNS, singular
+from camcue_ros.language.vocabulary import KNOWN_WORDS, NOUNS
+from camcue_ros.object_map.names import singular
 
 PUNCTUATION = frozenset(".,")
 

@@ -44,6 +44,11 @@ class PosedFrame:
     mount: Pose | None = None  # camera-to-base, where the robot's base is known
 
     @property
+    def frame_key(self) -> tuple[str, int]:
+        """Unlike a keyframe's id, it outlasts saving."""
+        return self.camera, int(self.stamp_ns)
+
+    @property
     def stored_image(self) -> Image | Packed:
         """As it is held, which costs no unpacking."""
         return vars(self)["image"]

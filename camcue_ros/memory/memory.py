@@ -3,9 +3,9 @@
 import itertools
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from scipy.spatial import cKDTree
 from camcue_ros.config import MemorySettings
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.memory.change import has_changed
-from camcue_ros.memory.keyframe import Keyframe, PosedFrame
+from camcue_ros.memory.keyframe import Attachment, Keyframe, PosedFrame
 from camcue_ros.memory.sharpness import sharpness
 
 _BLURRED = 0.65  # of a neighbour's sharpness
@@ -52,6 +52,12 @@ class Snapshot:
     revision: int = 0  # changes when the keyframes or their poses do
     camera_pose: Pose | None = None  # of the main camera's latest frame, kept or not
     mount: Pose | None = None
+    lineage: int = 0  # changes when the contents are replaced
+    attachments: "Attachments" = field(default_factory=dict)
+
+
+# What belongs to the memory as a whole, by name, such as its map. Each is packed only when it is saved.
+Attachments = Mapping[str, Callable[[], Attachment]]
 
 
 @dataclass(eq=False)
@@ -158,13 +164,27 @@ class Memory:
             if moved:
                 self._commit(self._slots)
 
-    def restore(self, frames: Sequence[PosedFrame]) -> None:
+    def attach(self, name: str, pack: Callable[[], Attachment], lineage: int) -> None:
+        """Keep something that was made from this lineage's keyframes, unless they have been replaced."""
+        with self._lock:
+            if lineage == self._snapshot.lineage:
+                self._snapshot = replace(
+                    self._snapshot, attachments={**self._snapshot.attachments, name: pack}
+                )
+
+    def restore(self, frames: Sequence[PosedFrame], attachments: Attachments | None = None) -> None:
         """Replace the contents with frames that were chosen earlier, as many as fit."""
         frames = list(map(_packed, frames))
         with self._lock:
-            self._commit(list(map(self._new_slot, frames)))
             camera_pose, mount = (frames[-1].camera_pose, frames[-1].mount) if frames else (None, None)
-            self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
+            # All at once, so that no reader pairs these keyframes with the last ones' attachments.
+            self._commit(
+                list(map(self._new_slot, frames)),
+                camera_pose=camera_pose,
+                mount=mount,
+                lineage=self._snapshot.lineage + 1,
+                attachments=attachments or {},
+            )
 
     def clear(self) -> None:
         self.restore(())
@@ -212,7 +232,7 @@ class Memory:
         slot.sharpness = sharp
         return slot
 
-    def _commit(self, slots: list[_Slot]) -> None:
+    def _commit(self, slots: list[_Slot], **changes: Any) -> None:
         places = np.reshape([slot.place for slot in slots], (-1, 13))
         self._spacing = 1.0
         while len(slots) >= self._settings.max_keyframes:
@@ -224,7 +244,9 @@ class Memory:
             slots, places = slots[:index] + slots[index + 1 :], np.delete(places, index, axis=0)
         self._slots, self._places = slots, places
         keyframes = tuple(slot.keyframe for slot in slots)
-        self._snapshot = replace(self._snapshot, keyframes=keyframes, revision=self._snapshot.revision + 1)
+        self._snapshot = replace(
+            self._snapshot, keyframes=keyframes, revision=self._snapshot.revision + 1, **changes
+        )
 
 
 def _most_redundant(places: Array) -> tuple[int, float]:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,12 @@ from camcue_ros.errors import RecordingError
 from camcue_ros.files import replacing
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.keyframe import Attachment, Keyframe
+from camcue_ros.memory.memory import Attachments, Memory
 from camcue_ros.memory.packed import Packed
 
 SUFFIX = ".camcue"
-_FORMAT, _VERSION = "camcue-memory", 2
+_FORMAT, _VERSION = "camcue-memory", 3
 _FIRST_VERSION = 2
 _MANIFEST = "manifest.json"
 _UNPACKERS = 2  # threads
@@ -58,18 +59,21 @@ def is_saved_memory(path: Path) -> bool:
 
 
 def save_memory(memory: Memory, path: Path, world_frame: str) -> None:
-    write_keyframes(memory.snapshot().keyframes, path, world_frame)
+    snapshot = memory.snapshot()
+    write_keyframes(snapshot.keyframes, path, world_frame, snapshot.attachments)
 
 
-def write_keyframes(keyframes: Sequence[Keyframe], path: Path, world_frame: str) -> None:
+def write_keyframes(
+    keyframes: Sequence[Keyframe], path: Path, world_frame: str, attachments: Attachments | None = None
+) -> None:
     """Whatever happens meanwhile, `path` holds either the earlier file or the whole new one."""
     try:
         with (
             _saving,
-            replacing(path) as partial,
-            zipfile.ZipFile(partial, "w") as archive,
+            replacing(path) as unfinished,
+            zipfile.ZipFile(unfinished, "w") as archive,
         ):
-            _write(archive, keyframes, world_frame)
+            _write(archive, keyframes, world_frame, attachments or {})
     except OSError as error:
         raise RecordingError(
             f"Cannot save the memory to {path}: {error.strerror}. Any earlier save is intact. "
@@ -79,10 +83,14 @@ def write_keyframes(keyframes: Sequence[Keyframe], path: Path, world_frame: str)
 
 def load_memory(memory: Memory, path: Path, world_frame: str) -> None:
     """Replace the memory's contents. If the file is refused, they stay as they were."""
-    memory.restore(read_keyframes(path, world_frame))
+    memory.restore(*read_memory(path, world_frame))
 
 
 def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]:
+    return read_memory(path, world_frame)[0]
+
+
+def read_memory(path: Path, world_frame: str | None = None) -> tuple[list[Keyframe], Attachments]:
     """With a `world_frame`, a memory that was recorded in another is refused."""
     if not path.is_file():
         names = ", ".join(sorted(other.stem for other in path.parent.glob(f"*{SUFFIX}"))) or "none"
@@ -93,8 +101,10 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
             _check(manifest, path, world_frame)
             entries = enumerate(manifest["keyframes"])
             keyframes = (_read_keyframe(archive, *entry) for entry in entries)
+            whole = _read_attachments(archive, manifest.get("attachments", {}))  # from version 3 on
+            attachments = {name: partial(dict, arrays) for name, arrays in whole.items()}
             with ThreadPoolExecutor(_UNPACKERS) as pool:
-                return list(pool.map(_with_thumbnails, keyframes))
+                return list(pool.map(_with_thumbnails, keyframes)), attachments
     except PermissionError:
         raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
     except (OSError, *_DAMAGE) as error:
@@ -103,12 +113,17 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
         ) from None
 
 
-def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame: str) -> None:
+def _write(
+    archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame: str, attachments: Attachments
+) -> None:
     def put(array: Array) -> str:
         name = f"{len(archive.filelist)}.npy"
         with archive.open(name, "w") as member:
             np.save(member, array, allow_pickle=False)
         return name
+
+    def put_all(named: dict[str, Attachment]) -> dict[str, dict[str, str]]:
+        return {key: {name: put(array) for name, array in arrays.items()} for key, arrays in named.items()}
 
     def describe(keyframe: Keyframe) -> dict[str, Any]:
         image, depth = keyframe.packed()
@@ -121,14 +136,12 @@ def _write(archive: zipfile.ZipFile, keyframes: Sequence[Keyframe], world_frame:
             "image": put(image.data),
             "depth": None if depth is None else put(depth.data),
             "depth_step": None if depth is None else depth.step,
-            "attachments": {
-                model: {name: put(array) for name, array in attachment.items()}
-                for model, attachment in keyframe.attachments.copy().items()  # another thread may be adding
-            },
+            "attachments": put_all(keyframe.attachments.copy()),  # another thread may be adding
         }
 
     entries = list(map(describe, keyframes))
     manifest = {"format": _FORMAT, "version": _VERSION, "world_frame": world_frame, "keyframes": entries}
+    manifest["attachments"] = put_all({name: pack() for name, pack in attachments.items()})
     archive.writestr(_MANIFEST, json.dumps(manifest))
 
 
@@ -150,10 +163,7 @@ def _check(manifest: Any, path: Path, world_frame: str | None) -> None:
 
 
 def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe:
-    def get(name: str) -> Array:
-        with archive.open(name) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
-
+    get = partial(_read_array, archive)
     intrinsics = Intrinsics(**entry["intrinsics"])
     size = (intrinsics.height, intrinsics.width)
     image, depth = get(entry["image"]), get(entry["depth"]) if entry["depth"] else None
@@ -168,11 +178,20 @@ def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe
         mount=_pose(entry["mount"]) if entry["mount"] else None,
         image=Packed(image, (*size, 3)),
         depth=None if depth is None else Packed(depth, size, entry["depth_step"]),
-        attachments={
-            model: {name: get(member) for name, member in dict(members).items()}
-            for model, members in dict(entry["attachments"]).items()
-        },
+        attachments=_read_attachments(archive, entry["attachments"]),
     )
+
+
+def _read_attachments(archive: zipfile.ZipFile, entries: Any) -> dict[str, Attachment]:
+    return {
+        key: {name: _read_array(archive, member) for name, member in dict(members).items()}
+        for key, members in dict(entries).items()
+    }
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def _with_thumbnails(keyframe: Keyframe) -> Keyframe:

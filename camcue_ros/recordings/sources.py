@@ -8,8 +8,8 @@ from pathlib import Path
 from camcue_ros.config import Settings
 from camcue_ros.errors import RecordingError
 from camcue_ros.memory.keyframe import Keyframe, PosedFrame
-from camcue_ros.memory.memory import Memory, Verdict
-from camcue_ros.memory.store import SUFFIX, is_saved_memory, read_keyframes
+from camcue_ros.memory.memory import Attachments, Memory, Verdict
+from camcue_ros.memory.store import SUFFIX, is_saved_memory, read_memory
 from camcue_ros.progress import Progress, silent
 from camcue_ros.recordings.bag import play_bag
 from camcue_ros.recordings.bag_file import is_bag
@@ -27,7 +27,7 @@ def remember(
         for frame in folder.frames(memory.wants, progress):
             memory.judge(frame)
     elif is_saved_memory(source):
-        memory.restore(_saved_frames(source, settings))
+        memory.restore(*_saved(source, settings))
     else:
         deque(play_bag(source, settings, memory, progress, camera_info), maxlen=0)
     return memory
@@ -38,7 +38,7 @@ def read_frames(source: Path, settings: Settings, camera_info: Path | None = Non
     if folder := _open_folder(source, settings, camera_info):
         yield from folder.frames()
     elif is_saved_memory(source):
-        yield from _saved_frames(source, settings)
+        yield from _saved(source, settings)[0]
     else:
         passing = _PassThrough(settings)
         for _ in play_bag(source, settings, passing, camera_info=camera_info):
@@ -64,13 +64,14 @@ def _open_folder(source: Path, settings: Settings, camera_info: Path | None) -> 
     )
 
 
-def _saved_frames(source: Path, settings: Settings) -> list[Keyframe]:
-    keyframes = read_keyframes(source)
-    return (
-        keyframes
-        if settings.input.use_depth
-        else [replace(k, image=k.stored_image, depth=None, attachments={}) for k in keyframes]
-    )
+def _saved(source: Path, settings: Settings) -> tuple[list[Keyframe], Attachments]:
+    keyframes, attachments = read_memory(source)
+    if not settings.input.use_depth:
+        keyframes = [
+            k if k.stored_depth is None else replace(k, image=k.stored_image, depth=None, attachments={})
+            for k in keyframes
+        ]
+    return keyframes, attachments
 
 
 class _PassThrough(Memory):

@@ -26,7 +26,7 @@ from camcue_ros.report.style import (
     font,
     wrap,
 )
-from camcue_ros.scene.scene import Scene
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
 _MARGIN, _GAP, _TITLE = 32, 8, 28
@@ -50,6 +50,7 @@ class _Line:
 
 
 def draw_result(result: Result, scene: Scene) -> Image:
+    scene = scene.on_level(scene.object_map.level_at(result.camera_pose[:3, 3]))
     columns = {_MARGIN: _viewpoint_lines(result), _RIGHT: _answer_lines(result)}
     rule = _MARGIN + max(sum(line.height for line in lines) for lines in columns.values())
     top = rule + 16 + _TITLE
@@ -70,9 +71,12 @@ def draw_result(result: Result, scene: Scene) -> Image:
     _meter(draw, _MARGIN + _PLAN_WIDTH, top, "pose confidence", result.evidence.pose_confidence)
     _paste(canvas, draw_plan(result, scene, context, (_PLAN_WIDTH, _PANELS_HEIGHT)), _MARGIN, top)
     _title(draw, _RIGHT, top, "Imagined view")
-    _meter(draw, _RIGHT + _VIEW_WIDTH, top, "trust", result.evidence.view_trust)
-    _paste(canvas, _marked_view(result.view), _RIGHT, top)
-    _context_frames(canvas, context, top + _PANELS_HEIGHT - _FRAME_HEIGHT)
+    if result.view is None:
+        draw.text((_RIGHT, top), "None: a map file holds no frames.", MUTED, font(16))
+    else:
+        _meter(draw, _RIGHT + _VIEW_WIDTH, top, "trust", result.evidence.view_trust)
+        _paste(canvas, _marked_view(result.view), _RIGHT, top)
+        _context_frames(canvas, context, top + _PANELS_HEIGHT - _FRAME_HEIGHT)
     _footer(draw, result, top + _PANELS_HEIGHT + 22)
     return np.array(canvas)
 

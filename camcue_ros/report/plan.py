@@ -11,12 +11,11 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Image, Pose
 from camcue_ros.geometry.poses import yaw_of
-from camcue_ros.perception.structure.floor_plan import FloorPlan
-from camcue_ros.perception.structure.voxels import VOXEL
-from camcue_ros.perception.structure.walls import main_direction
+from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
+from camcue_ros.object_map.objects import POINT_SPACING
 from camcue_ros.query import LandmarkUsed, Result
 from camcue_ros.report.style import GOAL, INK, LANDMARK, MUTED, PANEL, PAPER, POSE, RULE, Colour, font, wrap
-from camcue_ros.scene.scene import Scene
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
 _MAX_REACH = 16.0  # metres shown on each side of the pose
@@ -44,12 +43,17 @@ class _Map:
 
 
 def draw_plan(result: Result, scene: Scene, context: Sequence[View], size: tuple[int, int]) -> Image:
-    page = _frame(scene.floor_plan, result.camera_pose[:2, 3], size)
+    page = _frame(scene.object_map.floor_plan, result.camera_pose[:2, 3], size)
     image = _room(scene, page)
-    _walls(image, scene.floor_plan, page)
+    _walls(image, scene.object_map.floor_plan, page)
     landmarks = _distinct(result.evidence.landmarks)
     outlines = [_outline(landmark, page) for landmark in landmarks]
-    _field_of_view(image, page, result.camera_pose, result.view.intrinsics.horizontal_fov)
+    _field_of_view(
+        image,
+        page,
+        result.camera_pose,
+        (result.view.intrinsics if result.view else scene.camera).horizontal_fov,
+    )
     for outline in outlines:
         cv2.polylines(image, [_fixed(outline)], True, LANDMARK, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
     markers = [_marker(image, page, view.camera_pose, INK, 10) for view in reversed(context)]
@@ -86,8 +90,8 @@ def _frame(plan: FloorPlan, position: Array, size: tuple[int, int]) -> _Map:
 
 def _room(scene: Scene, page: _Map) -> Image:
     """The colour of the highest point over each spot, paled."""
-    plan, (points, colours) = scene.floor_plan, scene.cloud()
-    step = max(2, round(page.scale * VOXEL / 2))  # pixels to a cell
+    plan, (points, colours) = scene.object_map.floor_plan, scene.object_map.coloured_points()
+    step = max(2, round(page.scale * POINT_SPACING / 2))  # pixels to a cell
     columns, rows = (-(-side // step) for side in page.size)
     cells = np.floor(page.pixels(points[:, :2]) / step).astype(int)
     shown = ((cells >= 0) & (cells < (columns, rows))).all(1) & (points[:, 2] < plan.floor_z + _CUT_HEIGHT)
@@ -111,7 +115,7 @@ def _walls(image: Image, plan: FloorPlan, page: _Map) -> None:
     standing = ndimage.binary_dilation(plan.wall & (plan.height > 0), np.ones((3, 3)))
     thickness = max(2, round(0.11 * page.scale))
     for wall in plan.walls:
-        offsets = np.linspace(-wall.length / 2, wall.length / 2, round(wall.length / VOXEL) + 2)
+        offsets = np.linspace(-wall.length / 2, wall.length / 2, round(wall.length / POINT_SPACING) + 2)
         places = wall.centre - 0.03 * wall.normal + offsets[:, None] * wall.along
         runs = ndimage.find_objects(ndimage.label(standing[plan.cells(places)])[0])
         lines = [_fixed(page.pixels(places[run][[0, -1]])) for run in runs]

@@ -20,7 +20,7 @@ class Archive:
         )
         name = settings.node.autosave
         self._autosave_path = named_memory_path(self._folder, name) if name else None
-        self._autosaved: tuple[int, int] | None = None  # None: autosave may not write
+        self._autosaved: tuple[object, ...] | None = None  # None: autosave may not write
         self._autosaving = threading.Lock()
         self.restored = not name  # frames taken before this would be replaced
         self.problem = ""
@@ -58,12 +58,18 @@ class Archive:
             if self._autosave_path is None or self._autosaved in (None, state) or not snapshot.keyframes:
                 return
             try:
-                write_keyframes(snapshot.keyframes, self._autosave_path, self._world_frame)
+                write_keyframes(
+                    snapshot.keyframes, self._autosave_path, self._world_frame, snapshot.attachments
+                )
                 self._autosaved, self.problem = state, ""
             except RecordingError as error:
                 self.problem = f"Autosave failed. {error}"
 
 
-def _state(snapshot: Snapshot) -> tuple[int, int]:
+def _state(snapshot: Snapshot) -> tuple[object, ...]:
     """Indexing counts as a change, so that a restart need not repeat it."""
-    return snapshot.revision, sum(len(keyframe.attachments) for keyframe in snapshot.keyframes)
+    return (
+        snapshot.revision,
+        snapshot.attachments,
+        sum(len(keyframe.attachments) for keyframe in snapshot.keyframes),
+    )

@@ -15,7 +15,7 @@ from camcue_ros.query import Result
 from camcue_ros.ros import messages
 from camcue_ros.ros.markers import no_markers, to_markers
 from camcue_ros.ros.qos import latched
-from camcue_ros.scene.scene import Scene
+from camcue_ros.views.scene import Scene
 
 _SAME_INSTANT_NS = 1_000_000
 

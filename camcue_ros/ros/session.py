@@ -24,7 +24,8 @@ from camcue_ros.sensors.intake import Intake
 
 if TYPE_CHECKING:
     from camcue_ros.pipeline import Pipeline
-    from camcue_ros.scene.scene import Scene
+    from camcue_ros.views.scene import Scene
+    from camcue_ros.views.view import View
 
 _CLOUD_PERIOD = 3.0  # seconds
 _RETRY_SECONDS = 60.0
@@ -43,7 +44,7 @@ class Session:
         self.outputs = Outputs(node, settings)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
-        self._shown: Scene | None = None
+        self._shown: tuple[View, ...] = ()
         self._cloud_due_at = 0.0
 
     def problems(self) -> list[str]:
@@ -75,8 +76,10 @@ class Session:
         return header, result
 
     def eye_level(self) -> float:
-        """The world's z at a standing person's eyes."""
-        return self._loaded_pipeline().scene().floor_plan.floor_z + self.settings.camera.standing_height
+        """The world's z at a standing person's eyes, on the robot's storey."""
+        known = self._loaded_pipeline().scene().object_map
+        level = 0 if known.robot_camera_pose is None else known.level_at(known.robot_camera_pose[:3, 3])
+        return known.levels[level].floor_plan.floor_z + self.settings.camera.standing_height
 
     def load(self, name: str) -> str:
         outcome = self.archive.load(name)
@@ -128,10 +131,10 @@ class Session:
         return self.outputs.cloud_is_watched and time.monotonic() >= self._cloud_due_at
 
     def _show(self, scene: "Scene") -> None:
-        if scene is not self._shown:
-            self.outputs.publish_cloud(*scene.cloud())
-            self._shown, self._cloud_due_at = scene, time.monotonic() + _CLOUD_PERIOD
+        if scene.views != self._shown:
+            self.outputs.publish_cloud(*scene.object_map.coloured_points())
+            self._shown, self._cloud_due_at = scene.views, time.monotonic() + _CLOUD_PERIOD
 
     def _forget_room(self) -> None:
         self.outputs.erase()
-        self._shown, self._cloud_due_at = None, 0.0
+        self._shown, self._cloud_due_at = (), 0.0

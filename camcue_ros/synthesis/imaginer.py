@@ -4,6 +4,7 @@ import ctypes
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from camcue_ros.config import Settings
@@ -12,10 +13,11 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.query import ImaginedView
-from camcue_ros.stages import Imagination, QueryContext
+from camcue_ros.stages import Imagination
 from camcue_ros.synthesis.reprojection import reproject
 from camcue_ros.synthesis.synthesiser import Synthesiser
 from camcue_ros.synthesis.trust import WithheldTest, trust
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.selection import select_views
 from camcue_ros.views.view import View
 
@@ -49,28 +51,30 @@ class Imaginer:
         for synthesiser in self._synthesisers:
             synthesiser.warm_up()
 
-    def select(self, context: QueryContext, camera_pose: Pose) -> list[View]:
+    def select(self, scene: Scene, camera_pose: Pose) -> list[View]:
         """The context views, most useful first."""
         self.load()
         count = max(synthesiser.view_count for synthesiser in self._synthesisers)
-        return select_views(context.scene.views, camera_pose, context.intrinsics, count)
+        return select_views(scene.views, camera_pose, scene.camera, count)
 
-    def imagine(self, context: QueryContext, camera_pose: Pose, context_views: Sequence[View]) -> Imagination:
+    def imagine(self, scene: Scene, camera_pose: Pose, context_views: Sequence[View]) -> Imagination:
         if not context_views:
             raise NoFramesError(
                 "There are no frames to imagine a view from. Let the camera see the room first."
             )
         self.load()
-        if self._why_not_lvsm:
-            context.details["lvsm_skipped"] = self._why_not_lvsm
+        why_not_lvsm = self._why_not_lvsm
         try:
-            return self._best_of(self._synthesisers, context, camera_pose, context_views)
+            best = self._best_of(self._synthesisers, scene, camera_pose, context_views)
         except ModelError as error:
             if self._settings.synthesis.method != "auto":
                 raise
             _log.warning("Using reprojection for this view. %s", error)
-            context.details["lvsm_skipped"] = str(error)
-            return self._best_of([self._reprojection], context, camera_pose, context_views)
+            best, why_not_lvsm = (
+                self._best_of([self._reprojection], scene, camera_pose, context_views),
+                str(error),
+            )
+        return replace(best, details={**best.details, "lvsm_skipped": why_not_lvsm}) if why_not_lvsm else best
 
     def draw(self, views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics) -> ImaginedView:
         """From exactly these views, with the preferred synthesiser and no test of trust."""
@@ -78,28 +82,24 @@ class Imaginer:
         return self._synthesisers[0].render(views, camera_pose, intrinsics)
 
     def _best_of(
-        self, synthesisers: list[Synthesiser], context: QueryContext, camera_pose: Pose, views: Sequence[View]
+        self, synthesisers: list[Synthesiser], scene: Scene, camera_pose: Pose, views: Sequence[View]
     ) -> Imagination:
         """Use the one that best reproduces a keyframe near the pose, and the next if its view is poor."""
-        scores = {
-            each: self._test.psnr(each, context.scene.views, views, camera_pose) for each in synthesisers
-        }
+        scores = {each: self._test.psnr(each, scene.views, views, camera_pose) for each in synthesisers}
         attempts = []
         for synthesiser in sorted(synthesisers, key=lambda each: -(scores[each] or -math.inf)):
             used = tuple(views[: synthesiser.view_count])
-            view = synthesiser.render(used, camera_pose, context.intrinsics)
+            view = synthesiser.render(used, camera_pose, scene.camera)
             attempts.append(
                 Imagination(view, trust(float(view.seen.mean()), scores[synthesiser]), synthesiser.name, used)
             )
             if attempts[-1].trust >= self._settings.synthesis.min_trust:
                 break
         best = max(attempts, key=lambda attempt: attempt.trust)
-        context.details["view_coverage"] = f"{best.view.seen.mean():.2f}"
+        details = {"view_coverage": f"{best.view.seen.mean():.2f}"}
         for synthesiser, score in scores.items():
-            context.details[f"withheld_psnr_{synthesiser.name}"] = (
-                "untested" if score is None else f"{score:.1f}"
-            )
-        return best
+            details[f"withheld_psnr_{synthesiser.name}"] = "untested" if score is None else f"{score:.1f}"
+        return replace(best, details=details)
 
     def _lvsm_if_possible(self) -> list[Synthesiser]:
         try:

@@ -48,6 +48,10 @@ class View:
         return self.keyframe.camera_pose
 
     @property
+    def frame_key(self) -> tuple[str, int]:
+        return self.keyframe.frame_key
+
+    @property
     def stored_depth(self) -> Depth | Packed:
         return vars(self)["depth"]
 

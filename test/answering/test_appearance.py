@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from support.staged_room import StagedScene, ask, box
+from support.staged_room import ask, box, staged
 
-from camcue_ros.perception.objects.colour import NAMES, colour_shares
+from camcue_ros.object_map.colours import NAMES
+from camcue_ros.stages import Deferral
 
 RED, BLUE, GREY = (170, 30, 35), (40, 70, 170), (125, 125, 125)
-CUSHIONS = StagedScene(
+CUSHIONS = staged(
     box("cushion", (3, 1, 1), colour=RED),
     box("cushion", (2, -0.5, 1), colour=BLUE),
     box("cushion", (-3, 0, 1), colour=(50, 130, 50)),
@@ -32,7 +33,7 @@ CUSHIONS = StagedScene(
     ],
 )
 def test_colour_names(name, colour):
-    assert NAMES[colour_shares(box("box", (2, 0, 1), colour=colour)).argmax()] == name
+    assert NAMES[box("box", (2, 0, 1), colour=colour).colours.argmax()] == name
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_colour_names(name, colour):
     ],
 )
 def test_colours_come_from_pixels(question, options, expected):
-    assert ask(CUSHIONS, question, options)[0].text == expected
+    assert ask(CUSHIONS, question, options).text == expected
 
 
 @pytest.mark.parametrize(
@@ -64,15 +65,15 @@ def test_colours_come_from_pixels(question, options, expected):
     ],
 )
 def test_what_pixels_leave_open_is_passed_on_with_a_crop_of_the_object(question, options):
-    answer, context = ask(CUSHIONS, question, options)
-    assert answer is None
-    [picture] = context.focus
+    answer = ask(CUSHIONS, question, options)
+    assert isinstance(answer, Deferral)
+    [picture] = answer.focus
     assert tuple(picture[len(picture) // 2, picture.shape[1] // 2]) == BLUE
     assert 0.3 < np.all(picture == BLUE, -1).mean() < 0.8
 
 
 def test_no_crop_is_offered_when_the_object_is_ambiguous():
-    scene = StagedScene(*(box("cushion", (3, y, 1), colour=GREY) for y in (-1.5, -0.5, 0.5, 1.5)))
-    answer, context = ask(scene, "What is the cushion made of?")
-    assert answer is None
-    assert context.focus == ()
+    scene = staged(*(box("cushion", (3, y, 1), colour=GREY) for y in (-1.5, -0.5, 0.5, 1.5)))
+    answer = ask(scene, "What is the cushion made of?")
+    assert isinstance(answer, Deferral)
+    assert answer.focus == ()

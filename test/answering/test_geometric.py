@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.staged_room import CAMERA, StagedScene, ask, box
+from support.staged_room import CAMERA, ask, box, staged
 
 from camcue_ros.geometry.poses import camera_at, make_pose, transform
 from camcue_ros.query import Alternative
-from camcue_ros.stages import Grounding
+from camcue_ros.stages import Deferral, Grounding
 
 # The camera is at the origin facing +x, so +y is on its left.
 FURNITURE = (
@@ -24,7 +24,7 @@ FURNITURE = (
     box("cabinet", (5, -2.2, 1), (0.1, 1.6, 2)),
     box("bin", (6.5, -2.9, 0.5)),
 )
-ROOM = StagedScene(*FURNITURE)
+ROOM = staged(*FURNITURE)
 
 CASES = [
     ("Can I see the lamp?", "", "Yes"),
@@ -90,7 +90,7 @@ def split(options):
 @pytest.mark.slow
 @pytest.mark.parametrize(("question", "options", "expected"), CASES)
 def test_answers(question, options, expected):
-    answer, _ = ask(ROOM, question, split(options))
+    answer = ask(ROOM, question, split(options))
     assert answer.text == expected
     assert 0.5 < answer.confidence < 1
 
@@ -106,9 +106,7 @@ def test_answers_follow_neither_the_maps_origin_nor_the_order_of_options():
     ]
     pose = move @ camera_at((0, 0, 1.2), yaw=0)
     for question, options, expected in CASES:
-        assert ask(StagedScene(*moved), question, split(options)[::-1], pose=pose)[0].text == expected, (
-            question
-        )
+        assert ask(staged(*moved), question, split(options)[::-1], pose=pose).text == expected, question
 
 
 @pytest.mark.parametrize(
@@ -122,61 +120,61 @@ def test_answers_follow_neither_the_maps_origin_nor_the_order_of_options():
     ],
 )
 def test_passes_on_what_it_cannot_decide(question, missing):
-    answer, context = ask(ROOM, question)
-    assert answer is None
-    assert context.details.get("not_found_in_question") == missing
+    answer = ask(ROOM, question)
+    assert isinstance(answer, Deferral)
+    assert answer.details.get("not_found_in_question") == missing
 
 
 def test_duplicates_parts_and_faint_detections_are_not_counted():
-    scene = StagedScene(
+    scene = staged(
         box("sofa", (3, 0, 0.4), (0.9, 2, 0.8), confidence=0.99),
         box("sofa", (3, 0.6, 0.4), (0.8, 0.7, 0.7), confidence=0.95),
         *(box("sofa", (5, y, 1.5), confidence=0.4) for y in (-2, -1, 0, 1, 2)),
     )
-    answer, _ = ask(scene, "How many sofas can I see?")
+    answer = ask(scene, "How many sofas can I see?")
     assert answer.text == "1"
     assert [landmark.confidence for landmark in answer.landmarks] == [0.99]
 
 
 def test_the_instance_in_view_is_the_one_meant():
-    scene = StagedScene(box("lamp", (-2, 2, 1)), box("lamp", (3, -1, 1)), box("sofa", (3, 0.5, 0.5)))
-    assert ask(scene, "Is the lamp left or right of the sofa?")[0].text == "Right"
+    scene = staged(box("lamp", (-2, 2, 1)), box("lamp", (3, -1, 1)), box("sofa", (3, 0.5, 0.5)))
+    assert ask(scene, "Is the lamp left or right of the sofa?").text == "Right"
 
 
 def test_the_views_depth_hides_objects_only_where_it_was_seen():
     wall = np.full((CAMERA.height, CAMERA.width), 1.5, np.float32)
-    assert ask(ROOM, "Can I see the lamp?", depth=wall)[0].text == "No"
-    assert ask(ROOM, "Can I see the lamp?", depth=wall, seen=False)[0].text == "Yes"
+    assert ask(ROOM, "Can I see the lamp?", depth=wall).text == "No"
+    assert ask(ROOM, "Can I see the lamp?", depth=wall, seen=False).text == "Yes"
 
 
 def test_absence_from_a_view_that_was_never_seen_proves_nothing():
-    assert ask(ROOM, "Can I see a piano?")[0].confidence > 0.8
-    assert ask(ROOM, "Can I see a piano?", seen=False)[0].confidence == pytest.approx(0.5)
+    assert ask(ROOM, "Can I see a piano?").confidence > 0.8
+    assert ask(ROOM, "Can I see a piano?", seen=False).confidence == pytest.approx(0.5)
 
 
 def test_an_object_that_was_never_seen_could_be_on_any_side():
-    answer, context = ask(ROOM, "Is the piano on my left?")
+    answer = ask(ROOM, "Is the piano on my left?")
     assert 0.5 < answer.confidence < 0.6
-    assert context.details["not_found_in_question"] == "piano"
+    assert answer.details["not_found_in_question"] == "piano"
 
 
 def test_absence_from_the_room_is_as_sure_as_the_room_is_explored():
     walls = [box("wall", (x, 0, 1), (0.05, 4, 3)) for x in (-2, 2)]
     walls += [box("wall", (0, y, 1), (4, 0.05, 3)) for y in (-2, 2)]
-    assert ask(StagedScene(*walls), "Is there a piano?")[0].confidence > 0.85
-    assert ask(StagedScene(walls[1]), "Is there a piano?")[0].confidence < 0.7
+    assert ask(staged(*walls), "Is there a piano?").confidence > 0.85
+    assert ask(staged(walls[1]), "Is there a piano?").confidence < 0.7
 
 
 def test_a_faint_detection_places_an_object_but_with_doubt():
-    faint, sure = (StagedScene(box("door", (0, 3, 1), confidence=level)) for level in (0.25, 0.95))
-    answers = [ask(scene, "Is the door on my left?")[0] for scene in (faint, sure)]
+    faint, sure = (staged(box("door", (0, 3, 1), confidence=level)) for level in (0.25, 0.95))
+    answers = [ask(scene, "Is the door on my left?") for scene in (faint, sure)]
     assert [answer.text for answer in answers] == ["Yes", "Yes"]
     assert answers[0].confidence < 0.75 < 0.9 < answers[1].confidence
 
 
 def test_without_the_other_object_the_side_of_the_view_is_the_best_guess():
-    answer, context = ask(ROOM, "Is the lamp left or right of the piano?", ("Right", "Left"))
-    assert (answer.text, context.details["not_found_in_question"]) == ("Left", "piano")
+    answer = ask(ROOM, "Is the lamp left or right of the piano?", ("Right", "Left"))
+    assert (answer.text, answer.details["not_found_in_question"]) == ("Left", "piano")
     assert answer.confidence < 0.6
 
 
@@ -185,35 +183,35 @@ def test_without_the_other_object_the_side_of_the_view_is_the_best_guess():
     [("Is the lamp left or right of the vase?", "Left"), ("How many lamps can I see?", "1")],
 )
 def test_a_question_favours_the_reading_that_shows_its_objects(question, expected):
-    scene = StagedScene(box("lamp", (3, 0.8, 1)), box("vase", (3, -0.8, 1)))
+    scene = staged(box("lamp", (3, 0.8, 1)), box("vase", (3, -0.8, 1)))
     facing = Alternative(camera_at((0, 0, 1.2), yaw=0), 0.4)
     grounding = Grounding(camera_at((6, 0, 1.2), yaw=0), 0.6, "landmarks", (facing,))
-    answer, _ = ask(scene, question, grounding=grounding)
+    answer = ask(scene, question, grounding=grounding)
     assert answer.text == expected
     assert answer.confidence > 0.5
 
 
 def test_a_pose_from_words_leaves_doubt_where_the_answer_is_close():
-    scene = StagedScene(box("lamp", (3, 0.3, 1)), box("sofa", (0, 3, 1)))
+    scene = staged(box("lamp", (3, 0.3, 1)), box("sofa", (0, 3, 1)))
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=0), 0.9, "landmarks")
-    assert ask(scene, "Is the lamp on my left or right?")[0].confidence > 0.9
-    assert 0.5 < ask(scene, "Is the lamp on my left or right?", grounding=grounding)[0].confidence < 0.8
-    assert ask(scene, "Is the sofa on my left or right?", grounding=grounding)[0].confidence > 0.9
+    assert ask(scene, "Is the lamp on my left or right?").confidence > 0.9
+    assert 0.5 < ask(scene, "Is the lamp on my left or right?", grounding=grounding).confidence < 0.8
+    assert ask(scene, "Is the sofa on my left or right?", grounding=grounding).confidence > 0.9
 
 
 def test_other_readings_of_the_viewpoint_vote_by_their_confidence():
     turned = Alternative(camera_at((0, 0, 1.2), yaw=np.pi), 0.25)
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=0), 0.75, "landmarks", (turned,))
-    _, context = ask(ROOM, "Where is the sofa?", ("Left", "Right", "Cannot tell"), grounding=grounding)
-    chances = json.loads(context.details["option_probabilities"])
+    answer = ask(ROOM, "Where is the sofa?", ("Left", "Right", "Cannot tell"), grounding=grounding)
+    chances = json.loads(answer.details["option_probabilities"])
     assert chances == pytest.approx({"Left": 0.725, "Right": 0.275, "Cannot tell": 0}, abs=0.01)
 
 
 def test_what_the_question_takes_for_granted_picks_the_reading():
     turned = Alternative(camera_at((0, 0, 1.2), yaw=0), 0.3)
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=np.pi), 0.6, "landmarks", (turned,))
-    assert ask(ROOM, "Is the lamp on my left or right?", grounding=grounding)[0].text == "Right"
-    assert ask(ROOM, "Is the lamp that I see on my left or right?", grounding=grounding)[0].text == "Left"
+    assert ask(ROOM, "Is the lamp on my left or right?", grounding=grounding).text == "Right"
+    assert ask(ROOM, "Is the lamp that I see on my left or right?", grounding=grounding).text == "Left"
 
 
 def test_neighbours_that_one_frame_shows_apart_are_two_objects():
@@ -225,14 +223,14 @@ def test_neighbours_that_one_frame_shows_apart_are_two_objects():
 
     first = cushion(0.0, 0.99, (0.1, 0.4, 0.3, 0.6))
     apart, again = cushion(0.1, 0.98, (0.3, 0.4, 0.5, 0.6)), cushion(0.3, 0.98, (0.1, 0.4, 0.3, 0.5))
-    assert ask(StagedScene(first, apart), "How many cushions can I see?")[0].text == "2"
-    assert ask(StagedScene(first, again), "How many cushions can I see?")[0].text == "1"
+    assert ask(staged(first, apart), "How many cushions can I see?").text == "2"
+    assert ask(staged(first, again), "How many cushions can I see?").text == "1"
 
 
 def test_an_object_is_listed_under_its_surest_name_only():
-    scene = StagedScene(
+    scene = staged(
         box("bed", (0, 2.5, 0.4), (1.8, 0.9, 0.7), confidence=0.8),
         box("sofa", (0, 2.5, 0.4), (2, 0.9, 0.8)),
         box("lamp", (1.5, 2.5, 0.8), (0.3, 0.3, 1.6)),
     )
-    assert ask(scene, "What is on my left?")[0].text == "A sofa and a lamp"
+    assert ask(scene, "What is on my left?").text == "A sofa and a lamp"

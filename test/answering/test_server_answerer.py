@@ -15,8 +15,9 @@ from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CannotTellError, NotFoundError
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.language.request import Request
 from camcue_ros.query import ImaginedView, Query
-from camcue_ros.stages import Grounding, Imagination, QueryContext
+from camcue_ros.stages import Grounding, Imagination, Situation
 
 CAMERA = Intrinsics.from_field_of_view(96, 24, 1.2)
 RED = np.full((24, 96, 3), (220, 20, 20), np.uint8)  # wide, so that a real model cuts it into few tiles
@@ -30,11 +31,12 @@ def settings_for(url):
 
 def ask(url, options=COLOURS, trust=0.9, focus=()):
     query = Query("at the desk", "What colour is this picture?", options)
-    context = QueryContext(query, None, CAMERA, focus=focus)
     view = ImaginedView(RED, CAMERA, np.eye(4), np.ones((24, 96), bool))
     imagination = Imagination(view, trust, "reprojection", (SimpleNamespace(image=RED),) * 6)
-    answer = ServerAnswerer(settings_for(url)).answer(context, Grounding(np.eye(4), 1, "given"), imagination)
-    return answer, context.details["answered_from"]
+    answer = ServerAnswerer(settings_for(url)).answer(
+        Situation(Request(query), None, None, Grounding(np.eye(4), 1, "given"), imagination, focus)
+    )
+    return answer, answer.details["answered_from"]
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from support.backbones import noise, posed_sample, write_tiny_checkpoint
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings, override
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.language.request import Request
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import ImaginedView, Query
-from camcue_ros.stages import Grounding, Imagination, QueryContext
+from camcue_ros.stages import Grounding, Imagination, Situation
 
 CAMERA = Intrinsics.from_field_of_view(96, 64, 1.2)
 FRAMES = tuple(SimpleNamespace(image=noise(seed)) for seed in range(1, 7))
@@ -32,11 +33,14 @@ class Spy:
         return "A lamp.", 0.6
 
 
-def ask(vlm, trust=0.9, view=VIEW, options=("Left", " right "), **state):
-    context = QueryContext(Query("at the desk", "Where is the door?", options), None, CAMERA, **state)
+def ask(vlm, trust=0.9, view=VIEW, options=("Left", " right "), focus=(), first_pass=None):
+    request = Request(Query("at the desk", "Where is the door?", options))
+    grounding = Grounding(np.eye(4), 1.0, "given", first_pass=first_pass)
     imagination = Imagination(view, trust, "reprojection", FRAMES)
-    answer = VlmAnswerer(Settings(), vlm).answer(context, Grounding(np.eye(4), 1.0, "given"), imagination)
-    return answer, context.details
+    answer = VlmAnswerer(Settings(), vlm).answer(
+        Situation(request, None, None, grounding, imagination, focus)
+    )
+    return answer, answer.details
 
 
 def test_a_trusted_view_is_shown_and_the_option_comes_back_as_given():

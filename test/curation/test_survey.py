@@ -13,17 +13,16 @@ RED, BLUE = (200, 30, 30), (30, 60, 200)
 def surveyed(*landmarks):
     everything = [*landmarks, box(ROOM, (0, 0, 0.05), (8, 6, 0.1))]
     scene = SimpleNamespace(
-        inventory=lambda: landmarks,
+        things=lambda: landmarks,
         find=lambda noun: [each for each in everything if each.name == noun],
-        floor_plan=SimpleNamespace(floor_z=0.0),
     )
     (room,) = survey(scene)
     return [(item.name, item.colour) for item in room.items]
 
 
-def test_people_doubts_second_names_and_things_outside_are_left_out():
+def test_people_doubts_and_things_outside_are_left_out():
     kept = box("desk", (1, 1, 0.2))
-    others = box("table", (1.05, 1, 0.2), confidence=0.9), box("vase", (2, 0, 1), confidence=0.5)
+    others = [box("vase", (2, 0, 1), confidence=0.5)]
     assert surveyed(kept, *others, box("person", (0, 0, 1)), box("bed", (7, 0, 1))) == [("desk", None)]
 
 

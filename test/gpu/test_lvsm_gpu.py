@@ -60,7 +60,7 @@ def test_a_full_gpu_is_a_named_error(full_size):
 
 def test_auto_tries_lvsm(tmp_path):
     imaginer = Imaginer(override(Settings(), write_tiny_lvsm(tmp_path)))
-    context = SimpleNamespace(scene=SimpleNamespace(views=VIEWS), intrinsics=CAMERA, details={})
-    imaginer.imagine(context, at(), imaginer.select(context, at()))
-    assert "lvsm_skipped" not in context.details
-    assert float(context.details["withheld_psnr_lvsm"]) > 0
+    scene = SimpleNamespace(views=VIEWS, camera=CAMERA)
+    details = imaginer.imagine(scene, at(), imaginer.select(scene, at())).details
+    assert "lvsm_skipped" not in details
+    assert float(details["withheld_psnr_lvsm"]) > 0

@@ -1,27 +1,24 @@
 """The solver, given correct parses and true boxes."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from support.true_scene import CAMERA, furnished
+from support.true_scene import furnished
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NotFoundError, NotUnderstoodError
 from camcue_ros.geometry.poses import pitch_of, wrap_angle, yaw_of
 from camcue_ros.grounding.landmarks import LandmarkGrounder
+from camcue_ros.language.request import Request
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Part, Posture, Relation, Thing
 from camcue_ros.query import Query
-from camcue_ros.stages import QueryContext
 
 pytestmark = pytest.mark.slow
 SOFA, TV, DOOR, SHELF = map(Thing, ("sofa", "television", "door", "bookshelf"))
 
 
 def ground(*constraints, scene=None, **details):
-    parser = SimpleNamespace(name="given", parse=lambda text: Description(constraints, **details))
-    context = QueryContext(Query("words"), scene or furnished()[1], CAMERA)
-    return LandmarkGrounder(Settings(), parser).ground(context)
+    request = Request(Query("words"), Description(constraints, **details))
+    return LandmarkGrounder(Settings()).ground(request, scene or furnished()[1])
 
 
 def item(noun):

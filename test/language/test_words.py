@@ -1,8 +1,8 @@
 import pytest
 
 from camcue_ros.language.viewpoint import measures
-from camcue_ros.language.vocabulary import singular
 from camcue_ros.language.words import read_words, respell, split_words
+from camcue_ros.object_map.names import singular
 
 
 def test_text_is_read_alike_however_it_is_typed():

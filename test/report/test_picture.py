@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.true_scene import mapped
 
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
@@ -10,7 +11,6 @@ from camcue_ros.query import Alternative, Evidence, ImaginedView, LandmarkUsed, 
 from camcue_ros.report import style
 from camcue_ros.report.picture import draw_result
 from camcue_ros.report.plan import draw_plan
-from camcue_ros.scene.scene import Scene
 from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
 from camcue_ros.views.view import View
@@ -24,12 +24,12 @@ pytestmark = pytest.mark.slow  # building the scene takes over a second
 def scene():
     frames = drive(furnish(5), CAMERA, 1.0, 10)
     views = [View(Keyframe(id=number, **vars(frame)), frame.depth) for number, frame in enumerate(frames)]
-    return Scene(views, None, views[-1].camera_pose)
+    return mapped(views)
 
 
 @pytest.fixture
 def result(scene):
-    plan = scene.floor_plan
+    plan = scene.object_map.floor_plan
     pose = camera_at((*plan.centres()[plan.inside].mean(0), 1), 0.7)
     view = ImaginedView(np.full((72, 96, 3), MAGENTA, np.uint8), CAMERA, pose, np.ones((72, 96), bool))
     evidence = Evidence(0.4, (), 0.9, "on the sofa", ("um",), (), (scene.views[0].keyframe.stamp_ns,), ())

@@ -1,7 +1,6 @@
 """That the geometry gives the same on a torch device as in NumPy."""
 
 from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 from support import true_scene
@@ -10,10 +9,10 @@ from support.panels import BOARD, CAMERA, FLOOR, WALL, at, psnr, view_of
 from camcue_ros.config import Settings
 from camcue_ros.geometry.device import HOST
 from camcue_ros.grounding.landmarks import LandmarkGrounder
+from camcue_ros.language.request import Request
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Relation, Thing
 from camcue_ros.query import Query
 from camcue_ros.sim.room import furnish
-from camcue_ros.stages import QueryContext
 from camcue_ros.synthesis.reprojection import reproject
 
 SOFA, TV = Thing("sofa"), Thing("television")
@@ -35,11 +34,10 @@ def assert_search_agrees(device):
     searches = [[Constraint(relation, SOFA, other=TV)] for relation in Relation]
     searches += [[Constraint(Relation.ON, SOFA), Constraint(Relation.FACING, TV)]]
     searches += [[Constraint(Relation.AT, Thing(noun))] for noun in (ROBOT, ROOM)]
-    parser = SimpleNamespace(name="given", parse=lambda text: Description(tuple(searches[int(text)])))
-    grounders = [LandmarkGrounder(Settings(), parser, where) for where in (device, HOST)]
+    grounders = [LandmarkGrounder(Settings(), where) for where in (device, HOST)]
     for number in range(len(searches)):
-        context = QueryContext(Query(str(number)), _scene(), true_scene.CAMERA)
-        found, plain = (grounder.ground(context) for grounder in grounders)
+        request = Request(Query("words"), Description(tuple(searches[number])))
+        found, plain = (grounder.ground(request, _scene()) for grounder in grounders)
         np.testing.assert_allclose(
             found.camera_pose, plain.camera_pose, atol=1e-3, err_msg=str(searches[number])
         )

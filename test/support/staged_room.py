@@ -1,18 +1,28 @@
 """A room of plain boxes, with no detector, and a way to ask the geometric answerer about it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from camcue_ros.answering.geometric import GeometricAnswerer
 from camcue_ros.config import Settings
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, invert, transform
+from camcue_ros.language.request import read_request
+from camcue_ros.language.viewpoint.rules import RuleParser
 from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.map import Level, ObjectMap
+from camcue_ros.object_map.objects import Kind, MapObject, Sighting
+from camcue_ros.perception.objects.colour import colours_of
+from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.query import ImaginedView, Query
-from camcue_ros.scene.landmark import Landmark, Referent, Sighting
-from camcue_ros.stages import Grounding, Imagination, QueryContext
+from camcue_ros.stages import Grounding, Imagination, Situation
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(160, 120, np.radians(70))
+_VIEWS = {}  # that show the coloured boxes, by frame
 
 
 def box_surface(centre, size, spacing=0.05):
@@ -24,48 +34,45 @@ def box_surface(centre, size, spacing=0.05):
 def box(name, centre, size=(0.4, 0.4, 0.4), confidence=0.97, colour=None):
     """`size` is along x, y and z. With a `colour`, it has a sighting that shows it so against white."""
     points = box_surface(centre, size)
-    sightings = () if colour is None else (_sighting(points, colour),)
     extent = np.array([max(size[:2]), min(size[:2]), size[2]])
     yaw = 0.0 if size[0] >= size[1] else np.pi / 2
-    return Landmark(name, confidence, np.array(centre, float), extent, yaw, np.zeros(2), points, sightings)
+    kind = Kind.WALL if name == "wall" else Kind.THING
+    item = MapObject(
+        name, confidence, np.array(centre, float), extent, yaw, np.zeros(2), kind, seen_points=points
+    )
+    if colour is None:
+        return item
+    seen = _detection(points, colour)
+    _VIEWS[seen.view.frame_key], (rgb, colours) = seen.view, colours_of([seen])
+    return replace(item, rgb=rgb, colours=colours, sightings=(Sighting(seen.view.frame_key, seen.box, 0.5),))
 
 
-def _sighting(points, colour):
+def _detection(points, colour):
     pose = camera_at(points.mean(0) - (2, 0, 0), yaw=0)
     pixels = CAMERA.project(transform(invert(pose), points))
     (left, top), (right, bottom) = np.floor(pixels.min(0)).astype(int), np.ceil(pixels.max(0)).astype(int)
     image = np.full((CAMERA.height, CAMERA.width, 3), 220, np.uint8)
     image[top : bottom + 1, left : right + 1] = colour
-    keyframe = Keyframe(id=0, stamp_ns=0, image=image, intrinsics=CAMERA, camera_pose=pose)
+    keyframe = Keyframe(id=0, stamp_ns=len(_VIEWS), image=image, intrinsics=CAMERA, camera_pose=pose)
     fractions = np.array([left, top, right, bottom]) / np.tile([CAMERA.width, CAMERA.height], 2)
-    return Sighting(View(keyframe, np.ones(image.shape[:2], np.float32)), fractions, 0.5, points)
+    return Detection(View(keyframe, np.ones(image.shape[:2], np.float32)), fractions, 0.5, points)
 
 
-class StagedScene:
-    """The part of Scene that answering reads."""
-
-    def __init__(self, *landmarks):
-        self._landmarks = landmarks
-
-    def cloud(self):
-        points = np.concatenate([landmark.points for landmark in self._landmarks])
-        return points, np.zeros(points.shape, np.uint8)
-
-    def resolve(self, thing):
-        return [Referent(item, item.confidence) for item in self._landmarks if item.name == thing.noun]
-
-    def inventory(self):
-        return [item for item in self._landmarks if item.confidence > 0.7 and item.name != "wall"]
+def staged(*objects):
+    numbered = tuple(replace(item, id=number) for number, item in enumerate(objects, start=1))
+    views = [_VIEWS[seen.frame] for item in objects for seen in item.sightings if seen.frame in _VIEWS]
+    plan = FloorPlan.blank(np.array([[-8, -8], [8, 8]]), 0.0)
+    return Scene(ObjectMap(numbered, (Level(plan),)), CAMERA, (tuple(views),))
 
 
 def ask(scene, question, options=(), *, pose=None, grounding=None, depth=None, seen=True):
-    """The answer and the context. By default the camera is over the origin, facing +x."""
+    """The answer or the deferral. By default the camera is over the origin, facing +x."""
     if grounding is None:
         pose = camera_at((0, 0, 1.2), yaw=0) if pose is None else pose
         grounding = Grounding(pose, 1.0, "given")
-    context = QueryContext(Query("somewhere", question, tuple(options), pose), scene, CAMERA)
+    request = read_request(Query("somewhere", question, tuple(options), pose), RuleParser())
     shape = (CAMERA.height, CAMERA.width)
     image = np.zeros((*shape, 3), np.uint8)
     view = ImaginedView(image, CAMERA, grounding.camera_pose, np.full(shape, seen), depth)
-    answer = GeometricAnswerer(Settings()).answer(context, grounding, Imagination(view, 1.0, "staged", ()))
-    return answer, context
+    situation = Situation(request, scene, scene.object_map, grounding, Imagination(view, 1.0, "staged", ()))
+    return GeometricAnswerer(Settings()).answer(situation)

@@ -1,15 +1,18 @@
 """Scenes whose boxes come from the simulator, so that geometry is tested apart from the detector."""
 
+from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import numpy as np
 
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.scene.scene import Scene
+from camcue_ros.perception.mapper import Mapper
 from camcue_ros.sim.drive import camera_mount, tour
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
+from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
 CAMERA = Intrinsics.from_field_of_view(128, 96, np.radians(75))
@@ -23,10 +26,10 @@ class TrueBoxes:
 
     def look(self, room, camera_pose):
         rendering = render(room, camera_pose, CAMERA)
-        count = len(self.shown)
+        number = len(self.shown)
         keyframe = Keyframe(
-            id=count,
-            stamp_ns=count,
+            id=number,
+            stamp_ns=number,
             image=rendering.image,
             depth=rendering.depth,
             intrinsics=CAMERA,
@@ -37,6 +40,9 @@ class TrueBoxes:
 
     def has_encoded(self, keyframe):
         return True
+
+    def common_nouns(self, keyframe, min_logit):
+        return {item.name for item in self.shown[keyframe][0].items}
 
     def detect(self, keyframe, noun):
         room, instances = self.shown[keyframe]
@@ -50,7 +56,19 @@ def scene_of(*rooms, frames=36, height=1.0):
     """What a robot knows after touring each state of a room in turn."""
     boxes = TrueBoxes()
     views = [boxes.look(room, base @ camera_mount(height)) for room in rooms for base in tour(room, frames)]
-    return Scene(views, boxes, views[-1].camera_pose)
+    return mapped(views, boxes)
+
+
+def mapped(views, boxes=None):
+    """Without `boxes`, only the structure."""
+    mapper = Mapper(boxes)
+    mapper.follow(views)
+    if boxes:
+        mapper.begin_search()
+        for noun in mapper.unsearched([]):
+            mapper.look_for(noun)
+    object_map = replace(mapper.object_map((), count(1)), robot_camera_pose=views[-1].camera_pose)
+    return Scene(object_map.with_objects(object_map.objects), CAMERA, mapper.views_by_level)
 
 
 @cache

@@ -32,8 +32,9 @@ def make_imaginer(values):
 
 def imagine(values=None, views=VIEWS, pose=None):
     imaginer, pose = make_imaginer(values or {}), at() if pose is None else pose
-    context = SimpleNamespace(scene=SimpleNamespace(views=views), intrinsics=CAMERA, details={})
-    return imaginer.imagine(context, pose, imaginer.select(context, pose)), context.details
+    scene = SimpleNamespace(views=views, camera=CAMERA)
+    imagination = imaginer.imagine(scene, pose, imaginer.select(scene, pose))
+    return imagination, imagination.details
 
 
 @pytest.fixture

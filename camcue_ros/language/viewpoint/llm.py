@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from camcue_ros.errors import ModelError
 from camcue_ros.language.schema import Anchor, Constraint, Description, Link, Part, Posture, Relation, Thing
 from camcue_ros.language.viewpoint.measures import MAX_HEIGHT, MAX_METRES
-from camcue_ros.language.vocabulary import singular
 from camcue_ros.models.chat import ChatModel, read_reply
+from camcue_ros.object_map.names import singular
 
 _PROMPT = Path(__file__).with_name("llm_prompt.txt")
 _MAX_CONSTRAINTS, _MAX_ANCHORS, _MAX_DEPTH = 16, 4, 3

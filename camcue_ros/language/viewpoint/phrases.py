@@ -15,9 +15,9 @@ from camcue_ros.language.vocabulary import (
     PRONOUNS,
     SYNONYMS,
     WITH_CORNERS,
-    singular,
 )
 from camcue_ros.language.words import PUNCTUATION
+from camcue_ros.object_map.names import singular
 
 _ROBOT_WORDS = frozenset({"robot", "you", "your", "yourself", "here", "current"})
 _PLACE_WORDS = frozenset({"position", "place", "spot", "location", "pose", "view", "viewpoint", "camera"})

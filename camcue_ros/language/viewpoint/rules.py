@@ -15,10 +15,10 @@ from camcue_ros.language.vocabulary import (
     NUMBERS,
     PARTS,
     UNITS,
-    singular,
     word_set,
 )
 from camcue_ros.language.words import PUNCTUATION, read_words
+from camcue_ros.object_map.names import singular
 
 _NUMBER = rf"(?:[\d.]+|half|{'|'.join(NUMBERS)})"
 _LENGTH = (

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from camcue_ros.language.viewpoint.clauses import ADDRESSED, LOOKING, read_clauses
 from camcue_ros.language.viewpoint.tags import NOUN_PHRASES, Tag, find_spans
-from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NOUNS, PARTS, singular, word_set
+from camcue_ros.language.vocabulary import FUNCTION_WORDS, MODIFIERS, NOUNS, PARTS, word_set
+from camcue_ros.object_map.names import singular
 
 _SLIGHTLY = word_set("slightly little bit touch")
 _ADJECTIVES = MODIFIERS - FUNCTION_WORDS - NOUNS

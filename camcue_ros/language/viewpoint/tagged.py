@@ -13,8 +13,9 @@ from camcue_ros.language.schema import Description
 from camcue_ros.language.viewpoint import rules
 from camcue_ros.language.viewpoint.decoding import decode
 from camcue_ros.language.viewpoint.tags import NOUN_PHRASES, Tag
-from camcue_ros.language.vocabulary import DETERMINERS, FUNCTION_WORDS, HELD, NOUNS, singular, word_set
+from camcue_ros.language.vocabulary import DETERMINERS, FUNCTION_WORDS, HELD, NOUNS, word_set
 from camcue_ros.language.words import PUNCTUATION, read_words
+from camcue_ros.object_map.names import singular
 
 if TYPE_CHECKING:
     from camcue_ros.models.tagger import Tagger

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from camcue_ros.config import Settings, override
-from camcue_ros.errors import InvalidQueryError, NotFoundError, NotUnderstoodError
+from camcue_ros.errors import CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, write_keyframes
@@ -123,7 +123,7 @@ def _run_trial(
         """Of those that are answered."""
         spent = []
         for query in queries:
-            with suppress(InvalidQueryError, NotFoundError, NotUnderstoodError):
+            with suppress(CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError):
                 start = clock()
                 pipeline.ask(query)
                 spent.append(clock() - start)

@@ -113,7 +113,7 @@ class Recording:
     def writer(self, progress: Progress) -> GeometryWriter:
         pipeline = self._opened(progress)
         pipeline.index(progress)
-        return GeometryWriter(survey(pipeline.scene(progress)), surveyed=True)
+        return GeometryWriter(survey(pipeline.objects.map()), surveyed=True)
 
     def _opened(self, progress: Progress) -> Pipeline:
         if self._pipeline is None:

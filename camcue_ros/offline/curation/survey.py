@@ -4,9 +4,9 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import ROOM
-from camcue_ros.perception.objects.colour import NAMES, colour_shares
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.scene.scene import Scene
+from camcue_ros.object_map.colours import NAMES
+from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import MapObject
 from camcue_ros.sim.layout import Area
 from camcue_ros.sim.room import Room
 from camcue_ros.sim.solids import Item, box, planar_pose
@@ -19,25 +19,20 @@ _CLEAR_FRONT = 0.5
 _CLEAR_COLOUR = 0.35  # by which a colour must lead the next
 
 
-def survey(scene: Scene) -> list[Room]:
+def survey(object_map: ObjectMap) -> list[Room]:
     """Each room with the objects that the detector is sure of, and the verifier too."""
-    nouns = dict.fromkeys(landmark.name for landmark in scene.inventory() if landmark.name not in _MOVERS)
-    found = [landmark for noun in nouns for landmark in scene.find(noun) if landmark.confidence > _SURE]
-    landmarks: list[Landmark] = []
-    for landmark in sorted(found, key=lambda each: -each.confidence):
-        if not any(_is_same_object(landmark, kept) for kept in landmarks):
-            landmarks.append(landmark)
+    landmarks = [item for item in object_map.things() if item.confidence > _SURE and item.name not in _MOVERS]
     # "The black door" names one only if the colours of all the doors are known.
     colours = [_colour(landmark) for landmark in landmarks]
     vague = {landmark.name for landmark, colour in zip(landmarks, colours, strict=True) if colour is None}
     rooms = []
-    for outline in scene.find(ROOM):
+    for outline in object_map.find(ROOM):
         items = [
             _item(each, None if each.name in vague else colour)
             for each, colour in zip(landmarks, colours, strict=True)
             if outline.distance(each.centre[:2]) < _IN_THE_WALL
         ]
-        pose = planar_pose(outline.centre[0], outline.centre[1], outline.yaw, scene.floor_plan.floor_z)
+        pose = planar_pose(outline.centre[0], outline.centre[1], outline.yaw, outline.bottom)
         if items:
             rooms.append(
                 Room(pose, (Area(ROOM, -outline.size[:2] / 2, outline.size[:2] / 2),), tuple(items), ())
@@ -56,13 +51,7 @@ def room_at(rooms: list[Room], position: Array) -> Room:
     )
 
 
-def _is_same_object(first: Landmark, second: Landmark) -> bool:
-    """Under two names, such as desk and table."""
-    smaller, larger = sorted((first.size.max(), second.size.max()))
-    return bool(larger < 2 * smaller and np.linalg.norm(first.centre - second.centre) < smaller / 3)
-
-
-def _item(landmark: Landmark, colour: str | None) -> Item:
+def _item(landmark: MapObject, colour: str | None) -> Item:
     yaws = landmark.yaw + np.arange(4) * np.pi / 2
     turns = int((np.column_stack([np.cos(yaws), np.sin(yaws)]) @ landmark.front).argmax())
     depth, width = np.maximum(np.roll(landmark.size[:2], turns), 0.05)
@@ -72,10 +61,9 @@ def _item(landmark: Landmark, colour: str | None) -> Item:
     return item.at(x, y, yaws[turns], z - landmark.size[2] / 2)
 
 
-def _colour(landmark: Landmark) -> str | None:
-    if not landmark.sightings:
+def _colour(landmark: MapObject) -> str | None:
+    if (shares := landmark.colours) is None:
         return None
-    shares = colour_shares(landmark)
     second, first = np.argsort(shares)[-2:]
     return (
         NAMES[first] if shares[first] - shares[second] > _CLEAR_COLOUR and NAMES[first] in COLOURS else None

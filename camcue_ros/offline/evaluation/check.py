@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -22,7 +22,6 @@ from camcue_ros.sim.drive import drive
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import Room, furnish
 from camcue_ros.sim.solids import Item
-from camcue_ros.stages import QueryContext
 from camcue_ros.synthesis.imaginer import Imaginer
 
 _CAMERA = Intrinsics.from_field_of_view(480, 360, math.radians(70))
@@ -64,8 +63,8 @@ def run_checks(settings: Settings, progress: Progress = silent) -> Iterator[Find
     def imagine(method: str) -> tuple[bool, str]:
         imaginer = Imaginer(override(settings, {"synthesis.method": method}))
         camera_pose = withheld.camera_pose
-        context = QueryContext(Query(camera_pose=camera_pose), pipeline.scene(), _CAMERA)
-        view = imaginer.imagine(context, camera_pose, imaginer.select(context, camera_pose)).view
+        scene = replace(pipeline.scene(), camera=_CAMERA)
+        view = imaginer.imagine(scene, camera_pose, imaginer.select(scene, camera_pose)).view
         return judge_view(view, render(room, camera_pose, view.intrinsics).image)
 
     try:

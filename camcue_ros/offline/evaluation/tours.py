@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import InvalidQueryError, NotFoundError, NotUnderstoodError
+from camcue_ros.errors import CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError
 from camcue_ros.geometry.poses import pose_to_values
 from camcue_ros.grounding.learned import CONTEXT_VIEWS
 from camcue_ros.memory.keyframe import PosedFrame
@@ -20,7 +20,12 @@ from camcue_ros.query import ImaginedView, Query, Result
 from camcue_ros.views.selection import select_views
 
 _SECOND = 10**9  # a frame's stamp is its place in the tour, in seconds
-_REFUSALS = (InvalidQueryError, NotFoundError, NotUnderstoodError)  # a broken model ends the run instead
+_REFUSALS = (
+    CannotTellError,
+    InvalidQueryError,
+    NotFoundError,
+    NotUnderstoodError,
+)  # a broken model ends the run instead
 
 
 def run_tours(trials: Trials, progress: Progress) -> None:
@@ -49,11 +54,12 @@ def _outcome(pipeline: Pipeline, example: Example) -> tuple[Outcome, ImaginedVie
         result, _ = _ask(pipeline, example.viewpoint)
     scene = pipeline.scene()
     if result:
-        views = select_views(scene.views, result.camera_pose, pipeline.imagined_camera(scene), CONTEXT_VIEWS)
+        views = select_views(scene.views, result.camera_pose, scene.camera, CONTEXT_VIEWS)
         outcome = replace(outcome, camera_pose=pose_to_values(result.camera_pose))
+        assert result.view
         outcome = outcome.with_view(result.view, example.target)
     else:
-        views = scene.best_views(example.viewpoint, CONTEXT_VIEWS)
+        views = scene.views_showing(example.viewpoint, CONTEXT_VIEWS)
     places = [view.keyframe.stamp_ns // _SECOND for view in views]
     return replace(outcome, views=places), result.view if result else None
 

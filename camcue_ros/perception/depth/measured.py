@@ -1,4 +1,4 @@
-"""Mending a sensor's depth: stray pixels go, and holes are filled."""
+"""Inpainting a sensor's depth: stray pixels go, and holes are filled."""
 
 import zlib
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.packed import Packed
 from camcue_ros.perception.depth.pixels import reciprocal, spread
 
-_MENDED = "mended-depth/1"
+_ATTACHMENT = "mended-depth/1"  # as saved memories name it
 _SAME_SURFACE = 0.03  # share of nearness
 _CRACK = 2.0  # pixels; a hole this near a measurement takes its value
 
@@ -19,7 +19,7 @@ def within_range(depth: Depth, max_range: float) -> Depth:
     return np.where((depth > 0) & (depth <= max_range), depth, 0).astype(np.float32, copy=False)
 
 
-def mend(depth: Depth, max_range: float, estimate: Callable[[], Array]) -> Depth:
+def inpaint(depth: Depth, max_range: float, estimate: Callable[[], Array]) -> Depth:
     """Measurements stay as they are, but for those out of range or afloat between two surfaces.
 
     `estimate` gives the nearness of every pixel. It is called only if there are holes wider than cracks.
@@ -37,20 +37,20 @@ def mend(depth: Depth, max_range: float, estimate: Callable[[], Array]) -> Depth
     return filled * ~too_far
 
 
-def keep_mended(keyframe: Keyframe, max_range: float, mended: Depth | Packed) -> None:
+def keep_inpainted(keyframe: Keyframe, max_range: float, inpainted: Depth | Packed) -> None:
     """Attach it to the keyframe, so that a saved memory opens with this work done."""
     readings = keyframe.stored_depth
-    if isinstance(readings, Packed) and isinstance(mended, Packed):
-        keyframe.attachments[_MENDED] = {
+    if isinstance(readings, Packed) and isinstance(inpainted, Packed):
+        keyframe.attachments[_ATTACHMENT] = {
             "inputs": _inputs(readings, max_range),
-            "data": np.empty(0, np.uint8) if mended is readings else mended.data,
-            "step": np.array(mended.step),
+            "data": np.empty(0, np.uint8) if inpainted is readings else inpainted.data,
+            "step": np.array(inpainted.step),
         }
 
 
-def mended_before(keyframe: Keyframe, max_range: float) -> Packed | None:
-    """What `keep_mended` attached, if that was for the same readings and range."""
-    readings, kept = keyframe.stored_depth, keyframe.attachments.get(_MENDED)
+def inpainted_before(keyframe: Keyframe, max_range: float) -> Packed | None:
+    """What `keep_inpainted` attached, if that was for the same readings and range."""
+    readings, kept = keyframe.stored_depth, keyframe.attachments.get(_ATTACHMENT)
     if not (
         kept and isinstance(readings, Packed) and np.array_equal(kept["inputs"], _inputs(readings, max_range))
     ):

@@ -14,8 +14,9 @@ from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.memory.packed import Packed, unpacked
 from camcue_ros.perception.backlog import MOSTLY
 from camcue_ros.perception.depth.consistency import NearnessMap, confirm
+from camcue_ros.perception.depth.estimates import estimated_before, keep_estimated
 from camcue_ros.perception.depth.fusion import fuse
-from camcue_ros.perception.depth.measured import keep_mended, mend, mended_before, within_range
+from camcue_ros.perception.depth.measured import inpaint, inpainted_before, keep_inpainted, within_range
 from camcue_ros.perception.depth.neighbours import Neighbours
 from camcue_ros.perception.depth.pixels import enlarge, reciprocal, resample, shrink_image
 from camcue_ros.perception.depth.room_layout import Shell, fit_shell
@@ -44,6 +45,7 @@ class _Entry:
     witnesses: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
     shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
     view: View | None = None
+    is_dormant: bool = False  # its view was saved, and the maps that it came from were not
 
     @property
     def measured(self) -> bool:
@@ -62,7 +64,7 @@ class DepthSource:
 
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._max_range = settings.depth.max_range
-        self._cache = cache
+        self._cache, self._makers = cache, repr(settings.depth)
         self._model = None
         if settings.depth.model:
             from camcue_ros.models.depth import DepthModel  # brings in torch
@@ -138,21 +140,29 @@ class DepthSource:
             entry = self._entries.pop(keyframe.id, None)
             if entry is None or entry.keyframe.stored_image is not keyframe.stored_image:
                 entry = _new_entry(keyframe)
-                if entry.measured and (mended := mended_before(keyframe, self._max_range)):
-                    entry.view = View(keyframe, mended).summarised()
+                if entry.measured and (inpainted := inpainted_before(keyframe, self._max_range)):
+                    entry.view = View(keyframe, inpainted).summarised()
+                elif not entry.measured and (estimate := estimated_before(keyframe, self._makers)):
+                    entry.view, entry.is_dormant = View(keyframe, estimate, measured=False).summarised(), True
                 else:
                     arrivals.append(entry)
             elif entry.keyframe is not keyframe:
                 self._changes += _has_moved(entry.keyframe.camera_pose, keyframe.camera_pose)
                 entry.move(keyframe)
             entries[keyframe.id] = entry
+        if any(not entry.measured for entry in arrivals):  # they need their neighbours' maps
+            for entry in (entry for entry in entries.values() if entry.is_dormant):
+                entry.is_dormant = False
+                arrivals.append(entry)
         if self._entries:  # what is left of them has gone
             self._sensed.cache_clear()
         self._entries, self._neighbours = entries, Neighbours(keyframes)
         self._changes += len(arrivals)
         self._to_finish.update(entry.keyframe.id for entry in arrivals)
 
-        wanting = {number for number, entry in entries.items() if entry.sensed < _COMPLETE}
+        wanting = {
+            number for number, entry in entries.items() if entry.sensed < _COMPLETE and not entry.is_dormant
+        }
         self._to_match.update(entry.keyframe.id for entry in arrivals)
         for entry in arrivals:
             if not wanting <= self._to_match:
@@ -192,7 +202,7 @@ class DepthSource:
         self._to_finish.add(entry.keyframe.id)
 
     def _refit_shell(self) -> None:
-        estimated = [entry for entry in self._entries.values() if not entry.measured]
+        estimated = [entry for entry in self._entries.values() if not (entry.measured or entry.is_dormant)]
         if not estimated or self._changes <= _SHELL_TURNOVER * len(self._entries):
             return
         self._shell = fit_shell(list(map(self._confirmed, self._entries.values())))
@@ -206,7 +216,7 @@ class DepthSource:
         keyframe = entry.keyframe
         if entry.measured and keyframe.depth is not None:
             # Without the shell: a sensor's range would pass for the room's outline.
-            depth = mend(keyframe.depth, self._max_range, lambda: self._fuse(entry, Shell()))
+            depth = inpaint(keyframe.depth, self._max_range, lambda: self._fuse(entry, Shell()))
         else:
             nearness = self._fuse(entry, self._shell, self._prediction(keyframe))
             depth = within_range(reciprocal(nearness), self._max_range)
@@ -221,7 +231,9 @@ class DepthSource:
         if entry.view is None or not np.array_equal(unpacked(stored), entry.view.depth):
             entry.view = View(keyframe, stored, entry.measured).summarised()
             if entry.measured:
-                keep_mended(keyframe, self._max_range, stored)
+                keep_inpainted(keyframe, self._max_range, stored)
+            else:
+                keep_estimated(keyframe, self._makers, stored)
 
     def _fuse(self, entry: _Entry, shell: Shell, prediction: Array | None = None) -> Array:
         others = list(map(self._confirmed, self._witnesses(entry)))

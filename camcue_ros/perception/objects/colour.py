@@ -1,68 +1,27 @@
-"""The colours of a landmark, by name, from its own pixels in the real frames."""
+"""The colours of an object, by name, from its own pixels in the real frames."""
 
-import re
+from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import invert, transform
-from camcue_ros.scene.landmark import Landmark, Sighting
+from camcue_ros.object_map.colours import name_pixels, with_lookalikes
+from camcue_ros.perception.objects.detections import Detection
 
-# The hues, in degrees, that each name covers, and how much lightness (CIELAB, from 0 to 100) it allows.
-_HUES = {
-    "red": (-20, 14, 0, 70),
-    "orange": (16, 38, 50, 100),
-    "yellow": (42, 64, 55, 100),
-    "green": (58, 170, 0, 100),
-    "blue": (180, 255, 0, 100),
-    "purple": (262, 315, 0, 70),
-    "pink": (-45, 8, 58, 100),
-    "brown": (14, 45, 0, 52),
-}
-NAMES = (*_HUES, "black", "grey", "white", "beige")
-_OTHER_NAMES = {
-    "red": "maroon burgundy crimson scarlet wine",
-    "yellow": "gold golden mustard",
-    "green": "olive lime khaki mint",
-    "blue": "navy teal turquoise cyan azure",
-    "purple": "violet lilac lavender mauve",
-    "pink": "magenta rose",
-    "brown": "chocolate chestnut walnut",
-    "black": "charcoal",
-    "grey": "gray silver",
-    "beige": "cream tan ivory sand taupe",
-}
-# Light and shade turn each of these into the other.
-_CONFUSED = (
-    "white-grey white-beige grey-beige grey-black beige-brown beige-yellow brown-orange red-pink red-purple"
-)
-_KIN = np.array([[f"{a}-{b}" in _CONFUSED or f"{b}-{a}" in _CONFUSED for a in NAMES] for b in NAMES])
-_KINSHIP = 0.25
 _SIGHTINGS = 5
 
 
-def named_colours(text: str) -> list[int]:
-    """Indices into NAMES of the colours that the text names."""
-    words = set(re.findall(r"[a-z]+", text.lower()))
-    return [index for index, name in enumerate(NAMES) if words & {name, *_OTHER_NAMES.get(name, "").split()}]
+def colours_of(sightings: Sequence[Detection]) -> tuple[tuple[int, int, int], Array]:
+    """The object's usual RGB, and how much of it each colour's name fits. Several may fit one pixel."""
+    best = sightings[:_SIGHTINGS]
+    pixels = list(map(_pixels, best))
+    shares = np.average([name_pixels(each).mean(0) for each in pixels], 0, [seen.score for seen in best])
+    red, green, blue = np.rint(255 * np.median(np.concatenate(pixels), 0)).astype(int).tolist()
+    return (red, green, blue), with_lookalikes(shares)
 
 
-def colour_shares(landmark: Landmark) -> Array:
-    """How much of the landmark each of NAMES fits, from 0 to 1. Several may fit the same pixel."""
-    shares = [_name_pixels(_pixels(sighting)).mean(0) for sighting in landmark.sightings[:_SIGHTINGS]]
-    weights = [sighting.score for sighting in landmark.sightings[:_SIGHTINGS]]
-    measured = np.average(shares, 0, weights)
-    return np.maximum(measured, _KINSHIP * (measured * _KIN).max(1))
-
-
-def brightness(landmark: Landmark) -> float:
-    """Of its brighter patches, from 0 to 1."""
-    shown = [_pixels(sighting).mean(1) for sighting in landmark.sightings[:_SIGHTINGS]]
-    return float(np.mean([np.quantile(pixels, 0.8) for pixels in shown]))
-
-
-def _pixels(sighting: Sighting) -> Array:
+def _pixels(sighting: Detection) -> Array:
     """(n, 3) RGB from 0 to 1, from the middle of the box and as if well lit by white lamps."""
     view = sighting.view
     size = np.array([view.intrinsics.width, view.intrinsics.height])
@@ -76,27 +35,3 @@ def _pixels(sighting: Sighting) -> Array:
     white = frame[brightness >= np.quantile(brightness, 0.7)].mean(0) + 1e-3
     gain = np.clip(0.7 / white.mean(), 1, 1.5)
     return (view.image[row, column] / 255 * gain * (white.mean() / white) ** 0.7).clip(0, 1)
-
-
-def _name_pixels(pixels: Array) -> Array:
-    """(n, NAMES) how well each name fits each pixel."""
-    image = pixels.astype(np.float32)[None]
-    hue = cv2.cvtColor(image, cv2.COLOR_RGB2HSV)[0, :, 0]
-    lightness, *opponents = cv2.cvtColor(image, cv2.COLOR_RGB2Lab)[0].T
-    # Shade lowers chroma with lightness, so a dark colour needs less of it.
-    vividness = np.hypot(*opponents) / (0.25 * lightness + 5)
-    coloured, plain = _between(vividness, 1.0, np.inf, 0.6), _between(vividness, 0, 0.6, 0.6)
-
-    def tinted(low: float, high: float) -> Array:
-        middle = (low + high) / 2
-        return _between((hue - middle + 180) % 360 - 180 + middle, low, high, 10)
-
-    fits = [coloured * tinted(*name[:2]) * _between(lightness, *name[2:], 12) for name in _HUES.values()]
-    fits += [plain * _between(lightness, *span, 14) for span in ((0, 18), (32, 60), (62, 100))]
-    fits.append(tinted(22, 58) * _between(vividness, 0.45, 1.2, 0.4) * _between(lightness, 50, 100, 14))
-    return np.stack(fits, 1)
-
-
-def _between(values: Array, low: float, high: float, fade: float) -> Array:
-    """1 from `low` to `high`, fading to 0 over `fade` on either side."""
-    return (1 - np.maximum(low - values, values - high) / fade).clip(0, 1)

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.boxes import overlap
-from camcue_ros.scene.landmark import Sighting
+from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.views.view import Frusta
 
 _MAX_GROUPS = 20
@@ -19,12 +19,12 @@ _MAX_VOTERS = 16
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    sightings: list[Sighting]  # best first, one to a view
+    sightings: list[Detection]  # best first, one to a view
     points: Array  # (n, 3) that the views agree are on it
     chances: int  # views that had it in plain sight
 
 
-def find_instances(sightings: Sequence[Sighting], views: Frusta, yaw: float) -> list[Instance]:
+def find_instances(sightings: Sequence[Detection], views: Frusta, yaw: float) -> list[Instance]:
     """Strongest first. `yaw` is the direction of the room's walls."""
     groups = sorted(_group(sightings, yaw), key=lambda members: -sum(map(quality, members[:5])))
     instances: list[Instance] = []
@@ -42,21 +42,21 @@ def find_instances(sightings: Sequence[Sighting], views: Frusta, yaw: float) -> 
     ]
 
 
-def quality(sighting: Sighting) -> float:
+def quality(sighting: Detection) -> float:
     """Its score, less where the image's edge cuts the object or it is only a few pixels across."""
     box, camera = sighting.box, sighting.view.intrinsics
     pixels = np.sqrt((box[2] - box[0]) * camera.width * (box[3] - box[1]) * camera.height)
     return float(sighting.score * 0.7 ** _cut_sides(sighting) * (pixels + 1) / (pixels + 30))
 
 
-def _cut_sides(sighting: Sighting) -> int:
+def _cut_sides(sighting: Detection) -> int:
     return int((sighting.box[:2] < 0.01).sum() + (sighting.box[2:] > 0.99).sum())
 
 
-def _group(sightings: Sequence[Sighting], yaw: float) -> list[list[Sighting]]:
+def _group(sightings: Sequence[Detection], yaw: float) -> list[list[Detection]]:
     """Sightings that fill the same space, best first."""
     turn = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
-    groups: list[list[Sighting]] = []
+    groups: list[list[Detection]] = []
     bounds, weights = np.empty((0, 6)), np.empty(0)
     for sighting in sorted(sightings, key=quality, reverse=True):
         points, weight = np.sort(sighting.points @ turn, axis=0), quality(sighting)
@@ -75,13 +75,13 @@ def _group(sightings: Sequence[Sighting], yaw: float) -> list[list[Sighting]]:
     return groups
 
 
-def _slack(sighting: Sighting) -> float:
+def _slack(sighting: Detection) -> float:
     """The error that depth has at its range."""
     distance = np.linalg.norm(sighting.points.mean(0) - sighting.view.camera_pose[:3, 3])
     return float(0.06 + distance * (0.015 if sighting.view.measured else 0.06))
 
 
-def _times_apart(first: Sequence[Sighting], second: Sequence[Sighting]) -> int:
+def _times_apart(first: Sequence[Detection], second: Sequence[Detection]) -> int:
     """Two separate boxes of like score in one image are two objects, however close."""
     return sum(
         one.view is other.view
@@ -121,7 +121,7 @@ def _is_echo(new: Instance, known: Instance) -> bool:
     return echoes > 0.6 * sum(sighting.score for sighting in new.sightings)
 
 
-def _carve(members: list[Sighting], views: Frusta) -> Instance:
+def _carve(members: list[Detection], views: Frusta) -> Instance:
     """Keep the points that are in its box in most views that show them, as background is not."""
     voters = [member for member in members[:_MAX_VOTERS] if member.score > 0.2 * members[0].score]
     points = _even_out(np.concatenate([voter.points for voter in voters]))

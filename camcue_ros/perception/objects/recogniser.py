@@ -17,8 +17,8 @@ from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.models.detector import Detector
 from camcue_ros.models.matcher import Matcher
-from camcue_ros.scene.landmark import Sighting
-from camcue_ros.scene.vocabulary import BACKGROUND, head_of, rivals, synonyms
+from camcue_ros.object_map.kinds import BACKGROUND, head_of, rivals, synonyms
+from camcue_ros.perception.objects.detections import Detection
 
 _CANDIDATES = 128  # boxes kept for each keyframe: those most like anything at all
 _NAMES = 16  # more than any noun has kin, so its best rival is among them
@@ -120,22 +120,27 @@ class Recogniser:
     def can_verify(self) -> bool:
         return self._matcher_phrases is not None
 
-    def verify(self, sighting: Sighting, noun: str) -> float:
+    def verify(self, sighting: Detection, noun: str) -> float:
         """How many logits the verifier prefers `noun` by, over the best other name for the sighting."""
         assert self._matcher_phrases is not None
-        logits = self._matcher_phrases.background @ self._appearance(sighting)
+        logits = self._matcher_phrases.background @ self.appearance(sighting)
         own, rival = self.match(sighting, synonyms(noun)).max(), logits[np.array(rivals(noun))].max()
         if head := head_of(noun):  # it must be such a thing, and not plainly another sort
             plain = self.match(sighting, synonyms(head)).max()
             return float(min(max(own, plain) - rival, own - plain + _SORT_LEEWAY))
         return float(own - rival)
 
-    def match(self, sighting: Sighting, phrases: Sequence[str]) -> Array:
+    def match(self, sighting: Detection, phrases: Sequence[str]) -> Array:
         """The verifier's logit for each phrase, up to a constant."""
         assert self._matcher_phrases is not None
-        return self._matcher_phrases.of(phrases) @ self._appearance(sighting)
+        return self._matcher_phrases.of(phrases) @ self.appearance(sighting)
 
-    def _appearance(self, sighting: Sighting) -> Array:
+    def phrase_vectors(self, phrases: Sequence[str]) -> dict[str, Array]:
+        """The product of each with an `appearance` is its logit, up to a constant."""
+        known = self._matcher_phrases if phrases else None
+        return {phrase: known.vector(phrase) for phrase in phrases} if known else {}
+
+    def appearance(self, sighting: Detection) -> Array:
         box, matcher = sighting.box, self._matcher
         return self._cache.get(
             sighting.view.keyframe,

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.perception.structure.floor_plan import FloorPlan
-from camcue_ros.perception.structure.walls import main_direction
-from camcue_ros.scene.landmark import Landmark, Sighting
+from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
+from camcue_ros.object_map.from_boxes import front_votes
+from camcue_ros.object_map.objects import MapObject
+from camcue_ros.perception.objects.detections import Detection
 
 _TURNS = np.radians(np.arange(0, 90, 7.5))
 _SQUARE_TO_ROOM = 0.85  # furniture usually is, so that box wins unless another is this much smaller
 
 
-def fit_landmark(name: str, points: Array, sightings: Sequence[Sighting], plan: FloorPlan) -> Landmark:
+def fit_box(name: str, points: Array, sightings: Sequence[Detection], plan: FloorPlan) -> MapObject:
     """Its confidence is left at zero."""
     yaws = main_direction(plan.walls) + _TURNS
     axes = np.stack([[np.cos(yaws), np.sin(yaws)], [-np.sin(yaws), np.cos(yaws)]]).transpose(2, 0, 1)
@@ -28,30 +29,21 @@ def fit_landmark(name: str, points: Array, sightings: Sequence[Sighting], plan: 
     centre = np.append((low[best] + high[best]) / 2 @ axes[best], (bottom + top) / 2)
     size = np.append(sides, top - bottom).clip(min=0.03)
     front = _front(centre, size, yaw, points, sightings, plan)
-    return Landmark(name, 0.0, centre, size, yaw, front, points, tuple(sightings))
+    return MapObject(name, 0.0, centre, size, yaw, front, seen_points=points)
 
 
 def _front(
-    centre: Array, size: Array, yaw: float, points: Array, sightings: Sequence[Sighting], plan: FloorPlan
+    centre: Array, size: Array, yaw: float, points: Array, sightings: Sequence[Detection], plan: FloorPlan
 ) -> Array:
     """Each side of the box is weighed by four cues; the result is short where they disagree."""
-    angles = yaw + np.arange(4) * np.pi / 2
-    sides = np.stack([np.cos(angles), np.sin(angles)], 1)
+    sides, votes = front_votes(centre, size, yaw, plan)
     reach = size[[0, 1, 0, 1]] / 2
-
-    # Things face across their length.
-    votes = np.array([-1.0, 0, -1, 0]) * min(4.0, 3 * np.log(size[0] / size[1]))
 
     # They were seen from the front more than from behind.
     looks = np.array([sighting.view.camera_pose[:2, 3] - centre[:2] for sighting in sightings])
     looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
     seen_from = np.average(looks, 0, [sighting.score for sighting in sightings])
     votes += sides @ seen_from * (4.0 if size[1] < 0.3 else 1.0)
-
-    # They stand with their backs to walls, and open floor ahead.
-    beyond = centre[:2] + sides[:, None] * (reach[:, None] + np.arange(0.2, 1.0, 0.1))[..., None]
-    openness = plan.inside[plan.cells(beyond)].mean(1)
-    votes += 2.5 * openness - np.roll(openness, 2)
 
     # A backrest or a headboard is the highest part.
     highest = points[points[:, 2] >= centre[2] + 0.35 * size[2], :2]

@@ -6,9 +6,9 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Depth, Mask, Pose
 from camcue_ros.geometry.poses import transform
-from camcue_ros.perception.structure.floor_plan import FloorPlan
-from camcue_ros.scene.landmark import Sighting
-from camcue_ros.scene.vocabulary import Stance
+from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.kinds import Stance
+from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.views.view import View
 
 _SIDE = 16
@@ -23,7 +23,7 @@ def lift(
     stance: Stance,
     plan: FloorPlan,
     fused_depth: Callable[[View], Depth],
-) -> Sighting | None:
+) -> Detection | None:
     """None where the box has no depth, or cannot hold a thing that stands so."""
     camera, coarse = view.intrinsics, view.coarse_intrinsics
     columns = ((box[0] + _ACROSS * (box[2] - box[0])) * camera.width).astype(int).clip(0, camera.width - 1)
@@ -54,11 +54,11 @@ def lift(
 
     raised = chosen & (points[:, 2] > plan.floor_z + (0.06 if view.measured else 0.12))
     if stance is Stance.FLAT:
-        return Sighting(view, box, score, points[chosen & ~raised]) if _share(raised, chosen) < 0.6 else None
+        return Detection(view, box, score, points[chosen & ~raised]) if _share(raised, chosen) < 0.6 else None
     if _share(raised, chosen) < 0.08:
         # Only floor was measured: the thing is small, thin or dark, and stands at the box's lower edge.
         upright = transform(view.camera_pose, rays[_CENTRALITY > 0.4] * np.percentile(depth[chosen], 15))
-        return Sighting(view, box, 0.5 * score, upright)
+        return Detection(view, box, 0.5 * score, upright)
 
     on_wall = raised & (plan.wall[plan.cells(points[:, :2])] | (depth > behind_wall - 0.06))
     wall_share = _share(on_wall, raised)
@@ -67,7 +67,7 @@ def lift(
     else:
         chosen = raised & ~on_wall if wall_share < (0.85 if stance is Stance.STANDING else 0.72) else raised
     width = max((box[2] - box[0]) * camera.width / camera.fx, (box[3] - box[1]) * camera.height / camera.fy)
-    return Sighting(view, box, score, points[_main_layer(depth, chosen, width)])
+    return Detection(view, box, score, points[_main_layer(depth, chosen, width)])
 
 
 def _main_layer(depth: Array, chosen: Mask, width: float) -> Array:

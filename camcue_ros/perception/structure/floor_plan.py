@@ -1,56 +1,26 @@
-"""The room from above."""
+"""A floor plan from the surfaces that were seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, FloorPlan
 from camcue_ros.perception.structure.cloud import Cloud
 from camcue_ros.perception.structure.voxels import VOXEL
-from camcue_ros.perception.structure.walls import Wall, find_walls
+from camcue_ros.perception.structure.walls import find_walls
 from camcue_ros.views.view import View
-
-_RESOLUTION = 0.1
-_MAX_SIDE = 1000  # cells; a larger place gets coarser ones
-_STEP_HEIGHT = 0.15  # anything lower is floor
-_HEAD_HEIGHT = 1.7  # anything higher is in nobody's way
-
-
-@dataclass(frozen=True, eq=False)
-class FloorPlan:
-    """Grids indexed [row, column], with columns along the world's x and rows along its y."""
-
-    origin: Array  # (2,) world position of the centre of cell [0, 0]
-    resolution: float
-    floor_z: float
-    inside: Mask  # within the room, as far as it was seen
-    free: Mask  # floor that was seen or driven over, with nothing standing there
-    wall: Mask
-    height: Array  # of whatever stands in each cell, above the floor
-    walls: tuple[Wall, ...] = ()
-
-    def centres(self) -> Array:
-        """(rows, columns, 2) world position of every cell."""
-        rows, columns = np.indices(self.inside.shape)
-        return self.origin + self.resolution * np.stack([columns, rows], -1)
-
-    def cells(self, places: Array) -> tuple[Array, Array]:
-        """The row and column nearest each of the (..., 2) world positions."""
-        index = np.round((places - self.origin) / self.resolution).astype(int)
-        rows, columns = self.inside.shape
-        return index[..., 1].clip(0, rows - 1), index[..., 0].clip(0, columns - 1)
 
 
 def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
     """The height of the lowest large surface that faces up."""
-    lowest_camera = min(view.camera_pose[2, 3] for view in views)
-    below = cloud.points[:, 2] < lowest_camera
+    eyes = np.median([view.camera_pose[2, 3] for view in views])  # the lowest may be on the stairs
+    below = cloud.points[:, 2] < eyes
     heights = cloud.points[below & (cloud.normals[:, 2] > 0.7), 2]
     if len(heights) * VOXEL**2 < 0.2:
-        return float(np.percentile(cloud.points[below, 2], 2)) if below.any() else float(lowest_camera)
+        return float(np.percentile(cloud.points[below, 2], 2)) if below.any() else float(eyes)
     counts, edges = np.histogram(heights, np.arange(heights.min() - 0.1, heights.max() + 0.1, 0.02))
     density = ndimage.gaussian_filter1d(counts.astype(float), 2)
     peaks = (density == ndimage.maximum_filter1d(density, 11)) & (density > 0.3 * density.max())
@@ -61,16 +31,12 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     floor_z = find_floor(cloud, views)
     walls = find_walls(cloud, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
-    places = np.concatenate([cloud.points[:, :2], cameras])
-    low, high = places.min(0) - 0.5, places.max(0) + 0.5
-    resolution = max(_RESOLUTION, float((high - low).max()) / _MAX_SIDE)
-    shape = tuple(np.ceil((high - low)[::-1] / resolution).astype(int) + 1)
-    inside, free, wall = np.zeros((3, *shape), bool)
-    plan = FloorPlan(low, resolution, floor_z, inside, free, wall, np.zeros(shape), walls)
+    plan = FloorPlan.blank(np.concatenate([cloud.points[:, :2], cameras]), floor_z, walls)
+    inside, free, wall = plan.inside, plan.free, plan.wall
 
     visited = _mark(plan, cameras)
     heights = cloud.points[:, 2] - floor_z
-    standing = (heights > _STEP_HEIGHT) & (heights < _HEAD_HEIGHT)
+    standing = (heights > STEP_HEIGHT) & (heights < HEAD_HEIGHT)
     feet = cloud.points[standing, :2]
     np.maximum.at(plan.height, plan.cells(feet), heights[standing])
     voxels = _count(plan, feet)
@@ -79,10 +45,10 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     upright = voxels * VOXEL > 0.5  # so a lintel does not close its doorway
     centres = plan.centres()[upright]
     for line in plan.walls:
-        wall[upright] |= line.distance(centres) < 1.5 * resolution
+        wall[upright] |= line.distance(centres) < 1.5 * plan.resolution
     inside |= _enclosed(_looked_over(plan, views), plan, visited)
 
-    floor = _mark(plan, cloud.points[np.abs(heights) < _STEP_HEIGHT, :2]) | ndimage.binary_dilation(visited)
+    floor = _mark(plan, cloud.points[np.abs(heights) < STEP_HEIGHT, :2]) | ndimage.binary_dilation(visited)
     free |= ndimage.binary_closing(floor, iterations=3) & inside & (plan.height == 0)
     return plan
 

@@ -1,12 +1,10 @@
 """Walls: straight runs of tall, upright surface."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.object_map.floor_plan import Wall, main_direction
 from camcue_ros.perception.structure.cloud import Cloud
 from camcue_ros.perception.structure.voxels import VOXEL
 
@@ -18,23 +16,6 @@ _SQUARE_BONUS = 2.0  # or two walls that are a little out of line pass for one s
 _LONG = 2.0
 _MIN_AREA = 0.5  # square metres seen
 _MAX_WALLS = 60
-
-
-@dataclass(frozen=True, eq=False)
-class Wall:
-    centre: Array  # (2,)
-    normal: Array  # (2,) into the room
-    length: float
-    area: float  # seen, in square metres
-
-    @property
-    def along(self) -> Array:
-        return np.array([-self.normal[1], self.normal[0]])
-
-    def distance(self, places: Array) -> Array:
-        """From each of the (..., 2) places."""
-        offset = places - self.centre
-        return np.hypot(offset @ self.normal, np.maximum(np.abs(offset @ self.along) - self.length / 2, 0))
 
 
 def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
@@ -105,9 +86,3 @@ def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
             centre = np.median(run @ normal) * normal + (start + end) / 2 * along
             walls.append(Wall(centre, normal, float(end - start), area))
     return walls
-
-
-def main_direction(walls: Sequence[Wall]) -> float:
-    """The yaw, modulo a right angle, that most walls follow."""
-    turns = sum(wall.area * complex(*wall.normal) ** 4 for wall in walls)
-    return float(np.angle(turns) / 4)

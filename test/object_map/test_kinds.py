@@ -1,6 +1,6 @@
 import pytest
 
-from camcue_ros.scene.vocabulary import (
+from camcue_ros.object_map.kinds import (
     BACKGROUND,
     Stance,
     contents_of,

@@ -9,10 +9,9 @@ from scipy.spatial.transform import Rotation
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.geometry.visibility import Panorama, against_depth
-from camcue_ros.perception.structure.voxels import VOXEL
-from camcue_ros.query import Alternative, ImaginedView
-from camcue_ros.scene.landmark import Landmark
-from camcue_ros.stages import Grounding, QueryContext
+from camcue_ros.object_map.objects import POINT_SPACING, MapObject
+from camcue_ros.query import Alternative
+from camcue_ros.stages import Situation
 
 GUESSES = 300
 _POINTS = 48  # of each landmark
@@ -46,12 +45,13 @@ class Looks:
 
 
 class Guesses:
-    def __init__(self, context: QueryContext, grounding: Grounding, view: ImaginedView, turn: float) -> None:
+    def __init__(self, situation: Situation, turn: float) -> None:
         """`turn` is in radians, to the left of the grounded heading."""
         self.random = np.random.default_rng(0)  # the same query always gets the same answer
         self._leniency = self.random.random((GUESSES, 1))
-        self.landmarks: list[Landmark] = []
-        self._view, self._camera = view, context.intrinsics
+        self.landmarks: list[MapObject] = []
+        grounding, imagination = situation.grounding, situation.imagination
+        self._view, self._camera = imagination.view if imagination else None, situation.scene.camera
         readings = [
             Alternative(grounding.camera_pose, grounding.confidence),
             *grounding.alternatives[:_MAX_ALTERNATIVES],
@@ -61,11 +61,11 @@ class Guesses:
             np.cumsum(shares / shares.sum()), (np.arange(GUESSES) + 0.5) / GUESSES
         )
         poses = np.stack([reading.camera_pose for reading in readings])
-        surfaces = context.scene.cloud()[0]
-        self._panoramas = [Panorama(pose[:3, 3], surfaces, VOXEL) for pose in poses]
+        surfaces = situation.scene.object_map.surfaces
+        self._panoramas = [Panorama(pose[:3, 3], surfaces, POINT_SPACING) for pose in poses]
 
         # A pose that was given is exact. Words leave more room the worse they fit.
-        doubt = 0.0 if context.query.camera_pose is not None else 1.5 - 0.6 * grounding.confidence
+        doubt = 0.0 if situation.request.query.camera_pose is not None else 1.5 - 0.6 * grounding.confidence
         errors = doubt * self.random.standard_normal((5, GUESSES, 1))
         turns = turn + _YAW_ERROR * errors[0]
         self.eyes = poses[self._reading, :3, 3] + _POSITION_ERROR * errors[1:4, :, 0].T * (1, 1, 0.3)
@@ -91,7 +91,7 @@ class Guesses:
         size = np.full((GUESSES, 1, 3), 0.2)
         return replace(blank, index=np.full((GUESSES, 1), -1), centre=self.eyes[:, None], size=size)
 
-    def look_at(self, landmarks: Sequence[Landmark]) -> Looks:
+    def look_at(self, landmarks: Sequence[MapObject]) -> Looks:
         count = len(landmarks)
         index = len(self.landmarks) + np.arange(count)
         self.landmarks += landmarks
@@ -130,7 +130,7 @@ class Guesses:
         """(guesses, objects, points). The imagined view decides wherever it shows something really seen."""
         flat, view = points.reshape(-1, 3), self._view
         clear = np.stack([panorama.reaches(flat) for panorama in self._panoramas])
-        if view.depth is not None:
+        if view is not None and view.depth is not None:
             known, front = against_depth(flat, view.camera_pose, view.intrinsics, view.depth * view.seen)
             clear[0, known] = front[known]
         return clear[self._reading].reshape(GUESSES, *points.shape[:2])

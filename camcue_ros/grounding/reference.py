@@ -1,24 +1,24 @@
 """Which instance a phrase means: "the sofa with the green cushion", "the window end of the table"."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.grounding.parts import parts_of
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
-from camcue_ros.perception.objects.colour import brightness, colour_shares, named_colours
-from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.scene.landmark import Landmark, Referent
-from camcue_ros.scene.parts import parts_of
-from camcue_ros.scene.vocabulary import OPENINGS, head_of, kinds_of
+from camcue_ros.object_map.colours import named_colours
+from camcue_ros.object_map.kinds import OPENINGS, classes_of, head_of
+from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import Kind, MapObject
+from camcue_ros.views.scene import Wanted
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
 _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
-_LIGHTING = {"sunlit": 1, "sunny": 1, "shaded": -1, "shady": -1}
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
 _MEASURES: dict[str, Callable[[Array], float]] = {
@@ -32,9 +32,17 @@ _MEASURES: dict[str, Callable[[Array], float]] = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Referent:
+    """An object that a phrase may mean."""
+
+    landmark: MapObject
+    weight: float  # that it fits the whole phrase, anchors included, from 0 to 1
+
+
 class Resolver:
-    def __init__(self, find: Callable[[str], list[Landmark]], recogniser: Recogniser) -> None:
-        self._find, self._recogniser = find, recogniser
+    def __init__(self, object_map: ObjectMap) -> None:
+        self._map = object_map
         self._resolved: dict[Thing, list[Referent]] = {}
 
     def resolve(self, thing: Thing) -> list[Referent]:
@@ -51,7 +59,7 @@ class Resolver:
             self._resolved[thing] = sorted(referents, key=lambda referent: -referent.weight)
         return self._resolved[thing]
 
-    def parts(self, whole: Landmark, thing: Thing) -> list[Referent]:
+    def parts(self, whole: MapObject, thing: Thing) -> list[Referent]:
         """The parts of one instance that `thing` may mean, with weights that sum to 1."""
         if thing.part is None:
             return [Referent(whole, 1.0)]
@@ -63,21 +71,19 @@ class Resolver:
         return [Referent(piece, float(w)) for piece, w in zip(pieces, weights / weights.sum(), strict=True)]
 
     def _instances(self, thing: Thing) -> list[Referent]:
-        # "Glass" is a modifier to a parser, but a glass door is a kind of its own.
-        compounds = (f"{word} {thing.noun}" for word in thing.modifiers)
-        landmarks = self._find(next(filter(kinds_of, compounds), thing.noun))
+        landmarks = self._map.find(noun_of(thing))
         if not landmarks:
             return []
         confidence = np.array([landmark.confidence for landmark in landmarks])
         fits = [self._looks(landmarks, thing), *(self._beside(landmarks, anchor) for anchor in thing.anchors)]
         if colours := named_colours(" ".join(thing.modifiers)):
-            shares = [colour_shares(item)[colours].mean() if item.sightings else 0.2 for item in landmarks]
+            shares = [0.2 if item.colours is None else item.colours[colours].mean() for item in landmarks]
             fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.5) + 0.03]  # pixels know colours better
-        for word in set(thing.modifiers) & set(_LIGHTING):
-            light = np.array([brightness(item) if item.sightings else 0.5 for item in landmarks])
-            fits = [np.sqrt(fits[0]), *fits[1:], np.exp(10 * _LIGHTING[word] * light)]
-        if "open" in thing.modifiers and thing.noun in OPENINGS:  # only a gap in a wall has no sightings
-            fits = [np.array([0.15 if landmark.sightings else 1.0 for landmark in landmarks]), *fits[1:]]
+        if "open" in thing.modifiers and thing.noun in OPENINGS:
+            fits = [
+                np.array([1.0 if landmark.kind is Kind.OPENING else 0.15 for landmark in landmarks]),
+                *fits[1:],
+            ]
         for word in set(thing.modifiers) & set(_MEASURES):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
@@ -89,22 +95,20 @@ class Resolver:
             weights *= _MISFIT + (1 - _MISFIT) * np.minimum(1, fit / (best + 1e-12))
         return [Referent(landmark, float(w)) for landmark, w in zip(landmarks, weights, strict=True)]
 
-    def _looks(self, landmarks: list[Landmark], thing: Thing) -> Array:
+    def _looks(self, landmarks: list[MapObject], thing: Thing) -> Array:
         """How much better the whole phrase suits each one's picture than the bare noun does."""
-        words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
-        head = head_of(thing.noun) or thing.noun
-        if (not words and head == thing.noun) or len(landmarks) < 2 or not self._recogniser.can_verify:
+        vectors = [self._map.phrases[phrase] for phrase in _phrases(thing) if phrase in self._map.phrases]
+        if len(vectors) < 2 or len(landmarks) < 2:
             return np.ones(len(landmarks))
-        fit = np.full(len(landmarks), 0.15)
-        for rank, landmark in enumerate(landmarks[:_COMPARED]):
-            if landmark.sightings and landmark.confidence > 0.3 * landmarks[0].confidence:
-                phrases = [" ".join([*words, thing.noun]), head]
-                looks = [self._recogniser.match(seen, phrases) for seen in landmark.sightings[:2]]
-                described, bare = np.mean(looks, axis=0)
-                fit[rank] = expit(1.5 * (described - bare))
-        return fit
+        described, bare = vectors
+        return np.array(
+            [
+                0.15 if item.embedding is None else expit(1.5 * (described - bare) @ item.embedding)
+                for item in landmarks
+            ]
+        )
 
-    def _beside(self, landmarks: list[Landmark], anchor: Anchor) -> Array:
+    def _beside(self, landmarks: list[MapObject], anchor: Anchor) -> Array:
         others = self.resolve(anchor.thing)
         if not others:
             return np.ones(len(landmarks))
@@ -115,7 +119,7 @@ class Resolver:
             closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
         return closeness @ _shares(others)
 
-    def _toward(self, pieces: list[Landmark], anchors: list[Anchor]) -> Array:
+    def _toward(self, pieces: list[MapObject], anchors: list[Anchor]) -> Array:
         """For each reading of the anchors, the piece nearest them (or farthest) takes most of the vote."""
         centres = np.array([piece.centre[:2] for piece in pieces])
         scale = 0.05 + 0.1 * np.ptp(centres, axis=0).max()
@@ -134,6 +138,26 @@ class Resolver:
         return _MISFIT + votes / (votes.sum() + 1e-30)
 
 
+def wanted_for(things: Iterable[Thing]) -> Wanted:
+    """What must be looked up before these can be resolved."""
+    things = list(things)
+    nouns = (noun for thing in things for noun in (thing.noun, noun_of(thing)))
+    phrases = (phrase for thing in things for phrase in _phrases(thing))
+    return Wanted(tuple(dict.fromkeys(nouns)), tuple(dict.fromkeys(phrases)))
+
+
+def noun_of(thing: Thing) -> str:
+    """ "Glass" is a modifier to a parser, but a glass door is a class of its own."""
+    return next(filter(classes_of, (f"{word} {thing.noun}" for word in thing.modifiers)), thing.noun)
+
+
+def _phrases(thing: Thing) -> tuple[str, ...]:
+    """The thing as it is described, and its bare noun; neither where nothing is said of its looks."""
+    words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
+    described, head = " ".join([*words, thing.noun]), head_of(thing.noun) or thing.noun
+    return () if described == head else (described, head)
+
+
 def whole_of(thing: Thing) -> Thing:
     return replace(thing, part=None, part_anchor=None)
 
@@ -143,9 +167,9 @@ def _shares(referents: list[Referent]) -> Array:
     return weights / weights.sum()
 
 
-def _gap(first: Landmark, second: Landmark) -> float:
+def _gap(first: MapObject, second: MapObject) -> float:
     """Between two footprints, 0 where they touch."""
-    if first is second:
+    if first is second or first.id == second.id != 0:
         return 5.0  # nothing is next to itself
     if first.name == WALL:
         # A wall that only ends near a thing is not the wall with that thing.

@@ -13,7 +13,7 @@ class Stance(Enum):
 
 
 @dataclass(frozen=True)
-class Kind:
+class ObjectClass:
     names: tuple[str, ...]  # the usual one first; a name may belong to several kinds
     stance: Stance
     size: float  # its longest side, very roughly, in metres
@@ -60,13 +60,13 @@ _TABLE = {
         jar, canister; fruit; food; book; paper; toy; handbag, bag; shoe; ball""",
     (Stance.ANYWHERE, 0.15): "cup, mug; telephone, phone; remote control; camera",
 }
-KINDS = tuple(
-    Kind(tuple(name.strip() for name in entry.split(",")), stance, size)
+CLASSES = tuple(
+    ObjectClass(tuple(name.strip() for name in entry.split(",")), stance, size)
     for (stance, size), entries in _TABLE.items()
     for entry in entries.split(";")
 )
 SURFACES = ("wall", "floor", "ceiling", "room")
-BACKGROUND = (*(kind.names[0] for kind in KINDS), *SURFACES)
+BACKGROUND = (*(kind.names[0] for kind in CLASSES), *SURFACES)
 
 CORRIDORS = ("corridor", "hall", "hallway", "passage", "passageway")
 # Parts of a building have no box of their own, so they are placed by what stands in them.
@@ -82,7 +82,6 @@ _AREAS = {
     ("aisle", "gangway", "walkway", "path", "pathway", "lane", "lobby", "gap", "space", "area"): (),
     ("floor", "ground", "ceiling"): (),
 }
-_OUTDOORS = ("balcony", "terrace", "patio", "garden", "outside", "outdoors", "street")
 # How likely a gap in a wall is to be meant by each word.
 OPENINGS = {"doorway": 0.99, "opening": 0.99, "archway": 0.99, "entrance": 0.9, "exit": 0.9, "door": 0.5}
 _AREA_HEADS = ("room", "area", "zone", "space", "aisle", "corner", "side")
@@ -91,7 +90,7 @@ _AREA_HEADS = ("room", "area", "zone", "space", "aisle", "corner", "side")
 @lru_cache(1024)
 def synonyms(noun: str) -> tuple[str, ...]:
     """The noun, then the usual name of each kind that it names."""
-    return tuple(dict.fromkeys((noun, *(kind.names[0] for kind in kinds_of(noun)))))
+    return tuple(dict.fromkeys((noun, *(kind.names[0] for kind in classes_of(noun)))))
 
 
 @lru_cache(1024)
@@ -99,7 +98,7 @@ def rivals(noun: str) -> tuple[bool, ...]:
     """Which names in BACKGROUND mean something else. Its synonyms and kin would only split its vote."""
     own = synonyms(head_of(noun) or noun)
     return (
-        *(not any(_are_kin(name, mine) for name in kind.names for mine in own) for kind in KINDS),
+        *(not any(_are_kin(name, mine) for name in kind.names for mine in own) for kind in CLASSES),
         *(surface != noun.split()[-1] for surface in SURFACES),
     )
 
@@ -111,35 +110,39 @@ def _are_kin(first: str, second: str) -> bool:
 
 
 @lru_cache(1024)
-def kinds_of(noun: str) -> tuple[Kind, ...]:
+def classes_of(noun: str) -> tuple[ObjectClass, ...]:
     """The kinds that list the noun; none for one that is not common."""
-    return tuple(kind for kind in KINDS if noun in kind.names)
+    return tuple(kind for kind in CLASSES if noun in kind.names)
 
 
 def head_of(noun: str) -> str | None:
     """The common noun that an unlisted compound, such as "film poster", is a sort of."""
     words = noun.split()
     tails = (" ".join(words[start:]) for start in range(1, len(words)))
-    return None if kinds_of(noun) else next((tail for tail in tails if kinds_of(tail)), None)
+    return None if classes_of(noun) else next((tail for tail in tails if classes_of(tail)), None)
 
 
 def stance_of(noun: str) -> Stance:
     """A compound stands as its head does."""
-    stances = {kind.stance for kind in kinds_of(head_of(noun) or noun)}
+    stances = {kind.stance for kind in classes_of(head_of(noun) or noun)}
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 
 def is_door(noun: str) -> bool:
     """Whether people walk through it."""
-    return any(kind.names[0] == "door" for kind in kinds_of(head_of(noun) or noun))
+    return any(kind.names[0] == "door" for kind in classes_of(head_of(noun) or noun))
 
 
 def seen_as(noun: str) -> str:
-    """What lies outside is known by the glass that shows it, and a picture is one whatever it shows."""
+    """A picture is one whatever it shows."""
     head = head_of(noun)
-    if head and "picture" in synonyms(head):
-        return head
-    return "window" if noun in _OUTDOORS else noun
+    return head if head and "picture" in synonyms(head) else noun
+
+
+def nouns_to_detect(noun: str) -> tuple[str, ...]:
+    """What the detector must look for to find it. The floor plan gives walls and rooms."""
+    contents = contents_of(noun)
+    return () if noun in (*SURFACES, "robot") else (seen_as(noun),) if contents is None else contents
 
 
 def contents_of(noun: str) -> tuple[str, ...] | None:

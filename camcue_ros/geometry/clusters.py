@@ -1,0 +1,15 @@
+"""Groups of points that lie far apart."""
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
+
+
+def split_at_gaps(points: Array, gap: float) -> list[Array]:
+    """The indices of each group of (n, d) points, cut wherever an axis is empty for more than `gap`."""
+    for axis in points.T:
+        order = np.argsort(axis, kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(axis[order]) > gap) + 1)
+        if len(parts) > 1:
+            return [np.sort(part[inner]) for part in parts for inner in split_at_gaps(points[part], gap)]
+    return [np.arange(len(points))]

@@ -1,0 +1,165 @@
+"""A whole map from named boxes alone: its levels, its floor plans, and the way that things face."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import softmax
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.clusters import split_at_gaps
+from camcue_ros.object_map import areas
+from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, STOREY, FloorPlan, Wall
+from camcue_ros.object_map.map import Level, ObjectMap
+from camcue_ros.object_map.names import plain_name
+from camcue_ros.object_map.objects import FLOOR, Kind, MapObject
+from camcue_ros.object_map.support import with_supports
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lengths are in metres."""
+
+    far_apart: float = 30.0  # boxes with this much between them are on separate plans
+    storey_gap: float = 1.8  # and so are floors that differ by this in height
+    under_floor: float = 0.3  # how far a box's centre may lie below its own floor
+    thickest_wall: float = 0.8  # a thicker box is drawn around a bent or slanted wall, and is mostly air
+    probe: float = 0.6  # how far to each side of a wall the room is looked for
+
+
+@dataclass(frozen=True)
+class FrontCues:
+    """Log odds for each side of a box being its front."""
+
+    per_log_aspect: float = 3.0  # things face across their length,
+    most_by_aspect: float = 4.0
+    open_ahead: float = 2.5  # with open floor ahead
+    open_behind: float = 1.0  # and a wall behind
+    probes: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)  # metres beyond a side
+
+
+LAYOUT, FRONT = Layout(), FrontCues()
+
+
+def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> ObjectMap:
+    """Boxes with an id of 0 are given one. Those with no front are given the likeliest."""
+    ids = count(max(item.id for item in boxes) + 1)
+    boxes = [item if item.id else replace(item, id=next(ids)) for item in boxes]
+    objects: list[MapObject] = []
+    levels: list[Level] = []
+    for height, members in _levels(boxes, floor_z):
+        plan = _plan(members, height)
+        if not any(item.kind is Kind.WALL for item in members):
+            members += [replace(wall, id=next(ids)) for wall in areas.walls(plan)]
+        objects += [replace(item, level=len(levels), front=_front(item, plan)) for item in members]
+        levels.append(Level(plan))
+    return ObjectMap(with_supports(objects), tuple(levels))
+
+
+def front_votes(centre: Array, size: Array, yaw: float, plan: FloorPlan) -> tuple[Array, Array]:
+    """The (4, 2) outward directions of a box's sides, and the log odds that its shape and place give each."""
+    angles = yaw + np.arange(4) * np.pi / 2
+    sides, reach = np.stack([np.cos(angles), np.sin(angles)], 1), size[[0, 1, 0, 1]] / 2
+    elongation = min(FRONT.most_by_aspect, FRONT.per_log_aspect * np.log(size[0] / size[1]))
+    beyond = centre[:2] + sides[:, None] * (reach[:, None] + FRONT.probes)[..., None]
+    openness = plan.inside[plan.cells(beyond)].mean(1)
+    by_place = FRONT.open_ahead * openness - FRONT.open_behind * np.roll(openness, 2)
+    return sides, by_place - elongation * np.array([1, 0, 1, 0])
+
+
+def _is_floor(item: MapObject) -> bool:
+    return plain_name(item.name) == FLOOR
+
+
+def _levels(boxes: Sequence[MapObject], floor_z: float | None) -> list[tuple[float, list[MapObject]]]:
+    """Each floor's height, with its boxes. `floor_z` says where the floor nearest it is."""
+    corners = np.concatenate([item.corners for item in boxes])
+    site_of = np.zeros(len(corners), int)
+    for number, indices in enumerate(split_at_gaps(corners, LAYOUT.far_apart)):
+        site_of[indices] = number
+    sites = site_of.reshape(-1, 4)
+    if (sites != sites[:, :1]).any():  # some box spans the gap
+        sites[:] = 0
+    levels = []
+    for site in np.unique(sites):
+        members = [item for item, its in zip(boxes, sites[:, 0], strict=True) if its == site]
+        heights = _floor_heights(members, floor_z)
+        storeys = np.searchsorted(heights[1:], [item.centre[2] + LAYOUT.under_floor for item in members])
+        for storey, height in enumerate(heights):
+            levels.append((height, [item for item, n in zip(members, storeys, strict=True) if n == storey]))
+    return [level for level in levels if level[1]]
+
+
+def _floor_heights(boxes: Sequence[MapObject], floor_z: float | None) -> list[float]:
+    tops = np.array([item.top for item in boxes if _is_floor(item)])
+    if not len(tops):
+        return [min(item.bottom for item in boxes) if floor_z is None else floor_z]
+    heights = [float(np.median(tops[group])) for group in split_at_gaps(tops[:, None], LAYOUT.storey_gap)]
+    return [floor_z if floor_z is not None and abs(z - floor_z) < STOREY / 2 else z for z in heights]
+
+
+def _plan(boxes: Sequence[MapObject], floor_z: float) -> FloorPlan:
+    corners = np.concatenate([item.corners for item in boxes])
+    yaw = float(np.angle(sum(item.size[0] ** 2 * np.exp(4j * item.yaw) for item in boxes)) / 4)
+    extent = areas.around(corners, yaw, floor_z)
+    plan = FloorPlan.blank(extent.corners, floor_z)
+    centres = plan.centres()
+
+    def cover(item: MapObject) -> tuple[tuple[slice, slice], Array]:
+        rows, columns = plan.cells(item.corners)
+        window = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        return window, item.distance(centres[window]) <= plan.resolution / 2
+
+    floors = [item for item in boxes if _is_floor(item)] or [extent]
+    walls = [item for item in boxes if item.kind is Kind.WALL and item.size[1] <= LAYOUT.thickest_wall]
+    standing = [
+        item
+        for item in boxes
+        if item.kind is Kind.THING
+        and item.top > floor_z + STEP_HEIGHT
+        and item.bottom < floor_z + HEAD_HEIGHT
+    ]
+    for item in (*floors, *standing):
+        window, covered = cover(item)
+        plan.inside[window] |= covered
+    for item in (*standing, *walls):
+        window, covered = cover(item)
+        plan.height[window] = np.maximum(plan.height[window], covered * min(item.top - floor_z, HEAD_HEIGHT))
+        plan.wall[window] |= covered & (item.kind is Kind.WALL)
+    for item in (item for item in boxes if item.kind is Kind.OPENING):
+        window, covered = cover(replace(item, size=item.size + np.array([0, LAYOUT.probe, 0])))
+        opened = covered & plan.wall[window]
+        plan.wall[window][opened], plan.height[window][opened] = False, 0
+    plan.inside[:] = ndimage.binary_fill_holes(plan.inside) & ~plan.wall
+    plan.free[:] = plan.inside & (plan.height == 0)
+    return replace(plan, walls=tuple(_wall(item, plan) for item in walls) or _outline(extent))
+
+
+def _wall(item: MapObject, plan: FloorPlan) -> Wall:
+    """The box's face on the side that has more floor."""
+    along, across = item.axes
+    line = item.centre[:2] + np.linspace(-0.5, 0.5, 9)[:, None] * item.size[0] * along
+    depths = item.size[1] / 2 + LAYOUT.probe * np.arange(1, 4)[:, None, None] / 3
+    floor = [plan.inside[plan.cells(line + side * depths * across)].sum() for side in (1, -1)]
+    normal = across if floor[0] >= floor[1] else -across
+    length, thickness, height = item.size.tolist()
+    return Wall(item.centre[:2] + normal * thickness / 2, normal, length, length * height)
+
+
+def _outline(extent: MapObject) -> tuple[Wall, ...]:
+    return tuple(
+        Wall(extent.centre[:2] - normal * depth / 2, normal, float(length), float(length * STOREY))
+        for axis, depth, length in zip(extent.axes, extent.size[:2], extent.size[1::-1], strict=True)
+        for normal in (axis, -axis)
+    )
+
+
+def _front(item: MapObject, plan: FloorPlan) -> Array:
+    if item.front.any() or item.kind is Kind.AREA:
+        return item.front
+    if item.kind is Kind.WALL:
+        return _wall(item, plan).normal
+    sides, votes = front_votes(item.centre, item.size, item.yaw, plan)
+    return softmax(votes) @ sides

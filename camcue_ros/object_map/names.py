@@ -1,0 +1,81 @@
+"""Whether a noun that someone says means an object's name."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from camcue_ros.object_map.kinds import CLASSES, classes_of
+
+_IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
+_NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
+_ENDS_IN_E = ("movie", "cookie", "hoodie", "tie", "pie", "niche")
+_DETERMINERS = ("the", "a", "an", "my", "our")
+_COMMON = frozenset(name for each in CLASSES for name in each.names)
+_SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
+
+
+@dataclass(frozen=True)
+class NameFit:
+    """How likely a noun is to mean an object, for each way that it can relate to the object's name."""
+
+    same: float = 1.0  # or a synonym: "couch" for a sofa
+    general: float = 1.0  # "chair" for an office chair
+    specific: float = 0.7  # "floor rug" for a rug
+    sibling: float = 0.3  # "dining chair" for an office chair
+
+
+FIT = NameFit()
+
+
+def singular(word: str) -> str:
+    for plural, one in _IRREGULAR_PLURALS.items():
+        if word.endswith(plural):
+            return word.removesuffix(plural) + one
+    if len(word) < 3 or not word.endswith("s") or word.endswith(_NOT_PLURAL) or word == "its":
+        return word
+    if word[:-1] in _ENDS_IN_E:
+        return word[:-1]
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]
+
+
+@lru_cache(4096)
+def plain_name(name: str) -> str:
+    """ "The Kitchen_Cabinets 2" is "kitchen cabinet"."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())
+    while len(words) > 1 and words[0] in _DETERMINERS:
+        words.pop(0)
+    while len(words) > 1 and words[-1].isdigit():
+        words.pop()
+    return " ".join([*words[:-1], *map(singular, words[-1:])])
+
+
+@lru_cache(65536)
+def name_fit(noun: str, name: str) -> float:
+    """One of FIT's values, or 0."""
+    noun, name = plain_name(noun), plain_name(name)
+    if _meanings(noun) & _meanings(name):
+        return FIT.same
+    if _meanings(noun) & _heads(name):
+        return FIT.general
+    if _heads(noun) & _meanings(name):
+        return FIT.specific
+    return FIT.sibling if _heads(noun) & _heads(name) else 0.0
+
+
+def _meanings(name: str) -> set[str]:
+    return {name.replace(" ", ""), *(each.names[0].replace(" ", "") for each in classes_of(name))}
+
+
+def _heads(name: str) -> set[str]:
+    """What it is a sort of: "chair" for "office chair" and for "armchair"."""
+    heads: set[str] = set()
+    for form in (name, *(each.names[0] for each in classes_of(name))):
+        words = form.split() or [""]
+        last = words[-1]
+        tails = [" ".join(words[start:]) for start in range(1, len(words))]
+        endings = (last[start:] for start in range(_SHORTEST_PREFIX, len(last) - _SHORTEST_HEAD + 1))
+        heads.update(*map(_meanings, [*tails, *filter(_COMMON.__contains__, endings)]))
+    return heads

@@ -1,1 +1,0 @@
-"""The room as the keyframes show it: depth, floor plan, landmarks."""
