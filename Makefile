@@ -25,7 +25,8 @@ quick: $(INSTALLED)
 train: $(INSTALLED)
 	$(BIN)/camcue curate --simulate 3 --frames 900 --per-group 8 --test-share 0.34 --held-out 0.1 --dense --out out/train/data
 	$(BIN)/camcue train out/train/data --recipe config/train_two_cores.yaml --out out/train/run
-	$(BIN)/camcue eval out/train/data --checkpoint out/train/run --context oracle --method pose-only shuffled --limit 500 --out out/train/report
+	$(BIN)/camcue eval out/train/data --checkpoint out/train/run --context oracle robot --method pose-only shuffled --limit 500 \
+		--set answering.method=geometry --out out/train/report
 
 # `make gpu GPU_PYTHON=python3` uses an environment that you already have, and needs no ROS.
 GPU_PYTHON := $(BIN)/python

@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 import subprocess
@@ -7,7 +8,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 from support.backbones import posed_sample, write_tiny_backbone
 from support.benchmarks import write_mindcube
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -20,6 +22,7 @@ from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.lvsm.model import Lvsm
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.offline.datasets.curated import read_examples
+from camcue_ros.offline.training.imagined import ImaginedViews
 from camcue_ros.offline.training.recipe import Recipe
 from camcue_ros.offline.training.train import train
 from camcue_ros.progress import silent
@@ -145,12 +148,45 @@ def test_neither_accumulation_nor_recomputation_changes_the_run(run, tmp_path):
     assert_same_run(run(tmp_path / "parts", {"lora_dropout": 0}), whole)
 
 
-def test_unposed_samples_are_interleaved_and_some_answers_follow_the_target(run, tmp_path, monkeypatch):
+def test_unposed_samples_are_interleaved_and_some_answers_follow_a_view(run, tmp_path, monkeypatch):
     seen, forward = [], CamCue.forward
     monkeypatch.setattr(CamCue, "forward", lambda self, batch: seen.extend(batch) or forward(self, batch))
     run(tmp_path, {"unposed_every": 5, "steps": 6, "head_start.steps": 0})
     assert [index for index, sample in enumerate(seen) if not sample.cameras] == [5, 11, 17, 23]
     assert {sample.target_image is None for sample in seen if sample.cameras} == {True, False}
+
+
+def test_the_second_pass_sees_a_view_drawn_at_the_networks_own_pose(run, tmp_path, monkeypatch):
+    seen, drawn, forward, draw = [], [], CamCue.forward, ImaginedViews.draw
+
+    def spy_on_forward(network, batch):
+        for sample in batch:
+            if sample.target_image is not None:
+                seen.append((sample, network.first_pass(sample).camera_pose))
+        return forward(network, batch)
+
+    def spy_on_draw(imagined, example, camera_pose):
+        drawn.append((example, draw(imagined, example, camera_pose)))
+        return drawn[-1][1]
+
+    monkeypatch.setattr(CamCue, "forward", spy_on_forward)
+    monkeypatch.setattr(ImaginedViews, "draw", spy_on_draw)
+    run(tmp_path, {"second_pass": 1, "steps": 2, "head_start.steps": 0, "lora_dropout": 0})
+    assert len(seen) > 2
+    for (sample, predicted), (example, view) in zip(seen, drawn, strict=True):
+        np.testing.assert_allclose(view.camera_pose, predicted, atol=2e-3)
+        assert not np.allclose(predicted, sample.camera_pose, atol=0.05)
+        assert np.array_equal(sample.target_image[view.seen], view.image[view.seen])
+        assert not np.array_equal(sample.target_image, example.target.read())
+
+
+def test_a_run_begun_before_a_setting_existed_carries_on(run, unbroken, tmp_path):
+    with safe_open(unbroken / "state.safetensors", "pt") as file:
+        described = json.loads(file.metadata()["run"])
+    del described["settings"]["synthesis"]
+    metadata = {"version": "1", "run": json.dumps(described | {"step": 7})}
+    save_file(load_file(unbroken / "state.safetensors"), tmp_path / "state.safetensors", metadata)
+    assert list(logged(run(tmp_path))["main/language loss"]) == [8]
 
 
 def test_each_picture_is_encoded_once_for_all_runs(run, tmp_path, monkeypatch):
@@ -159,7 +195,7 @@ def test_each_picture_is_encoded_once_for_all_runs(run, tmp_path, monkeypatch):
         SmolVlm, "see", lambda self, image, n: seen.append(image.tobytes()) or see(self, image, n)
     )
     for out in ("first", "second"):
-        run(tmp_path / out, cache=tmp_path / "cache")
+        run(tmp_path / out, {"second_pass": 0}, cache=tmp_path / "cache")
     assert len(seen) == len(set(seen)) > 4
 
 

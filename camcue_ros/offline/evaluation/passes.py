@@ -4,30 +4,22 @@ import gc
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
-from camcue_ros.answering.vlm import without_filler
 from camcue_ros.geometry.poses import pose_to_values
-from camcue_ros.memory.cache import AttachmentCache
-from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.methods import Methods
 from camcue_ros.models.backbones.choices import ANSWER_TOKENS, BE_BRIEF
 from camcue_ros.models.camcue.first_pass import FirstPass
 from camcue_ros.models.camcue.sample import Picture
 from camcue_ros.models.runtime import model_errors
 from camcue_ros.models.vlm import Vlm
-from camcue_ros.offline.datasets.examples import Shot
 from camcue_ros.offline.evaluation.data import groups
 from camcue_ros.offline.evaluation.outcomes import Outcome
 from camcue_ros.offline.evaluation.rows import CONTEXTS, PIPELINE, Row
 from camcue_ros.offline.evaluation.setups import Setup
-from camcue_ros.offline.evaluation.tours import frame_of
 from camcue_ros.offline.evaluation.trials import Trial, Trials
 from camcue_ros.offline.training.frozen import FrozenStates
-from camcue_ros.perception.depth.source import DepthSource
+from camcue_ros.offline.training.imagined import ImaginedViews, as_shown
 from camcue_ros.progress import Progress
-from camcue_ros.synthesis.imaginer import Imaginer
-from camcue_ros.views.view import View
 
 _Job = dict[str, Trial]  # by method: what is still to do for one example in one context
 
@@ -77,14 +69,11 @@ class _Plain:
 class _Trained:
     def __init__(self, setup: Setup) -> None:
         assert setup.checkpoint
-        self._settings = settings = setup.settings
+        settings = setup.settings
         backbone = Vlm(settings).load()
         self._network = setup.checkpoint.attach(backbone)
-        self._imaginer = Imaginer(settings)
-        self._depth = DepthSource(settings, AttachmentCache(settings.cache_path))
-        self._ids = itertools.count()
+        self._imagined = ImaginedViews(settings)
         self._see = FrozenStates(backbone, setup.checkpoint.shape.view_tokens, settings.cache_path).view
-        self._views = lru_cache(1)(self._with_depth)
 
     def run(self, job: _Job) -> None:
         first: FirstPass | None = None
@@ -112,15 +101,10 @@ class _Trained:
             else:
                 outcome = Outcome(camera_pose=pose_to_values(first.camera_pose))
             if method == "full":
-                views = self._views(example.context)
-                view = self._imaginer.draw(views, first.camera_pose, target.camera.intrinsics)
+                view = self._imagined.draw(example, first.camera_pose)
                 outcome = outcome.with_view(view, target)
-                picture = without_filler(view) if view.seen.any() else view.image
+                picture = as_shown(view)
         if example.question.strip():
             answer, confidence = first.answer(picture)
             outcome = replace(outcome, answer=answer, confidence=confidence)
         trial.record(outcome, view)
-
-    def _with_depth(self, shots: tuple[Shot, ...]) -> list[View]:
-        frames = [frame_of(shot, place, self._settings) for place, shot in enumerate(shots)]
-        return self._depth.views([Keyframe(id=next(self._ids), **vars(frame)) for frame in frames])

@@ -3,29 +3,23 @@
 from contextlib import closing
 from dataclasses import replace
 
-from camcue_ros.config import Settings
 from camcue_ros.errors import CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError
 from camcue_ros.geometry.poses import pose_to_values
 from camcue_ros.grounding.learned import CONTEXT_VIEWS
-from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
-from camcue_ros.offline.datasets.examples import Example, Shot
+from camcue_ros.offline.datasets.examples import Example
 from camcue_ros.offline.evaluation.data import partition
 from camcue_ros.offline.evaluation.outcomes import Outcome
 from camcue_ros.offline.evaluation.rows import PIPELINE
 from camcue_ros.offline.evaluation.trials import Trials
+from camcue_ros.offline.training.imagined import SECOND, frame_of
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.progress import Progress
 from camcue_ros.query import ImaginedView, Query, Result
 from camcue_ros.views.selection import select_views
 
-_SECOND = 10**9  # a frame's stamp is its place in the tour, in seconds
-_REFUSALS = (
-    CannotTellError,
-    InvalidQueryError,
-    NotFoundError,
-    NotUnderstoodError,
-)  # a broken model ends the run instead
+# A broken model ends the run instead.
+_REFUSALS = (CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError)
 
 
 def run_tours(trials: Trials, progress: Progress) -> None:
@@ -39,10 +33,6 @@ def run_tours(trials: Trials, progress: Progress) -> None:
             pipeline.index(progress)
             for example in progress(examples, f"Asking in {scene}"):
                 trials.on_tour(example).record(*_outcome(pipeline, example))
-
-
-def frame_of(shot: Shot, place: int, settings: Settings) -> PosedFrame:
-    return (shot if settings.input.use_depth else replace(shot, depth=None)).posed_frame(place * _SECOND)
 
 
 def _outcome(pipeline: Pipeline, example: Example) -> tuple[Outcome, ImaginedView | None]:
@@ -60,7 +50,7 @@ def _outcome(pipeline: Pipeline, example: Example) -> tuple[Outcome, ImaginedVie
         outcome = outcome.with_view(result.view, example.target)
     else:
         views = scene.views_showing(example.viewpoint, CONTEXT_VIEWS)
-    places = [view.keyframe.stamp_ns // _SECOND for view in views]
+    places = [view.keyframe.stamp_ns // SECOND for view in views]
     return replace(outcome, views=places), result.view if result else None
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Adam, Optimizer
 
-from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.arrays import Image, Pose
 from camcue_ros.geometry.poses import angle_between, distance_between, mean_pose
 from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.camcue.rigid import nearest_rigid
@@ -18,6 +18,7 @@ from camcue_ros.offline.datasets.examples import Example
 from camcue_ros.offline.training.data import TrainingData
 from camcue_ros.offline.training.draws import Deck
 from camcue_ros.offline.training.frozen import FrozenStates
+from camcue_ros.offline.training.imagined import ImaginedViews, as_shown
 from camcue_ros.offline.training.recipe import Recipe
 from camcue_ros.offline.training.stage import Part, Schedule, Stage
 
@@ -30,9 +31,16 @@ class Main(Stage[Sample]):
 
     name = "main"
 
-    def __init__(self, network: CamCue, frozen: FrozenStates, data: TrainingData, recipe: Recipe) -> None:
+    def __init__(
+        self,
+        network: CamCue,
+        frozen: FrozenStates,
+        imagined: ImaginedViews,
+        data: TrainingData,
+        recipe: Recipe,
+    ) -> None:
         super().__init__()
-        self.network, self._frozen, self._recipe = network, frozen, recipe
+        self.network, self._frozen, self._imagined, self._recipe = network, frozen, imagined, recipe
         self.schedule = Schedule(recipe.steps, recipe.batch_size, recipe.device_batch, recipe.warmup)
         self.validation = [partial(self._sample, example, second_pass=False) for example in data.validation]
         self._posed = Deck(data.train, [recipe.seed, 1], recipe.mixed_context)
@@ -71,8 +79,16 @@ class Main(Stage[Sample]):
         sample = replace(example.sample(self._frozen.view), answer=example.answer)
         if not (self._recipe.poses and example.target and example.target.camera):
             return replace(sample, cameras=())
-        shown = self._frozen.view(example.target) if second_pass and example.answer else None
+        shown = self._imagine(example, sample) if second_pass and example.answer else None
         return replace(sample, camera_pose=example.target.camera.camera_pose, target_image=shown)
+
+    def _imagine(self, example: Example, sample: Sample) -> Image:
+        """At the network's own pose, so that it learns how far to trust the views that it will be given."""
+        self.network.eval()  # as at a query: no dropout
+        camera_pose = self.network.first_pass(sample).camera_pose
+        self.network.train(self.training)
+        # To the millimetre, or pixels would magnify the rounding that differs with the number of processes.
+        return as_shown(self._imagined.draw(example, nearest_rigid(camera_pose.round(3))))
 
 
 class HeadStart(Stage[Sample]):

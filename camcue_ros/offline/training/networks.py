@@ -12,6 +12,7 @@ from accelerate import Accelerator
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+from camcue_ros.config import Settings, override
 from camcue_ros.errors import SettingError
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.loading import load_backbone
@@ -24,6 +25,7 @@ from camcue_ros.models.runtime import model_errors
 from camcue_ros.offline.training.camcue_stages import HeadStart, Main
 from camcue_ros.offline.training.data import TrainingData
 from camcue_ros.offline.training.frozen import FrozenStates
+from camcue_ros.offline.training.imagined import ImaginedViews
 from camcue_ros.offline.training.lvsm_stage import LvsmStage
 from camcue_ros.offline.training.recipe import Recipe
 from camcue_ros.offline.training.stage import Stage
@@ -53,8 +55,6 @@ def camcue_trainee(
     own = slice(accelerator.process_index, None, accelerator.num_processes)
     posed = data.train + data.validation
     shots = dict.fromkeys(shot for example in posed + data.unposed for shot in example.context)
-    if recipe.steps and recipe.poses and recipe.second_pass:
-        shots |= dict.fromkeys(example.target for example in data.train if example.target)
     for shot in progress(list(shots)[own], "Encoding views"):
         frozen.view(shot)
     if recipe.head_start.steps:
@@ -66,7 +66,9 @@ def camcue_trainee(
     network = start.attach(backbone, dropout) if start else CamCue(backbone, recipe.shape, dropout)
     if recipe.gradient_checkpointing:
         _recompute(backbone.language_model.layers)
-    stages: list[Stage[Any]] = [Main(network, frozen, data, recipe)]
+    drawing = Settings(device=str(accelerator.device), cache_folder="")
+    imagined = ImaginedViews(override(drawing, {"synthesis.method": recipe.synthesis}))
+    stages: list[Stage[Any]] = [Main(network, frozen, imagined, data, recipe)]
     if recipe.head_start.steps:
         stages[:0] = [HeadStart(network, frozen, data, recipe, settling) for settling in (False, True)]
     return Trainee(

@@ -58,7 +58,10 @@ class Recipe:
     lora_dropout: float = setting(0.1, "LoRA's dropout.", within=(0, 0.9))
     pose_weight: float = setting(POSE_WEIGHT, "Of the pose loss, against the language loss.", within=(0, 1e3))
     poses: bool = setting(True, "false is the paper's QA-only baseline: no rays, pose loss or second pass.")
-    second_pass: float = setting(0.5, "Share of answers given after the true target view.", within=_SHARE)
+    second_pass: float = setting(0.5, "Share of answers given after the imagined view.", within=_SHARE)
+    synthesis: str = setting(
+        "auto", "What draws that view, as `synthesis.method`.", choices=("auto", "reprojection", "lvsm")
+    )
     unposed_every: int = setting(5, "Posed samples for each one from --unposed.", within=(1, 10**6))
     mixed_context: float = setting(
         0.0, "Share of samples whose context views are redrawn from nearby groups.", within=_SHARE

@@ -57,7 +57,7 @@ class Stage(nn.Module, ABC, Generic[Item]):
 
     @abstractmethod
     def draw(self, index: int) -> Item:
-        """The stage's sample of that number. It depends on nothing else, so any process can draw any."""
+        """The sample of that number. It depends on that and the weights, so any process can draw any."""
 
     @abstractmethod
     def parts(self, items: Sequence[Item]) -> dict[str, Part]: ...

@@ -9,7 +9,7 @@ from accelerate import Accelerator, PartialState
 from accelerate.utils import DistributedDataParallelKwargs
 
 from camcue_ros.errors import OutOfMemoryError, SettingError, TrainingError
-from camcue_ros.models.runtime import any_length_attention, plain_dtype
+from camcue_ros.models.runtime import any_length_attention, choose_device, plain_dtype
 from camcue_ros.offline.training.data import read_training_data
 from camcue_ros.offline.training.loop import Loop
 from camcue_ros.offline.training.networks import camcue_trainee, lvsm_trainee
@@ -91,7 +91,7 @@ def _check_batches(recipe: Recipe, processes: int) -> None:
 
 
 def _accelerator(recipe: Recipe, out: Path) -> Accelerator:
-    on_cpu = not torch.cuda.is_available()
+    on_cpu = choose_device("auto").type == "cpu"
     device = PartialState(cpu=on_cpu).device
     has_bfloat16 = device.type == "cuda" and plain_dtype(device) == torch.bfloat16
     in_bfloat16 = recipe.precision == "bfloat16" or (recipe.precision == "auto" and has_bfloat16)
