@@ -2,33 +2,65 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from xml.etree.ElementTree import Element
+from dataclasses import dataclass
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import yaw_of
-from camcue_ros.offline.evaluation.markup import figure, tag
 from camcue_ros.offline.evaluation.results import Split
 from camcue_ros.offline.evaluation.rows import Row
 from camcue_ros.offline.evaluation.scores import DEGREES, METRES, Case
-from camcue_ros.offline.evaluation.thumbnails import thumbnail
 
 _RANKS = {"Best": 0.0, "Worst": 1.0, "Median": 0.5, "Better quartile": 0.25, "Worse quartile": 0.75}
 _FEATURED = ("full", "pose-only", "true-view", "qa-only", "base")  # the first of these in each context
-_CONTEXT_SIDE = 240
 _SCALE_BARS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
 
 
-def galleries(split: Split) -> Iterator[Element]:
-    for number, row in enumerate(_featured(split)):
+@dataclass(frozen=True)
+class CameraMark:
+    """In the drawing's units, with y down and angles clockwise."""
+
+    kind: str
+    x: float
+    y: float
+    degrees: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The cameras from above."""
+
+    cameras: list[CameraMark]
+    bar_metres: float
+    bar_length: float
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    rank: str
+    place: int
+    case: Case
+    figures: list[str]
+    answers: dict[str, Case]  # of every method, in the same context
+    plan: Plan | None
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    name: str
+    order: str
+    total: int
+    cards: list[Card]
+
+
+def galleries(split: Split) -> Iterator[Gallery]:
+    for row in _featured(split):
         cases = split.cases[row]
         by_pose = any(case.outcome.camera_pose or case.outcome.refusal for case in cases)
         order = "pose error" if by_pose else "confidence, from surely right to surely wrong"
         name = f"{row.method}, {row.context} context" if split.posed else row.method
         cards = [_card(split, row, *pick) for pick in by_rank(cases, by_pose)]
-        summary = tag("summary", f"Cases: {name}", tag("small", f"all {len(cases)} ranked by {order}"))
-        yield tag("details", summary, *cards, **({} if number else {"open": ""}))
+        yield Gallery(name, order, len(cases), cards)
 
 
 def by_rank(cases: Sequence[Case], by_pose: bool) -> list[tuple[str, int, Case]]:
@@ -58,47 +90,22 @@ def _featured(split: Split) -> list[Row]:
     return [*firsts.values(), *(row for row in split.cases if row.method == "pipeline")]
 
 
-def _card(split: Split, row: Row, rank: str, place: int, case: Case) -> Element:
-    example, outcome = case.example, case.outcome
+def _card(split: Split, row: Row, rank: str, place: int, case: Case) -> Card:
+    outcome = case.outcome
     degrees, metres = case.errors
     figures = [f"{degrees:.1f}\N{DEGREE SIGN} and {metres:.2f} m off"] if outcome.camera_pose else []
     figures += [] if outcome.psnr is None else [f"{outcome.psnr:.1f} dB", f"SSIM {outcome.ssim:.2f}"]
-    words = tag(
-        "div.words",
-        tag("p.rank", tag("b", rank), f"{place} of {len(split.cases[row])}", tag("code", example.id)),
-        tag("p.viewpoint", example.viewpoint) if example.viewpoint else None,
-        tag("p.errors", " \N{MIDDLE DOT} ".join(figures)) if figures else None,
-        tag("p.wrong", f"Refused: {outcome.refusal}") if outcome.refusal else None,
-        *(_answers(split, row, case) if example.question.strip() else ()),
-    )
-    imagined = case.imagined()
-    views = tag(
-        "div.views",
-        figure(imagined, "imagined") if imagined else None,
-        figure(thumbnail(example.target.read()), "true view") if example.target else None,
-        _plan(case),
-    )
-    shots = enumerate(example.context, 1)
-    context = [figure(thumbnail(shot.read(), _CONTEXT_SIDE), f"context {number}") for number, shot in shots]
-    return tag("article", words, tag("div", views if len(views) else None, tag("div.context", *context)))
+    answers = {
+        other_row.method: other
+        for other_row, others in split.cases.items()
+        if other_row.context == row.context
+        for other in others
+        if other.example.id == case.example.id and other.outcome.answer is not None
+    }
+    return Card(rank, place, case, figures, answers, _plan(case))
 
 
-def _answers(split: Split, row: Row, case: Case) -> Iterator[Element]:
-    """Every method's, in the same context."""
-    example = case.example
-    yield tag("p.question", example.question)
-    yield tag("p.options", *(tag("span", option) for option in example.options))
-    lines = [tag("dt", "truth"), tag("dd.truth", example.answer)]
-    for other_row, others in split.cases.items():
-        for other in others if other_row.context == row.context else ():
-            if other.example.id == example.id and other.outcome.answer is not None:
-                verdict, mark = ("right", "\N{CHECK MARK}") if other.is_right else ("wrong", "\N{BALLOT X}")
-                lines += [tag("dt", other_row.method), tag(f"dd.{verdict}", f"{mark} {other.outcome.answer}")]
-    yield tag("dl", *lines)
-
-
-def _plan(case: Case) -> Element | None:
-    """The cameras from above."""
+def _plan(case: Case) -> Plan | None:
     example, predicted = case.example, case.camera_pose
     if not (example.target and example.target.camera):
         return None
@@ -108,20 +115,8 @@ def _plan(case: Case) -> Element | None:
     places = np.array([pose[:2, 3] for _, pose in cameras])
     centre, scale = (places.min(0) + places.max(0)) / 2, 76 / max(np.ptp(places, axis=0).max(), 0.5)
     bar = max((metres for metres in _SCALE_BARS if metres * scale <= 50), default=_SCALE_BARS[0])
-    drawing = tag(
-        "svg",
-        *(_camera(kind, pose, centre, scale) for kind, pose in cameras),
-        tag("path.scale", d=f"M-74 53h{bar * scale:.1f}"),
-        tag("text", f"{bar:g} m", x=-74, y=49),
-        viewBox="-80 -60 160 120",
-        role="img",
-        aria_label="The cameras from above",
-    )
-    legend = [tag(f"span.{kind}", kind) for kind in dict(reversed(cameras))]
-    return tag("figure", drawing, tag("figcaption", *legend))
-
-
-def _camera(kind: str, pose: Pose, centre: Array, scale: float) -> Element:
-    x, y = (pose[:2, 3] - centre) * scale
-    placed = f"translate({x:.1f} {-y:.1f}) rotate({-math.degrees(yaw_of(pose)):.0f})"
-    return tag(f"g.{kind}", tag("path", d="M0 0L15 -8V8Z"), tag("circle", r=2), transform=placed)
+    marks = [
+        CameraMark(kind, float(x), -float(y), -math.degrees(yaw_of(pose)))
+        for (kind, pose), (x, y) in zip(cameras, (places - centre) * scale, strict=True)
+    ]
+    return Plan(marks, bar, float(bar * scale))
