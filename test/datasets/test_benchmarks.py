@@ -7,6 +7,7 @@ from camcue_ros.errors import DatasetError
 from camcue_ros.offline.datasets.lettered import split_lettered
 from camcue_ros.offline.datasets.mindcube import read_mindcube
 from camcue_ros.offline.datasets.mmsi import read_mmsi
+from camcue_ros.offline.evaluation.scores import score_chance
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,9 @@ def test_mmsi_without_pyarrow_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(DatasetError, match=r"\[train\]"):
         read_mmsi(tmp_path / "MMSI_Bench.parquet")
+
+
+def test_mindcubes_translation_is_scored_but_not_in_the_overall_figure(tmp_path):
+    moved = {"id": "translation_group003_q1", "question": "Did I move left? A. Yes B. No"}
+    chance = score_chance(read_mindcube(write_mindcube(tmp_path, [{}, moved])), seed=0)
+    assert (chance.accuracy.value, chance.accuracy_by_type["translation"].value) == (25, 50)

@@ -60,6 +60,7 @@ class Example:
     target: Shot | None = None  # the true view from the viewpoint
     scene: str = ""
     split: str = ""
+    in_overall: bool = True  # a benchmark may score a type apart
 
     def sample(self, see: Callable[[Shot], Picture] = Shot.read) -> Sample:
         """What the network is given, with none of the truth."""

@@ -11,6 +11,7 @@ from camcue_ros.offline.datasets.examples import Example, Shot
 from camcue_ros.offline.datasets.lettered import split_lettered
 
 _TYPES = ("around", "rotation", "translation", "among")  # in the order that MindCube looks for them in an id
+_SCORED_APART = "translation"  # MindCube's own scorer leaves it out of the overall figure
 _REMEDY = "Give one of MindCube's files, such as data/raw/MindCube_tinybench.jsonl."
 _LEVELS = 3  # its files lie up to two folders below the one that their images' paths start from
 
@@ -41,7 +42,7 @@ def _example(record: dict[str, Any], shot: Callable[[str], Shot]) -> Example:
         raise ValueError("it lists no images")
     kind = next((name for name in _TYPES if name in identity.lower()), "other")
     shots = tuple(map(shot, names))
-    return Example(id=identity, context=shots, question=question, options=options, answer=answer, type=kind)
+    return Example(identity, shots, question, options, answer, kind, in_overall=kind != _SCORED_APART)
 
 
 def _locate(name: str, path: Path) -> Path:

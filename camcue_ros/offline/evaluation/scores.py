@@ -130,7 +130,8 @@ def _accuracy(
     asked = [case for case in cases if case.example.question.strip()]
     kinds = sorted({case.example.type for case in asked} - {""}, key=str.casefold)
     by_type = {kind: percent([case for case in asked if case.example.type == kind]) for kind in kinds}
-    return percent(asked) if asked else None, by_type
+    overall = [case for case in asked if case.example.in_overall]
+    return percent(overall) if overall else None, by_type
 
 
 def _pose(cases: Sequence[Case], seed: int) -> dict[str, Estimate]:

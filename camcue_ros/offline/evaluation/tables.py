@@ -58,7 +58,7 @@ def tables(split: Split) -> list[Table]:
             "Accuracy, %",
             "By type of question. A refusal is a wrong answer.",
             accuracy,
-            [score for score in split.scores if score.accuracy],
+            [score for score in split.scores if score.accuracy or score.accuracy_by_type],
         ),
         Table(
             "Poses within a limit, %",
