@@ -1,6 +1,6 @@
 """The method that the settings choose for each stage. Each is made when a query first needs it."""
 
-from contextlib import suppress
+import logging
 from functools import cached_property
 
 import torch
@@ -25,6 +25,8 @@ from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.stages import Answerer, Grounder
 from camcue_ros.synthesis.imaginer import Imaginer
 
+_log = logging.getLogger(__name__)
+
 
 class Methods:
     def __init__(self, settings: Settings, source: Memory | SuppliedMap, cache: AttachmentCache) -> None:
@@ -33,15 +35,17 @@ class Methods:
         self._warmed = 0
 
     def warm_up_one(self) -> bool:
-        """Load one more model. False when none was left. One that fails is left for a query to report."""
+        """Load one more model. False when none was left. A failure is logged, and a query tries again."""
         steps = [self._warm_up_parser]
         if self._has_frames:
             steps += [self.indexer.warm_up, self.imaginer.warm_up, self._warm_up_vlm]
         if self._warmed == len(steps):
             return False
         self._warmed += 1
-        with suppress(CamCueError):
+        try:
             steps[self._warmed - 1]()
+        except CamCueError as error:
+            _log.warning("%s", error)
         return True
 
     @cached_property

@@ -40,7 +40,7 @@ class VlmAnswerer:
             source, images = "real frames", [view.image for view in views[:count]]
             if len(images) > 1 and query.viewpoint.strip():
                 question = f"Answer from this viewpoint: {query.viewpoint.strip()}\n{question}"
-        details = {"answered_from": source}
+        details = {"answered_from": source, **self._vlm.evidence()}
         if not options:
             return Answer(
                 *self._vlm.reply(question + BE_BRIEF, images, ANSWER_TOKENS), "vlm", details=details

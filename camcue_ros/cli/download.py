@@ -19,11 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
-    import torch
     from huggingface_hub import constants
 
-    has_gpu = torch.cuda.is_available()
-    for_gpu = has_gpu if settings.device == "auto" else settings.device != "cpu"
+    from camcue_ros.models.runtime import choose_device
+
+    for_gpu = (choose_device("auto").type if settings.device == "auto" else settings.device) != "cpu"
     wanted = model_settings(settings, for_gpu)
     if (
         for_gpu
@@ -99,7 +99,7 @@ def _fetch(setting: str, settings: Settings) -> tuple[str, Path]:
 def _automatic_vlm(checkpoint: str) -> str:
     import torch
 
-    from camcue_ros.models.backbones.loading import best_that_fits
+    from camcue_ros.models.backbones.choosing import best_that_fits
     from camcue_ros.models.camcue.checkpoint import read_checkpoint
 
-    return read_checkpoint(checkpoint).backbone if checkpoint else best_that_fits(torch.device("cpu"))
+    return read_checkpoint(checkpoint).backbone if checkpoint else best_that_fits(torch.device("cpu")).name

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.memory.keyframe import Attachment
+from camcue_ros.models.hub import REVISIONS
 from camcue_ros.models.runtime import choose_device, model_errors
 
 _SETTING = "detector.model"
@@ -72,7 +73,7 @@ class Detector:
         device = choose_device(self._device_name)
         with model_errors(f"load the detector {self.name}", _SETTING):
             model = AutoModelForZeroShotObjectDetection.from_pretrained(
-                self.name, use_safetensors=True, trust_remote_code=False
+                self.name, revision=REVISIONS.get(self.name), use_safetensors=True, trust_remote_code=False
             )
             if model.config.model_type not in ("owlvit", "owlv2"):
                 raise ValueError(f"it is a {model.config.model_type} model, not OWL-ViT or OWLv2")
@@ -82,10 +83,12 @@ class Detector:
     def _tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return AutoTokenizer.from_pretrained(self.name, trust_remote_code=False, split_special_tokens=True)
+        return AutoTokenizer.from_pretrained(
+            self.name, revision=REVISIONS.get(self.name), trust_remote_code=False, split_special_tokens=True
+        )
 
 
 def _pad_to_square(image: Image) -> Image:
     height, width = image.shape[:2]
     side = max(height, width)
-    return np.pad(image, ((0, side - height), (0, side - width), (0, 0)), constant_values=128)
+    return np.pad(image, ((0, side - height), (0, side - width), (0, 0)))

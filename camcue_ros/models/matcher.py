@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from camcue_ros.geometry.arrays import Array, Image
+from camcue_ros.models.hub import REVISIONS
 from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
 
 _SETTING = "detector.verifier"
@@ -60,7 +61,11 @@ class Matcher:
         device = choose_device(self._device_name)
         with model_errors(f"load the verifier {self.name}", _SETTING):
             model = AutoModel.from_pretrained(
-                self.name, dtype=fastest_dtype(device), use_safetensors=True, trust_remote_code=False
+                self.name,
+                revision=REVISIONS.get(self.name),
+                dtype=fastest_dtype(device),
+                use_safetensors=True,
+                trust_remote_code=False,
             )
             if model.config.model_type != "siglip":
                 raise ValueError(f"it is a {model.config.model_type} model, not SigLIP")
@@ -71,4 +76,4 @@ class Matcher:
         from transformers import PreTrainedTokenizerFast
 
         # The generic class reads tokenizer.json, so sentencepiece is not needed.
-        return PreTrainedTokenizerFast.from_pretrained(self.name)
+        return PreTrainedTokenizerFast.from_pretrained(self.name, revision=REVISIONS.get(self.name))

@@ -1,28 +1,64 @@
 """What every model shares: its device, and failures that say what to do."""
 
+import gc
+import logging
+import re
+import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
+import psutil
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from camcue_ros.errors import CamCueError, ModelError, OutOfMemoryError
 
 _CPU_INFO = Path("/proc/cpuinfo")
+_KERNEL_REMEDY = "Install a torch that was built for that GPU, from pytorch.org"
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def choose_device(name: str) -> torch.device:
     """The `device` setting as a device that exists."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        if why := why_no_gpu():
+            _warn_once(f"The models run on the CPU, because {why}. {_KERNEL_REMEDY}.")
+        return torch.device("cuda" if torch.cuda.is_available() and not why else "cpu")
     if name == "cpu":
         return torch.device(name)
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if ("cuda:0" if name == "cuda" else name) not in present:
         choices = ", ".join(["auto", "cpu", *present])
         raise ModelError(f"torch has no device {name!r} on this machine. Set device to one of: {choices}.")
+    if why := why_no_gpu(torch.device(name).index or 0):
+        raise ModelError(f"Cannot use {name}: {why}. {_KERNEL_REMEDY}, or set device to cpu.")
     return torch.device(name)
+
+
+def why_no_gpu(index: int = 0) -> str:
+    """Empty unless there is a GPU that this torch was not built for, which it still calls available."""
+    if not torch.cuda.is_available():
+        return ""
+    capability = torch.cuda.get_device_capability(index)
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # Machine code runs on later GPUs of its own generation, and PTX ("compute") on all later ones.
+    if not built or any(
+        (int(major), int(minor)) <= capability and (kind == "compute" or int(major) == capability[0])
+        for kind, major, minor in built
+    ):
+        return ""
+    name = torch.cuda.get_device_properties(index).name
+    return f"torch {torch.__version__} has no kernels for {name} (capability {capability[0]}.{capability[1]})"
+
+
+def free_memory(device: torch.device) -> int:
+    """Bytes that a model could take on a GPU."""
+    torch.cuda.empty_cache()
+    if torch.cuda.get_device_properties(device).is_integrated:  # CUDA counts the page cache as used there
+        return psutil.virtual_memory().available
+    return torch.cuda.mem_get_info(device.index)[0]
 
 
 def plain_dtype(device: torch.device) -> torch.dtype:
@@ -58,6 +94,8 @@ def model_errors(doing: str, setting: str) -> Iterator[None]:
     except CamCueError:
         raise
     except torch.cuda.OutOfMemoryError as error:
+        traceback.clear_frames(error.__traceback__)  # their variables hold whatever was loaded
+        gc.collect()
         torch.cuda.empty_cache()
         raise OutOfMemoryError(
             f"Could not {doing}: the GPU is out of memory. Free some, set {setting} to a smaller model, "

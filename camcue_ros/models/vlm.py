@@ -1,7 +1,7 @@
 """The vision-language model that the stages share."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -12,13 +12,14 @@ import torch
 from torch import Tensor
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import CheckpointError
+from camcue_ros.errors import CheckpointError, OutOfMemoryError
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.backbones.choices import weigh_options
+from camcue_ros.models.backbones.choosing import Choice, best_that_fits, next_smaller
 from camcue_ros.models.backbones.conversation import Conversation
-from camcue_ros.models.backbones.loading import best_that_fits, load_backbone
+from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.first_pass import FirstPass
 from camcue_ros.models.camcue.sample import Camera, Picture, Sample
 from camcue_ros.models.image_cache import ImageCache
@@ -41,6 +42,7 @@ class Vlm:
         self._device = choose_device(settings.device)
         self._backbone: Backbone | None = None
         self._camcue: CamCue | None = None
+        self._choice: Choice | None = None  # made once, so that a failed load does not change it unsaid
         self._adapted = True  # False while a plain use runs
         self._seen = ImageCache(settings.vlm.cache_megabytes * 10**6)
 
@@ -56,12 +58,18 @@ class Vlm:
     def dtype(self) -> torch.dtype:
         return torch.float32 if self._settings.vlm.precision == "float32" else fastest_dtype(self._device)
 
+    def evidence(self) -> dict[str, str]:
+        """For a reply: which model runs, and why if `auto` fell to a smaller one."""
+        name, why = self.load().name, self._choice.why_smaller if self._choice else ""
+        return {"vlm_model": name} | ({"vlm_smaller_because": why} if why else {})
+
     def load(self) -> Backbone:
         if self._backbone is not None:
             return self._backbone
         if self._settings.grounding.checkpoint:
             return self._load_camcue()
-        return self.adopt(self._load_backbone(lambda: best_that_fits(self._device)))
+        name = self._settings.vlm.model
+        return self.adopt(self._load_best() if name == "auto" else self._load_backbone(name))
 
     def adopt(self, backbone: Backbone, camcue: "CamCue | None" = None) -> Backbone:
         """Take a loaded backbone, and any CamCue around it, and tune them in place for queries."""
@@ -116,8 +124,17 @@ class Vlm:
     def forget_images(self) -> None:
         self._seen.clear()
 
-    def _load_backbone(self, automatic: Callable[[], str]) -> Backbone:
-        name = automatic() if self._settings.vlm.model == "auto" else self._settings.vlm.model
+    def _load_best(self) -> Backbone:
+        self._choice = self._choice or best_that_fits(self._device)
+        while True:
+            try:
+                return self._load_backbone(self._choice.name)
+            except OutOfMemoryError:
+                if (smaller := next_smaller(self._choice)) is None:
+                    raise
+                self._choice = smaller
+
+    def _load_backbone(self, name: str) -> Backbone:
         with model_errors(f"load {name}", "vlm.model"):
             return load_backbone(name, self._device, self.dtype)
 
@@ -130,7 +147,8 @@ class Vlm:
                 f"The checkpoint {checkpoint.name} was trained without poses, as a baseline for `camcue eval "
                 "--qa-checkpoint`. Set grounding.checkpoint to one that was trained with them."
             )
-        backbone = self._load_backbone(lambda: checkpoint.backbone)
+        name = self._settings.vlm.model
+        backbone = self._load_backbone(checkpoint.backbone if name == "auto" else name)
         _log.info("The VLM is %s, because the checkpoint %s is made for it.", backbone.name, checkpoint.name)
         with model_errors(f"load the checkpoint {checkpoint.name}", "grounding.checkpoint"):
             return self.adopt(backbone, checkpoint.attach(backbone))

@@ -24,6 +24,9 @@ class Spy:
     def __init__(self, on_gpu=False):
         self.on_gpu = on_gpu
 
+    def evidence(self):
+        return {"vlm_smaller_because": "of its size"}
+
     def choose(self, prompt, options, images):
         self.prompt, self.images = prompt, images
         return np.array([0.2, 0.8])
@@ -50,7 +53,8 @@ def test_a_trusted_view_is_shown_and_the_option_comes_back_as_given():
 
 
 def test_a_free_question_gets_a_generated_answer():
-    answer, _ = ask(Spy(), options=())
+    answer, details = ask(Spy(), options=())
+    assert details["vlm_smaller_because"] == "of its size"
     assert (answer.text, answer.confidence) == ("A lamp.", 0.6)
 
 

@@ -1,9 +1,11 @@
 """CamCue on CUDA, with random weights built from configurations. They need neither a network nor ROS."""
 
+import gc
+
 import numpy as np
 import pytest
 import torch
-from support.backbones import FAMILIES, noise, posed_sample, write_tiny_checkpoint
+from support.backbones import FAMILIES, noise, posed_sample, write_tiny_backbone, write_tiny_checkpoint
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import OutOfMemoryError
@@ -54,6 +56,15 @@ def test_a_padded_batch_trains_on_a_sixteen_bit_backbone(family, tmp_path):
         optimiser.step()
         losses.append((loss.language.item(), loss.pose.item()))
     assert (np.array(losses[-1]) < 0.8 * np.array(losses[0])).all()
+
+
+def test_loading_needs_room_for_the_weights_once(tmp_path):
+    folder = write_tiny_backbone("qwen", tmp_path)
+    gc.collect()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    weights = sum(each.nbytes for each in load_backbone(folder, torch.device(DEVICE)).parameters())
+    assert torch.cuda.max_memory_allocated() - before < 1.5 * weights
 
 
 def test_a_full_gpu_gives_a_named_error_and_the_model_recovers(tmp_path):

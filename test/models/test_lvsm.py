@@ -88,11 +88,16 @@ def test_a_training_checkpoint_loads_without_its_extras(tmp_path):
         assert torch.equal(weight, weights[key].float())
 
 
+def test_a_part_that_lvsm_lacks_is_left_out_and_named(tmp_path, caplog):
+    network = load_network(saved(tmp_path, {"model": random_weights() | {"critic.weight": torch.ones(2)}}))
+    assert network.shape == TINY and "critic.weight" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({MLP: None}, f"1 missing, such as {MLP}"),
-        ({"latents": torch.ones(2)}, "1 unexpected, such as latents"),
+        ({MLP.replace("weight", "bias"): torch.ones(128)}, "1 unexpected, such as transformer_blocks"),
         ({MLP: torch.ones(2, 2)}, f"1 of the wrong shape, such as {MLP}"),
         ({MLP: torch.full((128, 32), torch.nan)}, f"1 not finite, such as {MLP}"),
         ({"image_token_decoder.1.weight": None}, "another model"),

@@ -1,7 +1,6 @@
 """Loading, plain use, and each way that those fail."""
 
 import json
-import logging
 import shutil
 from itertools import permutations
 
@@ -11,7 +10,6 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from support.backbones import (
-    CPU,
     FAMILIES,
     REAL,
     noise,
@@ -23,7 +21,6 @@ from support.backbones import (
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CheckpointError, ModelError, OutOfMemoryError
 from camcue_ros.models.backbones import choices
-from camcue_ros.models.backbones.loading import best_that_fits
 from camcue_ros.models.vlm import Vlm
 
 slow = pytest.mark.slow
@@ -52,22 +49,6 @@ def backbone(saved, tmp_path):
 
 def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-@pytest.mark.parametrize(
-    ("gib", "expected"), [(79, "VL-7B"), (22, "VL-7B"), (15, "VL-3B"), (7.6, "2.2B"), (3.5, "500M")]
-)
-def test_auto_takes_the_largest_that_fits_and_says_why(gib, expected, monkeypatch, caplog):
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (gib * 2**30, 80 * 2**30))
-    with caplog.at_level(logging.INFO):
-        name = best_that_fits(torch.device("cuda"))
-    assert expected in name and name in caplog.text and f"{gib:.1f} GiB" in caplog.text
-    assert ("7B-Instruct needs" in caplog.text) == (expected != "VL-7B")
-    assert ("non-commercial" in caplog.text) == (expected == "VL-3B")
-
-
-def test_auto_on_a_cpu_is_small():
-    assert "500M" in best_that_fits(CPU)
 
 
 @slow

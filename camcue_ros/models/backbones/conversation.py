@@ -88,7 +88,8 @@ class Conversation:
         if not scores.isfinite().all():
             raise ModelError(
                 f"The output of {self.backbone.name} is not finite: its weights or the checkpoint's are "
-                "damaged, or overflow on a GPU without bfloat16. Fetch them again, or change vlm.model."
+                "damaged, or overflow on a GPU without bfloat16. Fetch them again, or set vlm.precision "
+                "to float32."
             )
         return scores
 

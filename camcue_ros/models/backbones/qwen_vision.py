@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.func import functional_call
 
 _ROPE_BASE = 10_000
 
@@ -40,5 +41,10 @@ def encode(tower: Any, patches: Tensor, places: Tensor) -> Tensor:
         mask = None if index in config.fullatt_block_indexes else same_window
         heads = F.scaled_dot_product_attention(query, key, parts[2], mask)
         hidden = hidden + block.attn.proj(heads[0].transpose(0, 1).flatten(1))
-        hidden = hidden + block.mlp(block.norm2(hidden))
-    return tower.merger(hidden)
+        if hidden.dtype == torch.float16 and block is tower.blocks[-1]:  # its output can exceed that range
+            weights = {name: value.float() for name, value in block.mlp.named_parameters()}
+            hidden = hidden + functional_call(block.mlp, weights, block.norm2(hidden).float())
+        else:
+            hidden = hidden + block.mlp(block.norm2(hidden))
+    merger = tower.merger
+    return merger.mlp(merger.ln_q(hidden).to(embedding.dtype).view(-1, merger.hidden_size))

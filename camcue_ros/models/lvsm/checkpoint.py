@@ -1,5 +1,6 @@
-"""Finding LVSM's weights, and loading them strictly."""
+"""Finding LVSM's weights, and loading them."""
 
+import logging
 import math
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from camcue_ros.models.lvsm.network import LvsmNetwork, LvsmShape
 REPOSITORY = "coast01/LVSM"
 RELEASED = ("scene_decoder_only_256.pt", "lvsm_scene_decoder_only_res512.pt")
 
+_log = logging.getLogger(__name__)
 _LOSS_NETWORK = "loss_computer."  # training leaves a frozen VGG in the file
 _REMEDY = f"Set synthesis.lvsm_checkpoint to a decoder-only LVSM file, or to {' or '.join(RELEASED)}."
 
@@ -35,15 +37,21 @@ def find_checkpoint(name: str) -> Path:
 
 
 def load_network(path: Path) -> LvsmNetwork:
-    """The network in float32 on the CPU. Every weight must be there, in its shape, and nothing else."""
+    """The network in float32 on the CPU. Every weight must be there, in its shape.
+
+    Parts that the network lacks are left out, as upstream does. An extra weight in a part that it has, such
+    as a bias, is refused: without it the views would be wrong.
+    """
     weights = _read_weights(path)
     with torch.device("meta"):
         network = LvsmNetwork(_shape_of(weights, path))
     wanted = network.state_dict()
     shared = wanted.keys() & weights.keys()
+    parts = {key.split(".")[0] for key in wanted}
+    foreign = {key for key in weights if key.split(".")[0] not in parts}
     faults = {
         "missing": wanted.keys() - shared,
-        "unexpected": weights.keys() - shared,
+        "unexpected": weights.keys() - shared - foreign,
         "of the wrong shape": {key for key in shared if weights[key].shape != wanted[key].shape},
         "not finite": {key for key in shared if not weights[key].isfinite().all()},
     }
@@ -52,7 +60,9 @@ def load_network(path: Path) -> LvsmNetwork:
             f"{len(keys)} {fault}, such as {min(keys)}" for fault, keys in faults.items() if keys
         )
         raise CheckpointError(f"The weights in {path} do not fit LVSM: {found}. {_REMEDY}")
-    network.load_state_dict(weights, assign=True)
+    if foreign:
+        _log.warning("%d entries of %s are no part of LVSM, such as %s.", len(foreign), path, min(foreign))
+    network.load_state_dict({key: weights[key] for key in wanted}, assign=True)
     return network.float().eval().requires_grad_(False)
 
 

@@ -17,12 +17,11 @@ from camcue_ros.config import Settings, override
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import pose_to_values
 from camcue_ros.models.backbones.loading import load_backbone
-from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.lvsm.model import Lvsm
 from camcue_ros.models.runtime import choose_device, model_errors, plain_dtype
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.offline.benchmark import plain
-from camcue_ros.offline.benchmark.random_models import random_camcue, random_lvsm
+from camcue_ros.offline.benchmark.random_models import random_camcue, random_lvsm, saved_qwen
 from camcue_ros.offline.benchmark.timing import PLAIN, Comparison, Stopwatch, Timer, Timing
 from camcue_ros.offline.benchmark.workload import CAMERA, Workload, make_workload, never_seen
 from camcue_ros.progress import Progress, silent
@@ -61,10 +60,17 @@ def compare_paper(settings: Settings, size: str, runs: int = 0, progress: Progre
     timer, work = _timer(settings, runs, progress), make_workload()
     settings = override(settings, {"synthesis.lvsm_resolution": _LVSM_SIZE})
     conditions = {"model": f"Qwen2.5-VL {size} and LVSM, random weights", **_conditions(timer, Vlm(settings))}
-    with model_errors("run the benchmark", "--random-weights"):
-        tuned = _time_tuned_paper(settings, size, timer, work)
+    words = work.sample.viewpoint_text + work.sample.question_text
+    with (
+        model_errors("run the benchmark", "--random-weights"),
+        saved_qwen(size, timer.device, words) as folder,
+    ):
+        vlm = Vlm(override(settings, {"vlm.model": folder, "grounding.checkpoint": ""}))
+        conditions |= _load(vlm, timer.device)
+        tuned = _time_tuned_paper(vlm, Lvsm(settings, random_lvsm(size)), timer, work)
+        del vlm
         gc.collect()
-        network = _network(size, plain_dtype(timer.device), timer, work)
+        network = random_camcue(load_backbone(folder, timer.device))
         lvsm = random_lvsm(size).to(timer.device)
 
         def recipe(watch: Stopwatch) -> dict[str, Any]:
@@ -87,9 +93,21 @@ def _tuned_question(vlm: Vlm, work: Workload, watch: Stopwatch) -> dict[str, Any
     return {"answer": (work.sample.options[int(weights.argmax())], float(weights.max()))}
 
 
-def _time_tuned_paper(settings: Settings, size: str, timer: Timer, work: Workload) -> dict[str, Timing]:
-    vlm, lvsm = Vlm(settings), Lvsm(settings, random_lvsm(size))
-    network = _network(size, vlm.dtype, timer, work)
+def _load(vlm: Vlm, device: torch.device) -> dict[str, str]:
+    """As the node loads a model. On a GPU, returns what that took at its peak."""
+    gc.collect()
+    if not vlm.on_gpu:
+        vlm.load()
+        return {}
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats(device)
+    weights = sum(each.nbytes for each in vlm.load().parameters()) / 2**30
+    peak = torch.cuda.max_memory_reserved(device) / 2**30
+    return {"loading": f"{peak:.1f} GiB at the peak, for {weights:.1f} GiB of weights"}
+
+
+def _time_tuned_paper(vlm: Vlm, lvsm: Lvsm, timer: Timer, work: Workload) -> dict[str, Timing]:
+    network = random_camcue(vlm.load())
     vlm.adopt(network.backbone, network)
 
     def known_views(watch: Stopwatch) -> dict[str, Any]:
@@ -108,10 +126,6 @@ def _time_tuned_paper(settings: Settings, size: str, timer: Timer, work: Workloa
 
     known = timer.time("tuned", known_views)
     return {"tuned, new keyframes": timer.time("tuned, new keyframes", new_views), "tuned": known}
-
-
-def _network(size: str, dtype: torch.dtype, timer: Timer, work: Workload) -> CamCue:
-    return random_camcue(size, dtype, timer.device, work.sample.viewpoint_text + work.sample.question_text)
 
 
 def _outcome(camera_pose: Pose, first: plain.Reply, second: plain.Reply) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Qwen2.5-VL, CamCue and LVSM built from their dimensions. They cost what trained ones do, and say noise."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from camcue_ros.models.backbones.qwen import QwenVl
+from camcue_ros.models.backbones.base import Backbone
 from camcue_ros.models.camcue.network import CamCue
 from camcue_ros.models.camcue.shape import CamCueShape
 from camcue_ros.models.lvsm.network import LvsmNetwork, LvsmShape
@@ -48,11 +49,19 @@ def random_qwen(size: str, dtype: torch.dtype, device: torch.device) -> Any:
         return transformers.AutoModelForImageTextToText.from_config(_config(_SIZES[size]), dtype=dtype)
 
 
-def random_camcue(size: str, dtype: torch.dtype, device: torch.device, text: str) -> CamCue:
-    """In the paper's shape. It reads each word of `text` as one token, much as the real tokenizer would."""
-    image_processor = transformers.Qwen2VLImageProcessorPil()
-    backbone = QwenVl(f"random {size}", random_qwen(size, dtype, device), _tokenizer(text), image_processor)
-    with _seeded(device), torch.no_grad():
+@contextmanager
+def saved_qwen(size: str, device: torch.device, text: str) -> Iterator[str]:
+    """A temporary folder, as the hub has it. Each word of `text` is one token, much as it really would be."""
+    with tempfile.TemporaryDirectory(prefix="camcue_random_weights_") as folder:
+        random_qwen(size, torch.bfloat16, device).save_pretrained(folder, max_shard_size="4GB")
+        _tokenizer(text).save_pretrained(folder)
+        transformers.Qwen2VLImageProcessorPil().save_pretrained(folder)
+        yield folder
+
+
+def random_camcue(backbone: Backbone) -> CamCue:
+    """In the paper's shape."""
+    with _seeded(backbone.device), torch.no_grad():
         network = CamCue(backbone, CamCueShape())
         for weight in (network.pose_parameters() | network.lora_parameters()).values():
             if not weight.any():  # what training would move from zero, so that the paths can be compared

@@ -8,7 +8,7 @@ from pathlib import Path
 from camcue_ros import __version__
 from camcue_ros.config import Settings, entries, override
 from camcue_ros.errors import CheckpointError
-from camcue_ros.models.backbones.loading import best_that_fits
+from camcue_ros.models.backbones.choosing import best_that_fits
 from camcue_ros.models.camcue.checkpoint import Checkpoint, read_checkpoint
 from camcue_ros.models.runtime import choose_device
 
@@ -70,7 +70,7 @@ class Setups:
     def _configured(self) -> Setup:
         """On a GPU, `auto` depends on the free memory, so it is settled once."""
         is_auto, device = self.settings.vlm.model == "auto", choose_device(self.settings.device)
-        return Setup(self._on(best_that_fits(device)) if is_auto else self.settings)
+        return Setup(self._on(best_that_fits(device).name) if is_auto else self.settings)
 
     def _trained(self, name: str) -> Setup | None:
         if not name:
