@@ -20,6 +20,7 @@ from camcue_ros.geometry.arrays import Image, Pose
 from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
 from camcue_ros.query import Evidence, Query
 from camcue_ros.ros.connection import Connection, NodeUnreachableError
+from camcue_ros.ros.map_client import MapClient
 from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped
 from camcue_ros.ros.qos import latched
 from camcue_ros.ros.replies import from_evidence
@@ -30,7 +31,7 @@ __all__ = ["Client", "NodeUnreachableError", "Reply"]
 
 _ERRORS = {kind.code: kind for kind in errors.CamCueError.__subclasses__() if kind.code != ErrorCode.UNKNOWN}
 _IMAGES_KEPT = 8  # other clients' results come on the same topics
-_IMAGE_TIMEOUT = 10.0
+_IMAGE_TIMEOUT, _REPLY_TIMEOUT = 10.0, 600.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Reply:
 
 
 class Client:
-    """Calls the node's `~/query`. It needs no `rclpy.init`. Use one per thread."""
+    """Asks the node, and edits its map through `objects`. It needs no `rclpy.init`. Use one per thread."""
 
     def __init__(
         self,
@@ -68,8 +69,9 @@ class Client:
         """
         self._connection = Connection("camcue_client", node, domain_id)
         self._connect_timeout = connect_timeout
-        name = "query" if publish_goals else "preview"
-        self._service = self._connection.node.create_client(QueryService, f"{self._connection.peer}/{name}")
+        self._query_name = "query" if publish_goals else "preview"
+        self._services: dict[str, Any] = {}
+        self.objects = MapClient(self._call)
         self._views = self._collect(ImageMessage, "imagined/image") if images else None
         self._pictures = self._collect(CompressedImage, "picture/compressed") if images else None
 
@@ -88,7 +90,7 @@ class Client:
         question: str = "",
         options: Sequence[str] = (),
         pose: Pose | None = None,
-        timeout: float = 600.0,
+        timeout: float = _REPLY_TIMEOUT,
         *,
         frame_id: str = "map",
     ) -> Reply:
@@ -100,9 +102,7 @@ class Client:
         request = QueryService.Request(viewpoint=viewpoint, question=question, options=list(options))
         if pose is not None:
             request.pose = to_pose_stamped(to_header(frame_id, 0), pose)
-        response = self._call(request, timeout)
-        if response.error_code != ErrorCode.NONE:
-            raise _ERRORS.get(response.error_code, CamCueError)(response.error_msg)
+        response = self._call(QueryService, self._query_name, request, timeout)
         header = response.target_pose.header
         view, picture = self._stamped(self._views, header), self._stamped(self._pictures, header)
         return Reply(
@@ -116,8 +116,12 @@ class Client:
             picture=picture and decompress(bytes(picture.data)),
         )
 
-    def _call(self, request: Any, timeout: float) -> Any:
-        connection, service = self._connection, self._service
+    def _call(self, kind: type, name: str, request: Any, timeout: float = _REPLY_TIMEOUT) -> Any:
+        """Raises the CamCueError of a refusal."""
+        connection = self._connection
+        if name not in self._services:
+            self._services[name] = connection.node.create_client(kind, f"{connection.peer}/{name}")
+        service = self._services[name]
         deadline = time.monotonic() + timeout
         if not connection.wait_until(service.service_is_ready, min(timeout, self._connect_timeout)):
             raise connection.unreachable(f"Nothing offers {service.srv_name}")
@@ -134,7 +138,10 @@ class Client:
                 f"{connection.peer} did not reply within {timeout:g} s. Allow longer: the first query loads "
                 "the models."
             )
-        return future.result()
+        response = future.result()
+        if response.error_code != ErrorCode.NONE:
+            raise _ERRORS.get(response.error_code, CamCueError)(response.error_msg)
+        return response
 
     def _collect(self, kind: type, topic: str) -> "deque[Any]":
         messages: deque[Any] = deque(maxlen=_IMAGES_KEPT)

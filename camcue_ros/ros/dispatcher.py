@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from rclpy.node import Node
 
-from camcue_ros.errors import BusyError, CamCueError, ErrorCode
+from camcue_ros.errors import BusyError, CamCueError, ErrorCode, NoFramesError
 from camcue_ros.ros.replies import explain
 from camcue_ros.ros.session import Session
 from camcue_ros.ros.worker import Job, Worker
@@ -41,6 +41,13 @@ class Dispatcher:
 
     def problems(self) -> list[str]:
         return self.current.problems() if self.current and self.active else []
+
+    def refusal(self, error: Exception) -> dict[str, Any]:
+        """The fields of a reply. Where frames are lacking, it says why."""
+        if isinstance(error, NoFramesError):
+            error = NoFramesError(" ".join([str(error), *self.problems()]))
+        code, message = self.log_failure(error)
+        return {"error_code": int(code), "error_msg": message}
 
     def log_failure(self, error: Exception) -> tuple[ErrorCode, str]:
         """Returns what to tell the caller."""

@@ -1,4 +1,4 @@
-"""A result as RViz markers."""
+"""A result, and the object map, as RViz markers."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import transform
+from camcue_ros.object_map.objects import Kind, MapObject
 from camcue_ros.query import Result
 from camcue_ros.ros.messages import to_point
 from camcue_ros.ros.replies import to_landmark
@@ -21,6 +22,8 @@ _FAINT_ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=0.35)
 _BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=1.0)
 _GREY = ColorRGBA(r=0.7, g=0.7, b=0.7, a=0.6)
 _FAINT_GREEN = ColorRGBA(r=0.2, g=0.8, b=0.4, a=0.3)
+_FAINT_BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=0.2)
+_FAINT_GREY = ColorRGBA(r=0.7, g=0.7, b=0.7, a=0.1)
 _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 _FRUSTUM_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
 # A V that opens along the view. Hundreds of whole frusta would hide the room, and slow each reply.
@@ -51,6 +54,18 @@ def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerA
         ],
         "answer": [_text(_caption(result), above_camera, 0.16)],
     }
+    return MarkerArray(markers=[*no_markers().markers, *_labelled(header, groups)])
+
+
+def to_object_markers(header: Header, objects: Sequence[MapObject]) -> MarkerArray:
+    """A box for each object, in its kind's namespace, and a label with the id that edits need."""
+    groups: dict[str, list[Marker]] = {}
+    for item in objects:
+        box, colour = to_landmark(item.summary()), _FAINT_GREY if item.kind is Kind.WALL else _FAINT_BLUE
+        cube = Marker(type=Marker.CUBE, pose=box.pose, scale=box.size, color=colour)
+        label = _text(_wrapped(f"{item.id} {box.name}"), np.append(item.centre[:2], item.top + 0.05), 0.08)
+        groups.setdefault(f"{item.kind.value}s", []).append(cube)
+        groups.setdefault("names", []).append(label)
     return MarkerArray(markers=[*no_markers().markers, *_labelled(header, groups)])
 
 

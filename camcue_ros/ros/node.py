@@ -12,6 +12,7 @@ from rclpy.timer import Timer
 from camcue_ros.errors import SettingError
 from camcue_ros.ros.diagnostics import Diagnostics
 from camcue_ros.ros.dispatcher import Dispatcher
+from camcue_ros.ros.object_server import ObjectServer
 from camcue_ros.ros.parameters import check_change, declare_settings, read_settings
 from camcue_ros.ros.servers import MemoryServer, QueryServer
 from camcue_ros.ros.session import Session
@@ -34,6 +35,7 @@ class CamCueNode(LifecycleNode):
         self._saver = Worker(lambda: False, on_error=self.log_failure)  # a full memory takes many seconds
         self._queries = QueryServer(self, self._dispatcher)
         self._memories = MemoryServer(self, self._dispatcher)
+        self._objects = ObjectServer(self, self._dispatcher)
         self._diagnostics = Diagnostics(self)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)  # runs even if /clock does not
         self.create_timer(_POLL_PERIOD, self._poll, clock=self._steady_clock)
@@ -77,6 +79,7 @@ class CamCueNode(LifecycleNode):
         if self._dispatcher.current is not None:
             self._closing, self._dispatcher.current = self._dispatcher.current, None
             self._closing.outputs.close()
+            self._closing.room.close()
             self._dispatcher.worker.add_chore(partial(self._close, self._closing))
         if self._autosave_timer is not None:
             self.destroy_timer(self._autosave_timer)

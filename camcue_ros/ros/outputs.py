@@ -1,9 +1,8 @@
-"""What the node publishes about a result and the room."""
+"""What the node publishes about a result."""
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -18,6 +17,7 @@ from camcue_ros.ros.qos import latched
 from camcue_ros.views.scene import Scene
 
 _SAME_INSTANT_NS = 1_000_000
+_SAME_STOREY = 1.0  # metres between two floors
 
 
 def imagined_frame(node: Node) -> str:
@@ -36,14 +36,13 @@ class Outputs:
         self._camera_info = publisher(CameraInfo, "~/imagined/camera_info", latched())
         self._picture = publisher(CompressedImage, "~/picture/compressed", latched())
         self._markers = publisher(MarkerArray, "~/markers", latched())
-        self._cloud = publisher(PointCloud2, "~/cloud", latched())
         self._tf = publisher(TFMessage, f"{settings.input.tf_topic or '/tf'}_static", latched())
         # Not latched: a planner that starts later must not drive to an old goal.
         self._nav_goal = publisher(PoseStamped, "~/nav_goal", 1)
 
-    @property
-    def cloud_is_watched(self) -> bool:
-        return self._cloud.get_subscription_count() > 0
+    def header(self) -> Header:
+        """The world frame, now."""
+        return messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)
 
     def publish_result(self, result: Result, scene: Scene, picture: Array) -> Header:
         """Returns the header of the poses. The messages about a result share a stamp of their own."""
@@ -64,29 +63,26 @@ class Outputs:
         self._target_pose.publish(messages.to_pose_stamped(world, to_target_pose(result.camera_pose)))
         return world
 
-    def publish_goal(self, header: Header, result: Result) -> None:
-        """Only one that is probably right: planners follow this topic without asking."""
-        if result.nav_goal is None:
+    def publish_goal(self, header: Header, result: Result, robots_floor_z: float) -> None:
+        """Only one that is probably right: planners follow this topic without asking, and ignore its z."""
+        goal, confidence = result.nav_goal, result.evidence.pose_confidence
+        if goal is None:
             return
-        confidence = result.evidence.pose_confidence
-        if confidence >= self._min_confidence:
-            self._nav_goal.publish(messages.to_goal(header, result.nav_goal))
-        else:
+        if confidence < self._min_confidence:
             self._node.get_logger().info(
                 f"The goal is not published: the pose's confidence, {confidence:.2f}, is below "
                 "navigation.min_confidence. Say more about the place."
             )
-
-    def publish_cloud(self, points: Array, colours: Array) -> None:
-        header = messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)
-        self._cloud.publish(messages.to_cloud(header, points, colours))
+        elif abs(goal[2, 3] - robots_floor_z) > _SAME_STOREY:
+            self._node.get_logger().info("The goal is not published: it is on another storey than the robot.")
+        else:
+            self._nav_goal.publish(messages.to_goal(header, goal))
 
     def erase(self) -> None:
-        """Take a forgotten room off the screen."""
+        """Take a forgotten room's result off the screen."""
         self._markers.publish(no_markers())
-        self.publish_cloud(np.empty((0, 3)), np.empty((0, 3), np.uint8))
 
     def close(self) -> None:
         poses, images = (self._target_pose, self._nav_goal, self._tf), (self._image, self._picture)
-        for publisher in (*poses, *images, self._camera_info, self._markers, self._cloud):
+        for publisher in (*poses, *images, self._camera_info, self._markers):
             self._node.destroy_publisher(publisher)

@@ -11,6 +11,8 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from camcue_ros.errors import SettingError
 
+BURST = QoSProfile(depth=4096)  # requests that may arrive at once and all get a reply
+
 
 def latched(depth: int = 1) -> QoSProfile:
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -62,7 +62,7 @@ def from_evidence(message: Any) -> Evidence:
         view_trust=message.view_trust,
         understood=message.understood,
         unused_words=tuple(message.unused_words),
-        landmarks=tuple(map(_from_landmark, message.landmarks)),
+        landmarks=tuple(map(from_landmark, message.landmarks)),
         context_stamps_ns=tuple(map(from_time, message.context_stamps)),
         stages=tuple(StageRecord(s.name, s.method, s.seconds) for s in message.stages),
         details={detail.key: detail.value for detail in message.details},
@@ -78,7 +78,7 @@ def to_landmark(landmark: LandmarkUsed) -> Any:
     )
 
 
-def _from_landmark(message: Any) -> LandmarkUsed:
+def from_landmark(message: Any) -> LandmarkUsed:
     pose = from_pose(message.pose)
     centre, size = message.pose.position, message.size
     yaw = math.atan2(pose[1, 0], pose[0, 0])

@@ -1,37 +1,33 @@
-"""Everything that a caller can ask of the node. Each callback awaits the worker, so none blocks."""
+"""The node's queries and saved memories. Each callback awaits the worker, so none blocks."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from camcue_ros.action import Ask
-from camcue_ros.errors import CancelledError, ErrorCode, InvalidQueryError, NoFramesError, SensorError
-from camcue_ros.geometry.arrays import Pose
+from camcue_ros.errors import CancelledError, ErrorCode, NoFramesError
 from camcue_ros.geometry.poses import make_pose, to_camera_pose
 from camcue_ros.query import Query, Result
 from camcue_ros.ros.dispatcher import Dispatcher
-from camcue_ros.ros.messages import from_pose, to_camera_info, to_jpeg
+from camcue_ros.ros.messages import to_camera_info, to_jpeg
 from camcue_ros.ros.outputs import imagined_frame
+from camcue_ros.ros.qos import BURST
 from camcue_ros.ros.replies import result_fields
 from camcue_ros.ros.session import Session
 from camcue_ros.ros.worker import Job
 from camcue_ros.srv import NamedMemory
 from camcue_ros.srv import Query as QueryService
 
-_BURST = QoSProfile(depth=4096)  # requests that may arrive at once and all get a reply
 _RESULT_SECONDS = 60  # for which an action's result, with its image, is kept
-_MAX_FRAME_NAME = 256
 _WITHDRAWN = "The caller cancelled the query."
 
 
@@ -43,9 +39,9 @@ class QueryServer:
         self._goal_jobs: dict[bytes, Job] = {}
         self.reply_counts: Counter[ErrorCode] = Counter()
         group = ReentrantCallbackGroup()
-        node.create_service(QueryService, "~/query", self._on_query, qos_profile=_BURST, callback_group=group)
+        node.create_service(QueryService, "~/query", self._on_query, qos_profile=BURST, callback_group=group)
         node.create_service(
-            QueryService, "~/preview", self._on_preview, qos_profile=_BURST, callback_group=group
+            QueryService, "~/preview", self._on_preview, qos_profile=BURST, callback_group=group
         )
         on_click: Any = self._on_click  # rclpy takes coroutines, whatever its annotations say
         node.create_subscription(PoseStamped, "~/viewpoint_pose", on_click, 1, callback_group=group)
@@ -56,8 +52,8 @@ class QueryServer:
             self._on_goal,
             cancel_callback=self._on_cancel,
             callback_group=group,
-            goal_service_qos_profile=_BURST,
-            result_service_qos_profile=_BURST,
+            goal_service_qos_profile=BURST,
+            result_service_qos_profile=BURST,
             result_timeout=_RESULT_SECONDS,
         )
 
@@ -120,7 +116,8 @@ class QueryServer:
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
         session = self._dispatcher.session(active=True)
-        camera_pose = _camera_pose(request.pose, session)
+        target_pose = session.in_world(request.pose)
+        camera_pose = None if target_pose is None else to_camera_pose(target_pose)
         query = Query(request.viewpoint, request.question, tuple(request.options), camera_pose)
         if session.archive.restored and not len(session.memory):
             raise NoFramesError("No frames are remembered yet.")
@@ -139,31 +136,9 @@ class QueryServer:
         return outcome
 
     def _refusal(self, error: Exception) -> dict[str, Any]:
-        if isinstance(error, NoFramesError):
-            error = NoFramesError(" ".join([str(error), *self._dispatcher.problems()]))
-        code, message = self._dispatcher.log_failure(error)
-        self.reply_counts[code] += 1
-        return {"error_code": int(code), "error_msg": message}
-
-
-def _camera_pose(message: PoseStamped, session: Session) -> Pose | None:
-    """A request's pose in the world frame, by the latest TF. None if it gives none."""
-    frame = message.header.frame_id.strip()
-    if not frame and message.pose == PoseMessage():
-        return None
-    if not 0 < len(frame) <= _MAX_FRAME_NAME:
-        raise InvalidQueryError(
-            f"The pose's header.frame_id names no frame. Give one, such as {session.settings.world_frame!r}."
-        )
-    try:
-        target_pose = from_pose(message.pose)
-        return to_camera_pose(session.intake.lookup(session.settings.world_frame, frame) @ target_pose)
-    except ValueError:
-        raise InvalidQueryError(
-            "The pose is not usable. Give finite numbers and a unit quaternion."
-        ) from None
-    except SensorError as error:
-        raise InvalidQueryError(f"The pose cannot be placed. {error}") from None
+        fields = self._dispatcher.refusal(error)
+        self.reply_counts[ErrorCode(fields["error_code"])] += 1
+        return fields
 
 
 class MemoryServer:
@@ -171,7 +146,7 @@ class MemoryServer:
 
     def __init__(self, node: Node, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
-        options: dict[str, Any] = {"qos_profile": _BURST, "callback_group": ReentrantCallbackGroup()}
+        options: dict[str, Any] = {"qos_profile": BURST, "callback_group": ReentrantCallbackGroup()}
         node.create_service(NamedMemory, "~/save_memory", self._on_save, **options)
         node.create_service(NamedMemory, "~/load_memory", self._on_load, **options)
         node.create_service(Trigger, "~/clear_memory", self._on_clear, **options)

@@ -4,30 +4,36 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError, NoFramesError
+from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, SensorError
+from camcue_ros.geometry.arrays import Pose
 from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
 from camcue_ros.report.picture import draw_result
 from camcue_ros.ros.archive import Archive
 from camcue_ros.ros.grids import Grids
 from camcue_ros.ros.inputs import Inputs
+from camcue_ros.ros.messages import from_pose
 from camcue_ros.ros.outputs import Outputs, imagined_frame
 from camcue_ros.ros.replies import explain
+from camcue_ros.ros.room_outputs import RoomOutputs
 from camcue_ros.ros.worker import Job
 from camcue_ros.sensors.intake import Intake
 
 if TYPE_CHECKING:
+    from camcue_ros.map_editor import MapEditor
+    from camcue_ros.object_map.map import ObjectMap
     from camcue_ros.pipeline import Pipeline
-    from camcue_ros.views.scene import Scene
-    from camcue_ros.views.view import View
 
-_CLOUD_PERIOD = 3.0  # seconds
+_Outcome = TypeVar("_Outcome")
+_MAX_FRAME_NAME = 256
 _RETRY_SECONDS = 60.0
 
 
@@ -42,15 +48,33 @@ class Session:
         self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
         self.grids = Grids(node, settings, self.intake, self.memory)
         self.outputs = Outputs(node, settings)
+        self.room = RoomOutputs(node, self.outputs.header)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
-        self._shown: tuple[View, ...] = ()
-        self._cloud_due_at = 0.0
 
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
         slow_work = filter(None, [self._index_problem, self.archive.problem])
         return [*self.intake.status().problems, *self.inputs.problems(), *self.grids.problems, *slow_work]
+
+    def in_world(self, message: PoseStamped) -> Pose | None:
+        """A request's pose by the latest TF; None if it gives none. For the executor's thread."""
+        frame, world = message.header.frame_id.strip(), self.settings.world_frame
+        if not frame and message.pose == PoseMessage():
+            return None
+        if not 0 < len(frame) <= _MAX_FRAME_NAME:
+            raise InvalidQueryError(
+                f"The pose's header.frame_id names no frame. Give one, such as {world!r}."
+            )
+        try:
+            pose = from_pose(message.pose)
+            return self.intake.lookup(world, frame) @ pose
+        except ValueError:
+            raise InvalidQueryError(
+                "The pose is not usable. Give finite numbers and a unit quaternion."
+            ) from None
+        except SensorError as error:
+            raise InvalidQueryError(f"The pose cannot be placed. {error}") from None
 
     # The rest runs on the worker's thread.
 
@@ -70,16 +94,24 @@ class Session:
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
         header = self.outputs.publish_result(result, scene, picture)
         if publish_goal:
-            self.outputs.publish_goal(header, result)
-        if self._cloud_is_due():
-            self._show(scene)
+            self.outputs.publish_goal(header, result, _robots_floor(scene.object_map))
+        if self.room.is_due:
+            self.room.show(scene)
         return header, result
+
+    def with_map(self, work: Callable[["MapEditor"], _Outcome]) -> _Outcome:
+        """List or edit the object map, and show what that changed."""
+        pipeline = self._loaded_pipeline()
+        with self.memory.held():
+            outcome = work(pipeline.objects)
+            self.room.show(pipeline.scene())
+        return outcome
 
     def eye_level(self) -> float:
         """The world's z at a standing person's eyes, on the robot's storey."""
-        known = self._loaded_pipeline().scene().object_map
-        level = 0 if known.robot_camera_pose is None else known.level_at(known.robot_camera_pose[:3, 3])
-        return known.levels[level].floor_plan.floor_z + self.settings.camera.standing_height
+        return (
+            _robots_floor(self._loaded_pipeline().scene().object_map) + self.settings.camera.standing_height
+        )
 
     def load(self, name: str) -> str:
         outcome = self.archive.load(name)
@@ -99,9 +131,9 @@ class Session:
             pipeline = self._loaded_pipeline()
             with self.memory.held():
                 more = pipeline.index_one()
-                if (pipeline.has_scene or not more) and self._cloud_is_due():
+                if (pipeline.has_scene or not more) and self.room.is_due:
                     with suppress(NoFramesError):  # colour alone gives no cloud until the robot moves
-                        self._show(pipeline.scene())
+                        self.room.show(pipeline.scene())
         except Exception as error:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
@@ -127,14 +159,12 @@ class Session:
             self._pipeline = Pipeline(self.settings, self.memory)
         return self._pipeline
 
-    def _cloud_is_due(self) -> bool:
-        return self.outputs.cloud_is_watched and time.monotonic() >= self._cloud_due_at
-
-    def _show(self, scene: "Scene") -> None:
-        if scene.views != self._shown:
-            self.outputs.publish_cloud(*scene.object_map.coloured_points())
-            self._shown, self._cloud_due_at = scene.views, time.monotonic() + _CLOUD_PERIOD
-
     def _forget_room(self) -> None:
         self.outputs.erase()
-        self._shown, self._cloud_due_at = (), 0.0
+        self.room.erase()
+
+
+def _robots_floor(known: "ObjectMap") -> float:
+    """The world's z at the floor of the robot's storey."""
+    level = 0 if known.robot_camera_pose is None else known.level_at(known.robot_camera_pose[:3, 3])
+    return known.levels[level].floor_plan.floor_z

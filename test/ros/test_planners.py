@@ -37,22 +37,25 @@ def test_only_a_goal_that_must_be_transformed_asks_for_the_latest_tf():
 
 
 @pytest.mark.slow
-def test_only_a_likely_goal_of_a_query_is_published(node, peer, monkeypatch):
+def test_only_a_likely_goal_on_the_robots_storey_is_published(node, peer, monkeypatch):
     goals, poses = peer.listen(PoseStamped, "nav_goal", 10), peer.listen(PoseStamped, "target_pose", 10)
     peer.wait(
         lambda: node.count_subscribers("/camcue/nav_goal") * node.count_subscribers("/camcue/target_pose")
     )
-    ask, confidence = pipeline.Pipeline.ask, 1.0
+    ask, confidence, upstairs = pipeline.Pipeline.ask, 1.0, 0.0
 
     def ask_with_confidence(*arguments):
         result = ask(*arguments)
+        result.nav_goal[2, 3] += upstairs
         return replace(result, evidence=replace(result.evidence, pose_confidence=confidence))
 
     monkeypatch.setattr(pipeline.Pipeline, "ask", ask_with_confidence)
     peer.publisher(PoseStamped, "viewpoint_pose").publish(pose_request().pose)
     peer.wait(lambda: poses)
     assert peer.call(Query, "preview", pose_request()).nav_goal.header.frame_id == "map"
-    confidence = 0.49
+    upstairs = 2.7
+    assert peer.query(pose_request()).nav_goal.header.frame_id == "map"
+    confidence, upstairs = 0.49, 0.0
     assert peer.query(pose_request()).nav_goal.header.frame_id == "map"
     confidence = 0.5
     likely = peer.query(pose_request()).nav_goal

@@ -226,7 +226,7 @@ def test_a_robot_that_has_not_moved_yet_is_no_fault_to_a_watcher_of_the_cloud(no
     memory = node.session().memory
     memory.restore([replace(frames()[0], depth=None)])
     clouds = peer.listen(PointCloud2, "cloud", latched())
-    peer.wait(lambda: node.session().outputs.cloud_is_watched)
+    peer.wait(lambda: node.session().room.is_due)
     assert peer.query(pose_request()).error_code == ErrorCode.NO_FRAMES
     assert "not indexed" not in peer.status()[0].message + peer.status()[0].message
     memory.restore(frames())

@@ -38,7 +38,7 @@ def qos_of(topic):
 @pytest.mark.slow
 def test_each_display_hears_a_topic_of_the_node(node):
     displays = [display for display in LAYOUT["Displays"] if "Topic" in display]
-    assert len(displays) == 5
+    assert len(displays) == 6
     for display in displays:
         (publisher,) = node.get_publishers_info_by_topic(f"/{display['Topic']['Value']}")
         qos = qos_of(display["Topic"])
