@@ -1,6 +1,7 @@
 """The stages together, with the real detector and verifier."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
+from camcue_ros.recordings.sources import remember
 from camcue_ros.sim.render import render
 from camcue_ros.sim.room import furnish
 
@@ -124,6 +126,15 @@ def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):
     first, second = (pipeline.ask(Query(camera_pose=frame.camera_pose)) for frame in frames[:2])
     assert first.evidence.details["not_indexed"] == "4 of 120 keyframes"
     assert "not_indexed" not in second.evidence.details
+
+
+def test_a_memory_that_release_0_1_0_indexed_opens_whole_and_answers():
+    memory = remember(Path(__file__).parent / "memory" / "indexed_by_0.1.0.camcue", Settings())
+    assert [(each.image.shape, each.depth.shape) for each in memory.snapshot().keyframes] == [
+        ((240, 320, 3), (240, 320))
+    ] * 2
+    pose = Pipeline(Settings(), memory).ask(Query("sitting on the sofa")).camera_pose
+    assert furnish(0).named("sofa")[0].gap(pose[:2, 3]) < 0.1
 
 
 @pytest.mark.parametrize("viewpoint", ["sitting at the piano", "lying in the bathtub, facing the television"])

@@ -145,7 +145,7 @@ def to_fields(item: MapObject) -> dict[str, Any]:
         "centre": item.centre.round(3).tolist(),
         "size": item.size.round(3).tolist(),
         "yaw": round(math.remainder(item.yaw, math.tau), 4),
-        "front": item.front.round(3).tolist(),
+        "front": (item.front.round(3) + 0.0).tolist(),
         "rgb": item.rgb and list(item.rgb),
         "colours": {name: share for name, share in shares.items() if share},
         "other_names": {name: round(confidence, 3) for name, confidence in item.other_names.items()},

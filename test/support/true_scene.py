@@ -35,17 +35,20 @@ class TrueBoxes:
             intrinsics=CAMERA,
             camera_pose=camera_pose,
         )
-        self.shown[keyframe] = room, rendering.instances
+        self.shown[keyframe.stamp_ns] = room, rendering.instances
         return View(keyframe, rendering.depth)
 
     def has_encoded(self, keyframe):
         return True
 
+    def phrase_vectors(self, phrases):
+        return {}
+
     def common_nouns(self, keyframe, min_logit):
-        return {item.name for item in self.shown[keyframe][0].items}
+        return {item.name for item in self.shown[keyframe.stamp_ns][0].items}
 
     def detect(self, keyframe, noun):
-        room, instances = self.shown[keyframe]
+        room, instances = self.shown[keyframe.stamp_ns]
         masks = [instances == index for index, item in enumerate(room.items) if item.name == noun]
         pixels = [np.argwhere(mask)[:, ::-1] for mask in masks if mask.sum() >= 20]
         boxes = np.reshape([[*where.min(0), *where.max(0) + 1] for where in pixels], (-1, 4))

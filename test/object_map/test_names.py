@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+from camcue_ros.object_map.file import parse_map
+from camcue_ros.object_map.objects import LISTED
+
+
+def found(noun, *names):
+    boxes = [{"name": name, "centre": [2 * n, 0, 0.5], "size": [1, 1, 1]} for n, name in enumerate(names)]
+    return [item.name for item in parse_map(json.dumps(boxes)).find(noun) if item.confidence >= LISTED]
+
+
+@pytest.mark.parametrize(
+    ("noun", "name"),
+    [
+        ("couch", "sofa"),
+        ("floor rug", "rug"),
+        ("chair", "office chair"),
+        ("chair", "armchair"),
+        ("cupboard", "kitchen cabinets"),
+        ("trashcan", "trash can"),
+        ("oscilloscope", "oscilloscope 2"),
+    ],
+)
+def test_a_noun_finds_the_names_that_it_means(noun, name):
+    assert found(noun, name, "bed") == [name]
+
+
+@pytest.mark.parametrize(("noun", "name"), [("table", "table lamp"), ("hair", "chair"), ("sofa", "bed")])
+def test_and_no_others(noun, name):
+    assert found(noun, name) == []
+
+
+def test_a_sort_of_thing_is_not_every_such_thing_where_the_map_has_that_sort():
+    assert found("coffee table", "table", "coffee table", "dining table") == ["coffee table"]
