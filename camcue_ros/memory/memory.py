@@ -3,7 +3,7 @@
 import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
@@ -58,6 +58,7 @@ class Snapshot:
 
 # What belongs to the memory as a whole, by name, such as its map. Each is packed only when it is saved.
 Attachments = Mapping[str, Callable[[], Attachment]]
+EDITS = "map-edits/1"  # the attachment that a user made, and that cannot be made again
 
 
 @dataclass(eq=False)
@@ -80,7 +81,7 @@ class Memory:
     def __init__(self, settings: MemorySettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
-        self._ids = itertools.count()
+        self._ids, self._lineages = itertools.count(), itertools.count(1)
         self._cameras: dict[str, int] = {}
         self._blurred_since: dict[str, int] = {}
         self._differs_since: dict[str, int] = {}  # as a slot's, but over a camera's looks at any of them
@@ -164,6 +165,26 @@ class Memory:
             if moved:
                 self._commit(self._slots)
 
+    def forget(self, ids: Collection[int]) -> None:
+        with self._lock:
+            self._commit([slot for slot in self._slots if slot.keyframe.id not in ids])
+
+    def branch(self, lineage: int, last_id: int) -> Snapshot | None:
+        """Begin a new lineage with the keyframes after `last_id`. None if `lineage` has ended meanwhile."""
+        with self._lock:
+            if lineage != self._snapshot.lineage:
+                return None
+            later = [slot for slot in self._slots if slot.keyframe.id > last_id]
+            return self._commit(later, lineage=next(self._lineages), attachments={})
+
+    def rejoin(self, lineage: int, earlier: Snapshot) -> Snapshot | None:
+        """Undo `branch`."""
+        with self._lock:
+            if lineage != self._snapshot.lineage:
+                return None
+            slots = [_Slot(k, self._place(k.camera_pose, k.camera), k.stamp_ns) for k in earlier.keyframes]
+            return self._commit(slots + self._slots, lineage=earlier.lineage, attachments=earlier.attachments)
+
     def attach(self, name: str, pack: Callable[[], Attachment], lineage: int) -> None:
         """Keep something that was made from this lineage's keyframes, unless they have been replaced."""
         with self._lock:
@@ -172,17 +193,17 @@ class Memory:
                     self._snapshot, attachments={**self._snapshot.attachments, name: pack}
                 )
 
-    def restore(self, frames: Sequence[PosedFrame], attachments: Attachments | None = None) -> None:
+    def restore(self, frames: Sequence[PosedFrame], attachments: Attachments | None = None) -> Snapshot:
         """Replace the contents with frames that were chosen earlier, as many as fit."""
         frames = list(map(_packed, frames))
         with self._lock:
             camera_pose, mount = (frames[-1].camera_pose, frames[-1].mount) if frames else (None, None)
             # All at once, so that no reader pairs these keyframes with the last ones' attachments.
-            self._commit(
+            return self._commit(
                 list(map(self._new_slot, frames)),
                 camera_pose=camera_pose,
                 mount=mount,
-                lineage=self._snapshot.lineage + 1,
+                lineage=next(self._lineages),
                 attachments=attachments or {},
             )
 
@@ -232,7 +253,7 @@ class Memory:
         slot.sharpness = sharp
         return slot
 
-    def _commit(self, slots: list[_Slot], **changes: Any) -> None:
+    def _commit(self, slots: list[_Slot], **changes: Any) -> Snapshot:
         places = np.reshape([slot.place for slot in slots], (-1, 13))
         self._spacing = 1.0
         while len(slots) >= self._settings.max_keyframes:
@@ -247,6 +268,7 @@ class Memory:
         self._snapshot = replace(
             self._snapshot, keyframes=keyframes, revision=self._snapshot.revision + 1, **changes
         )
+        return self._snapshot
 
 
 def _most_redundant(places: Array) -> tuple[int, float]:

@@ -102,7 +102,7 @@ def read_memory(path: Path, world_frame: str | None = None) -> tuple[list[Keyfra
             entries = enumerate(manifest["keyframes"])
             keyframes = (_read_keyframe(archive, *entry) for entry in entries)
             whole = _read_attachments(archive, manifest.get("attachments", {}))  # from version 3 on
-            attachments = {name: partial(dict, arrays) for name, arrays in whole.items()}
+            attachments: Attachments = {name: partial(dict, arrays) for name, arrays in whole.items()}
             with ThreadPoolExecutor(_UNPACKERS) as pool:
                 return list(pool.map(_with_thumbnails, keyframes)), attachments
     except PermissionError:

@@ -14,7 +14,7 @@ from camcue_ros.object_map.floor_plan import FloorPlan, Wall
 from camcue_ros.object_map.map import Level, ObjectMap
 from camcue_ros.object_map.objects import MapObject, Sighting
 
-EDITS, MAP = "map-edits/1", "object-map/1"
+MAP = "object-map/1"
 _GRIDS = ("inside", "free", "wall", "height")
 
 

@@ -9,7 +9,7 @@ from itertools import count
 from camcue_ros.config import Settings
 from camcue_ros.errors import MapError, RecordingError
 from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.memory.memory import Memory, Snapshot
+from camcue_ros.memory.memory import EDITS, Memory, Snapshot
 from camcue_ros.object_map import packed
 from camcue_ros.object_map.edits import Edits
 from camcue_ros.object_map.map import ObjectMap
@@ -28,7 +28,7 @@ class Knowledge:
         self.edits, self.perceived = Edits(), ObjectMap((), ())
         self._made_from, last_id = "", 0
         try:
-            if stored := snapshot.attachments.get(packed.EDITS):
+            if stored := snapshot.attachments.get(EDITS):
                 self.edits = packed.unpack_edits(stored())
         except _DAMAGE as error:
             raise RecordingError(
@@ -61,7 +61,7 @@ class Knowledge:
         )
         if edits is not self.edits:
             self.edits = edits
-            self._memory.attach(packed.EDITS, cache(partial(packed.pack_edits, edits)), self.lineage)
+            self._memory.attach(EDITS, cache(partial(packed.pack_edits, edits)), self.lineage)
 
     def edited(self, is_gone: Callable[[MapObject], bool]) -> ObjectMap:
         return self.perceived.with_objects(self.edits.over(self.perceived.objects, is_gone))

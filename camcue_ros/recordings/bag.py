@@ -9,6 +9,7 @@ from typing import Any
 from camcue_ros.config import Settings
 from camcue_ros.errors import RecordingError
 from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.origin import OriginGuard
 from camcue_ros.progress import Progress, silent
 from camcue_ros.recordings.bag_file import BagFile
 from camcue_ros.recordings.bag_topics import find_cameras, find_tf
@@ -27,8 +28,9 @@ def play_bag(
     camera_info: Path | None = None,
 ) -> Iterator[None]:
     """Fill the memory, yielding after each message. Raises RecordingError if no frame could be used."""
-    intake = Intake(settings, memory)
-    undecodable = 0
+    origin = OriginGuard(memory)
+    intake = Intake(settings, memory, origin)
+    undecodable, reviewed = 0, 0
     with BagFile(path) as bag:
         handlers = _connect(bag, intake, settings, camera_info)
         topics = {topic for topic, _ in handlers}
@@ -39,8 +41,19 @@ def play_bag(
             for wanted, handle in handlers:
                 if topic == wanted and msg is not None:
                     handle(msg)
+            if memory.snapshot().revision != reviewed:
+                reviewed = origin.review().snapshot.revision
             yield
     intake.flush()
+    origin.review()
+    if origin.frames_set_aside:
+        _log.warning(
+            "%s: %r gets a new origin part of the way through, so the %d keyframes from before are left out. "
+            "To use those, cut the bag there.",
+            path,
+            settings.world_frame,
+            origin.frames_set_aside,
+        )
     _conclude(path, intake.status(), undecodable)
     yield
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.progress import Progress, silent
 from camcue_ros.sensors.calibration import Calibration
-from camcue_ros.sensors.codecs import decompress, to_rgb
+from camcue_ros.sensors.codecs import BitDepth, decompress
 from camcue_ros.sensors.depth import register, to_metres
 
+_BIT_DEPTH_SAMPLES = 16
 _log = logging.getLogger(__name__)
 
 
@@ -43,12 +45,12 @@ class Folder:
     ) -> Iterator[PosedFrame]:
         """The wanted frames. Unreadable ones are skipped with a warning, unless all are."""
         faults: list[str] = []
-        read_any = False
+        read_any, bit_depth = False, self._bit_depth()
         for files in progress(self.files, "Reading frames", len(self.files)):
             if not wanted(files.stamp_ns, files.camera_pose):
                 continue
             try:
-                image, intrinsics = self.calibration.undistort(to_rgb(_read_pixels(files.image)))
+                image, intrinsics = self.calibration.undistort(bit_depth.to_rgb(_read_pixels(files.image)))
             except SensorError as error:
                 faults.append(f"{files.image}: {error}")
                 continue
@@ -69,6 +71,16 @@ class Folder:
             raise RecordingError(f"No frame can be read. {faults[0]}")
         if faults:
             _log.warning("Skipped %d files that cannot be used. %s", len(faults), " ".join(faults[:3]))
+
+    def _bit_depth(self) -> BitDepth:
+        """From images all through the recording, so that a dark start has the same gain as the rest."""
+        bit_depth = BitDepth()
+        for files in self.files[:: max(1, len(self.files) // _BIT_DEPTH_SAMPLES)]:
+            with suppress(SensorError):
+                if (pixels := _read_pixels(files.image)).dtype == np.uint8:
+                    break
+                bit_depth.to_8_bits(pixels)
+        return bit_depth
 
     def _depth(self, path: Path, target: Intrinsics) -> Depth:
         depth = to_metres(_read_pixels(path), self.depth_scale)

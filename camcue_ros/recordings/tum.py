@@ -1,6 +1,7 @@
 """TUM RGB-D folders: rgb.txt, groundtruth.txt, and optionally depth.txt and camera_info.yaml."""
 
 import logging
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -42,8 +43,7 @@ def open_tum(folder: Path, settings: InputSettings, camera_info: Path | None = N
     images, trajectory = _read_list(folder / "rgb.txt"), _read_poses(folder / "groundtruth.txt")
     if not images:
         raise RecordingError(f"{folder / 'rgb.txt'} lists no image. Give each a line: `timestamp filename`.")
-    has_depth = settings.use_depth and (folder / "depth.txt").is_file()
-    depths = _read_list(folder / "depth.txt") if has_depth else []
+    depths = _find_depths(folder, images) if settings.use_depth else []
     files = [
         FrameFiles(stamp_ns, trajectory.at(stamp_ns), image, _nearest(depths, stamp_ns))
         for stamp_ns, image in images
@@ -85,6 +85,8 @@ def write_tum(folder: Path, frames: Iterable[PosedFrame]) -> None:
         for kind, lines in lists.items():
             columns = _POSE_COLUMNS if kind == "groundtruth" else "timestamp filename"
             (folder / f"{kind}.txt").write_text("".join([f"# {columns}\n", *lines]))
+        if not lists["depth"] and not (folder / "depth").exists():
+            (folder / "depth.txt").unlink()
         (folder / "camera_info.yaml").write_text(_camera_info_text(intrinsics))
     except OSError as error:
         raise RecordingError(f"Cannot write to {folder}: {error}. Choose another folder.") from None
@@ -108,6 +110,28 @@ def _rows(path: Path, columns: str) -> Iterator[tuple[str, int, str]]:
 def _read_list(path: Path) -> list[tuple[int, Path]]:
     rows = _rows(path, "timestamp filename")
     return sorted((stamp_ns, path.parent / name.replace("\\", "/")) for _, stamp_ns, name in rows)
+
+
+def _find_depths(folder: Path, images: list[tuple[int, Path]]) -> list[tuple[int, Path]]:
+    """Those in depth.txt. If it lists none, those in depth/, each named as its image or by its stamp."""
+    listing = folder / "depth.txt"
+    if listing.is_file() and (listed := _read_list(listing)):
+        return listed
+    stamps, paths = {path.stem: stamp_ns for stamp_ns, path in images}, list(folder.glob("depth/*.png"))
+    found = sorted(
+        (stamps[path.stem] if path.stem in stamps else int(Decimal(path.stem).scaleb(9)), path)
+        for path in paths
+        if path.stem in stamps or re.fullmatch(r"[0-9]+\.[0-9]+", path.stem)
+    )
+    if any(_nearest(found, stamp_ns) for stamp_ns, _ in images):
+        _log.warning("%s lists no depth, so the images in depth/ are matched by their names.", listing)
+        return found
+    if paths or listing.is_file():
+        _log.warning(
+            "%s lists no depth, so colour alone is used. Give each depth image a line: `timestamp filename`.",
+            listing,
+        )
+    return []
 
 
 def _read_poses(path: Path) -> Trajectory:

@@ -44,13 +44,14 @@ class Session:
         self.settings = settings
         self.memory = Memory(settings.memory)
         self.archive = Archive(settings, self.memory)
-        self.intake = Intake(settings, self.memory)
+        self.intake = Intake(settings, self.memory, self.archive.origin)
         self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
         self.grids = Grids(node, settings, self.intake, self.memory)
         self.outputs = Outputs(node, settings)
         self.room = RoomOutputs(node, self.outputs.header)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
+        self._frames_set_aside = 0
 
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
@@ -88,6 +89,7 @@ class Session:
             job.stop_if_cancelled()
             on_stage(name)
 
+        self._review()
         with self.memory.held():  # frames keep arriving, and each would make the scene anew
             result, scene = pipeline.ask(query, begin_stage, self.grids.placed), pipeline.scene()
         picture = draw_result(result, scene)
@@ -102,6 +104,7 @@ class Session:
     def with_map(self, work: Callable[["MapEditor"], _Outcome]) -> _Outcome:
         """List or edit the object map, and show what that changed."""
         pipeline = self._loaded_pipeline()
+        self._review()
         with self.memory.held():
             outcome = work(pipeline.objects)
             self.room.show(pipeline.scene())
@@ -125,6 +128,7 @@ class Session:
 
     def idle(self) -> bool:
         """One step of the work that makes later queries quick. False when none is left."""
+        self._review()
         if time.monotonic() < self._retry_at:
             return False
         try:
@@ -158,6 +162,13 @@ class Session:
                 ) from error
             self._pipeline = Pipeline(self.settings, self.memory)
         return self._pipeline
+
+    def _review(self) -> None:
+        """Part the frames of two maps before anything is made of them."""
+        self.archive.origin.review()
+        before, self._frames_set_aside = self._frames_set_aside, self.archive.origin.frames_set_aside
+        if self._frames_set_aside not in (0, before):
+            self._forget_room()
 
     def _forget_room(self) -> None:
         self.outputs.erase()

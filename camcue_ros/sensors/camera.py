@@ -12,6 +12,7 @@ from camcue_ros.errors import SensorError
 from camcue_ros.geometry.arrays import Depth, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.sensors.calibration import Calibration
+from camcue_ros.sensors.codecs import BitDepth
 from camcue_ros.sensors.depth import register
 from camcue_ros.sensors.encodings import decode_depth, decode_image
 
@@ -53,6 +54,7 @@ class Camera:
         self.held_up_by = ""  # why an image last had to wait
         self.images_since_depth: int | None = None
         self._depths: deque[Shot] = deque(maxlen=_MAX_QUEUED)
+        self._bit_depth = BitDepth()
         self._parsed: tuple[Any, Calibration] | None = None
 
     def add_image(self, shot: Shot) -> None:
@@ -113,7 +115,7 @@ class Camera:
         return None
 
     def image_of(self, shot: Shot) -> tuple[Image, Intrinsics]:
-        return self.calibration().undistort(decode_image(shot.msg))
+        return self.calibration().undistort(decode_image(shot.msg, self._bit_depth))
 
     def depth_of(
         self, shot: Shot, own: Calibration | None, target: Intrinsics, depth_to_camera: Pose

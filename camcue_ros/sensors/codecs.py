@@ -37,16 +37,24 @@ def decompress(data: bytes) -> Array:
         raise SensorError(f"The image is corrupt ({error}). Check what produces or carries it.") from None
 
 
-def to_8_bits(pixels: Array) -> Array:
-    if pixels.dtype == np.uint8:
-        return pixels
-    # Sensors of 10 or 12 bits fill only the low bits.
-    brightest = pixels.max()
-    bits = next(bits for bits in (8, 10, 12, 14, 16) if bits == 16 or brightest < 1 << bits)
-    return (pixels.astype(np.uint16) >> (bits - 8)).astype(np.uint8)
+class BitDepth:
+    """How many of 16 bits one camera fills. No message says, and sensors of 10 or 12 fill only the low ones.
 
+    It is the fewest that hold all of the camera's images so far, so a dark view is not brightened.
+    """
 
-def to_rgb(pixels: Array) -> Image:
-    """What `decompress` returns, as an image."""
-    pixels = to_8_bits(pixels)
-    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
+    def __init__(self) -> None:
+        self._bits = 8
+
+    def to_8_bits(self, pixels: Array) -> Array:
+        if pixels.dtype == np.uint8:
+            return pixels
+        values = pixels.astype(np.uint16)
+        used = int(np.bitwise_or.reduce(values, axis=None))
+        self._bits = max(self._bits, used.bit_length() + used.bit_length() % 2)
+        return (values >> (self._bits - 8)).astype(np.uint8)
+
+    def to_rgb(self, pixels: Array) -> Image:
+        """What `decompress` returns, as an image."""
+        pixels = self.to_8_bits(pixels)
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels

@@ -8,7 +8,7 @@ import numpy as np
 
 from camcue_ros.errors import SensorError
 from camcue_ros.geometry.arrays import Array, Depth, Image
-from camcue_ros.sensors.codecs import check_size, decompress, to_8_bits, to_rgb
+from camcue_ros.sensors.codecs import BitDepth, check_size, decompress
 from camcue_ros.sensors.depth import to_metres
 
 # encoding: (type of a value, values per pixel, conversion to RGB)
@@ -52,14 +52,15 @@ def is_mono(msg: Any) -> bool:
     return _encoding(msg) in ("mono8", "mono16", "8uc1")
 
 
-def decode_image(msg: Any) -> Image:
-    encoding = _encoding(msg)
+def decode_image(msg: Any, bit_depth: BitDepth | None = None) -> Image:
+    """The images of one camera share a `bit_depth`."""
+    encoding, bit_depth = _encoding(msg), bit_depth or BitDepth()
     if is_depth(msg):
         raise SensorError(f"The image is depth ({encoding}). Give a colour or mono topic as the image.")
     if hasattr(msg, "format"):
         pixels = decompress(bytes(msg.data))
         if not (encoding.startswith("bayer") and encoding in _COLOUR and pixels.ndim == 2):
-            return to_rgb(pixels)
+            return bit_depth.to_rgb(pixels)
     elif encoding in _COLOUR:
         pixels = _unpack(msg, *_COLOUR[encoding][:2])
     else:
@@ -69,8 +70,9 @@ def decode_image(msg: Any) -> Image:
     conversion = _COLOUR[encoding][2]
     if encoding.endswith("a16"):
         pixels[..., 3] = 0  # an opaque alpha would hide how many bits the colours use
+    pixels = bit_depth.to_8_bits(pixels)
     try:
-        return to_8_bits(pixels).copy() if conversion is None else cv2.cvtColor(to_8_bits(pixels), conversion)
+        return pixels.copy() if conversion is None else cv2.cvtColor(pixels, conversion)
     except cv2.error:
         raise SensorError(f"An image in {encoding} needs an even size. Choose another resolution.") from None
 

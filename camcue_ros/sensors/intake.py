@@ -11,6 +11,7 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory, Verdict
+from camcue_ros.memory.origin import OriginGuard
 from camcue_ros.sensors.axes import facing_forward, looks_like_body, optical_in_frame
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.camera import SAME_MOMENT_NS, Camera, CameraTopics, Shot
@@ -28,11 +29,18 @@ class Intake:
     Messages are duck-typed, so those of rclpy and of rosbags both work.
     """
 
-    def __init__(self, settings: Settings, memory: Memory) -> None:
+    def __init__(self, settings: Settings, memory: Memory, origin: OriginGuard | None = None) -> None:
+        """`origin` hears when odometry or the clock begins anew, so that the map may have too."""
         self._settings, self._memory = settings.input, memory
         self._world_frame, self._base_frame = settings.world_frame.lstrip("/"), settings.base_frame
         self._transforms = TransformBuffer(settings.input.odom_frame)
-        self._closer = LoopCloser(memory, self._transforms, self._world_frame, settings.input.loop_closure)
+        self._closer = LoopCloser(
+            memory,
+            self._transforms,
+            self._world_frame,
+            settings.input.loop_closure,
+            origin or OriginGuard(memory),
+        )
         self._cameras: dict[str, Camera] = {}
         self._ledger = Ledger()
 
@@ -88,8 +96,8 @@ class Intake:
             child = stamped.child_frame_id.lstrip("/")
             if rewound:
                 self._closer.on_rewind(child)
-            elif self._closer.on_transform(child):
-                self._ledger.counts["loop closures"] += 1
+            elif event := self._closer.on_transform(child):
+                self._ledger.counts[event] += 1
         for stream in self._cameras.values():
             self._advance(stream)
 

@@ -80,6 +80,10 @@ class TransformBuffer:
     def forget_history(self, child: str) -> None:
         self._links[child].samples.keep_latest(1)
 
+    def forget_before(self, child: str, stamp_ns: int) -> None:
+        samples = self._links[child].samples
+        samples.keep_latest(max(1, sum(stamp >= stamp_ns for stamp in samples.stamps)))
+
     def ancestry(self, frame: str) -> list[str]:
         """The frame, its parent, and so on to the root."""
         frames = [frame]

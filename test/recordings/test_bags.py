@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.bags import COUNT, PERIOD, Robot, write_bag
+from support.bags import COUNT, PERIOD, Robot, base_at, write_bag
 from support.messages import MOUNT, START, camera_info, frame_at, look, raw, tf
 
 from camcue_ros.config import Settings, override
@@ -134,3 +134,14 @@ def test_a_real_ros_1_camera_is_decoded_and_undistorted(shared):
         image, intrinsics = calibration.undistort(decode_image(bag.first("/raspicam_node/image/compressed")))
     assert calibration.distortion and image.shape == (960, 1280, 3) and image.std() > 10
     assert intrinsics.fx == pytest.approx(calibration.raw.fx, rel=0.1)
+
+
+def test_a_bag_whose_map_restarts_is_not_read_as_a_mix(tmp_path, caplog):
+    restart_ns, events = START + 6 * PERIOD - PERIOD // 3, []
+    for arrival, topic, message in Robot().events():
+        if topic == "/tf" and message.transforms[0].child_frame_id == "base_link" and arrival >= restart_ns:
+            message = tf("odom", "base_link", np.linalg.inv(base_at(restart_ns)) @ base_at(arrival), arrival)
+        events.append((arrival, topic, message))
+    memory = remember(write_bag(tmp_path / "bag", events), override(Settings(), {"input.use_depth": False}))
+    assert min(keyframe.stamp_ns for keyframe in memory.snapshot().keyframes) == START + 6 * PERIOD
+    assert "new origin" in caplog.text

@@ -121,3 +121,26 @@ def test_scannet(tmp_path):
         assert read.intrinsics == CAMERA and np.allclose(read.camera_pose, written.camera_pose)
         assert np.abs(read.image - written.image.astype(float)).mean() < 3
         assert np.abs(read.depth / written.depth - 1).mean() < 0.01
+
+
+@pytest.mark.parametrize("listing", ["", "# timestamp filename\n", None])
+def test_depth_that_is_not_listed_is_found_by_its_names(tum, listing, caplog):
+    (tum / "depth.txt").unlink()
+    if listing is not None:
+        (tum / "depth.txt").write_text(listing)
+    assert_reads_back(tum)
+    assert "matched by their names" in caplog.text
+
+
+def test_an_empty_depth_list_is_named_and_colour_alone_is_not(tmp_path, caplog):
+    write_tum(tmp_path, [replace(frame, depth=None) for frame in FRAMES])
+    assert len(remember(tmp_path, Settings())) and not caplog.text
+    (tmp_path / "depth.txt").touch()
+    assert len(remember(tmp_path, Settings())) and "depth.txt lists no depth" in caplog.text
+
+
+def test_a_dark_first_image_of_12_bits_has_the_gain_of_the_rest(tum):
+    levels = dict(zip(sorted((tum / "rgb").iterdir()), (200, 4000, 900), strict=True))
+    for path, level in levels.items():
+        Image.fromarray(np.full((CAMERA.height, CAMERA.width), level, np.uint16)).save(path)
+    assert [frame.image.max() for frame in read_frames(tum, Settings())] == [12, 250, 56]

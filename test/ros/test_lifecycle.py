@@ -9,10 +9,13 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, PointCloud2
 from std_srvs.srv import Trigger
+from support.messages import planar
 from support.ros import frames, pose_request, running_node
+from support.visits import first_visit, in_map, second_visit
 
 from camcue_ros.config import Settings, entries, override
 from camcue_ros.errors import ErrorCode
+from camcue_ros.memory import autosave
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import read_keyframes
 from camcue_ros.ros import archive
@@ -153,14 +156,14 @@ def test_autosave_leaves_alone_a_file_that_it_cannot_use(node, peer, tmp_path, f
     peer.transition("configure", "activate")
     play(frames()[:2], world_frame=world_frame)
     status, _ = peer.status(lambda _, values: values["keyframes"] == "2")
-    assert "Autosave is off" in status.message
+    assert "was not loaded" in status.message
     peer.status()
     assert file.read_bytes() == before
 
 
 def test_queries_are_answered_during_an_autosave(peer, tmp_path, monkeypatch):
     saving, done = threading.Event(), threading.Event()
-    monkeypatch.setattr(archive, "write_keyframes", lambda *_: (saving.set(), done.wait()))
+    monkeypatch.setattr(autosave, "write_keyframes", lambda *_: (saving.set(), done.wait()))
     parameters = {"node.autosave": "home", "node.autosave_period": 0.1, "node.memory_folder": str(tmp_path)}
     with running_node(parameters) as node:
         try:
@@ -170,3 +173,11 @@ def test_queries_are_answered_during_an_autosave(peer, tmp_path, monkeypatch):
             assert peer.query(pose_request()).error_code == ErrorCode.NONE
         finally:
             done.set()
+
+
+def test_a_load_in_another_map_is_not_mixed_with_new_frames(node, peer):
+    node.session().memory.restore(first_visit())
+    assert memory_service(peer, "save", "home").success and memory_service(peer, "load", "home").success
+    play(in_map(planar(2, -1, 1.2), second_visit()))
+    count = str(len(second_visit()))
+    peer.status(lambda message, values: "new origin" in message and values["keyframes"] == count)

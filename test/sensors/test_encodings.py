@@ -6,10 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from support.messages import MOUNT, bayer, compressed, compressed_depth, look, raw, yuv
+from support.messages import MOUNT, bayer, camera_info, compressed, compressed_depth, look, raw, yuv
 
+from camcue_ros.config import Settings
 from camcue_ros.errors import SensorError
 from camcue_ros.recordings.bag_file import BagFile
+from camcue_ros.sensors.camera import Camera, Shot
 from camcue_ros.sensors.encodings import decode_depth, decode_image
 
 IMAGE, DEPTH = look(MOUNT)
@@ -148,3 +150,10 @@ def test_a_real_robots_compressed_topics_match_its_raw_ones(shared):
                 assert original.any() and np.abs(error).mean() <= tolerance
                 compared += 1
     assert compared == 5
+
+
+def test_a_camera_keeps_its_gain_when_the_view_gets_dark():
+    camera = Camera("camera", Settings().input)
+    camera.info = camera_info()
+    images = (raw(np.full(GREY.shape, level, np.uint16), "mono16") for level in (4000, 900, 200))
+    assert [camera.image_of(Shot(image, 0, "eye"))[0].max() for image in images] == [250, 56, 12]
