@@ -13,7 +13,6 @@ from camcue_ros.geometry.arrays import Image
 from camcue_ros.query import ImaginedView, Result
 from camcue_ros.report.plan import draw_plan
 from camcue_ros.report.style import (
-    DOUBT,
     GOAL,
     INK,
     LANDMARK,
@@ -22,6 +21,7 @@ from camcue_ros.report.style import (
     PAPER,
     POSE,
     RULE,
+    UNSURE,
     Colour,
     font,
     wrap,
@@ -102,7 +102,7 @@ def _viewpoint_lines(result: Result) -> list[_Line]:
     if evidence.understood:
         lines += _lines(f"Understood as: {evidence.understood}", _PLAN_WIDTH, 3, 16, MUTED)
     if evidence.unused_words:
-        lines += _lines(f"Not used: {', '.join(evidence.unused_words)}", _PLAN_WIDTH, 1, 16, DOUBT)
+        lines += _lines(f"Not used: {', '.join(evidence.unused_words)}", _PLAN_WIDTH, 1, 16, UNSURE)
     return lines
 
 
@@ -129,7 +129,7 @@ def _answer_lines(result: Result) -> list[_Line]:
 
 
 def _tone(confidence: float) -> Colour:
-    return GOAL if confidence >= 0.5 else DOUBT
+    return GOAL if confidence >= 0.5 else UNSURE
 
 
 def _title(draw: ImageDraw.ImageDraw, left: int, panel_top: int, text: str) -> None:

@@ -16,7 +16,7 @@ MUTED: Colour = (102, 110, 124)
 POSE: Colour = (222, 48, 80)
 LANDMARK: Colour = (24, 92, 200)
 GOAL: Colour = (14, 140, 84)
-DOUBT: Colour = (208, 124, 8)
+UNSURE: Colour = (208, 124, 8)
 
 
 @cache

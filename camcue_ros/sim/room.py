@@ -91,9 +91,9 @@ def furnish(seed: int, rooms: int = 1, first: str = KINDS[0]) -> Room:
     items, structure = list(doorways), []
     for index, area in enumerate(areas):
         openings = doorways[max(index - 1, 0) : index + 1]
-        shell = _shell(rng, area, openings)
-        items += _passable_furniture(rng, area, openings, shell)
-        structure += shell
+        enclosure = _enclosure(rng, area, openings)
+        items += _passable_furniture(rng, area, openings, enclosure)
+        structure += enclosure
     return Room(pose, areas, *(tuple(item.carried(pose) for item in group) for group in (items, structure)))
 
 
@@ -116,19 +116,19 @@ def _doorway_between(rng: Generator, first: Area, second: Area) -> Item:
     return doorway().at(first.high[0] + _WALL, y)
 
 
-def _shell(rng: Generator, area: Area, doorways: list[Item]) -> list[Item]:
+def _enclosure(rng: Generator, area: Area, doorways: list[Item]) -> list[Item]:
     paint, white = finish(_PAINTS[rng.integers(len(_PAINTS))]), finish("white")
     boards = finish(_BOARDS[rng.integers(len(_BOARDS))], "planks")
     flooring = finish((196, 192, 184), "tiles") if area.kind == "kitchen" else boards
     (x, y), (width, depth) = area.centre, area.size + 2 * _WALL
-    shell = [
+    enclosure = [
         Item("floor", None, [box((width, depth, 0.1), (x, y, -0.1), flooring)]),
         Item("ceiling", None, [box((width, depth, 0.1), (x, y, CEILING), white)]),
     ]
 
     def add_wall(x: float, y: float, width: float, depth: float) -> None:
         skirting = box((width + 0.02, depth + 0.02, 0.09), (x, y, 0), white)
-        shell.append(Item("wall", None, [box((width, depth, CEILING), (x, y, 0), paint), skirting]))
+        enclosure.append(Item("wall", None, [box((width, depth, CEILING), (x, y, 0), paint), skirting]))
 
     for side in (-1, 1):
         add_wall(x, y + side * (depth - _WALL) / 2, width, _WALL)
@@ -136,17 +136,19 @@ def _shell(rng: Generator, area: Area, doorways: list[Item]) -> list[Item]:
         for opening in (item.centre[1] for item in doorways if abs(item.centre[0] - end_x) < 2 * _WALL):
             edges[1:1] = [opening - DOORWAY_WIDTH / 2, opening + DOORWAY_WIDTH / 2]
             size = (_WALL, DOORWAY_WIDTH, CEILING - DOOR_HEIGHT)
-            shell.append(Item("lintel", None, [box(size, (end_x, opening, DOOR_HEIGHT), paint)]))
+            enclosure.append(Item("lintel", None, [box(size, (end_x, opening, DOOR_HEIGHT), paint)]))
         for start, stop in zip(edges[::2], edges[1::2], strict=True):
             add_wall(end_x, (start + stop) / 2, _WALL, stop - start)
-    return shell
+    return enclosure
 
 
-def _passable_furniture(rng: Generator, area: Area, doorways: list[Item], shell: list[Item]) -> list[Item]:
+def _passable_furniture(
+    rng: Generator, area: Area, doorways: list[Item], enclosure: list[Item]
+) -> list[Item]:
     """Arrange the area until a robot can reach its doorways and nearly all of its open floor."""
     while True:
         with suppress(CrowdedError):
-            room = Room(np.eye(4), (area,), tuple(arrange(area, doorways, rng)), tuple(shell))
+            room = Room(np.eye(4), (area,), tuple(arrange(area, doorways, rng)), tuple(enclosure))
             grid = room.grid()
             reached = grid[room.drivable()]
             open_cells = np.count_nonzero(room.clearance(grid) > ROBOT_RADIUS + 0.05)

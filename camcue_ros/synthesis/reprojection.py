@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,35 +16,44 @@ from camcue_ros.query import ImaginedView
 from camcue_ros.synthesis.exposure import exposed, exposure_gains
 from camcue_ros.synthesis.fill import fill_smoothly
 from camcue_ros.views.selection import pose_gaps
-from camcue_ros.views.source_views import Witnesses
+from camcue_ros.views.source_views import SourceViews
 from camcue_ros.views.view import View
 
-_GEOMETRY_WIDTH = 320  # depth and weights are found at this width at most, colours at the full one
-_EXPOSURE_WIDTH = 80
-_ASSUMED_DEPTH = 3.0  # metres, when no surface at all is in view
-_FEATHER = 0.04  # of the width: a view fades in over this distance from the edge of what it sees
-_HARMLESS_SHIFT = 0.008  # radians: a depth error that moves a pixel by less does not matter
 
-# Angles between a view's ray and the target's.
-_DEPTHLESS_ANGLE = math.radians(3)  # within it, a guessed depth will do
-_SIMILAR_ANGLE = math.radians(4)  # a view's weight has halved here
-_OUTLINE_ANGLE = math.radians(20)  # within it, pixels right beside a nearer object are still used
-_SAME_SIDE_ANGLE = math.radians(45)  # within it, both are taken to face the same side of a surface
+@dataclass(frozen=True)
+class Blending:
+    geometry_width: int = 320  # depth and weights are found at this width at most, colours at the full one
+    exposure_width: int = 80
+    assumed_depth: float = 3.0  # metres, when no surface at all is in view
+    feather: float = 0.04  # of the width: a view fades in over this distance from the edge of what it sees
+    harmless_shift: float = 0.008  # radians: a depth error that moves a pixel by less does not matter
+    # Angles between a view's ray and the target's.
+    depthless_angle: float = math.radians(3)  # within it, a guessed depth will do
+    similar_angle: float = math.radians(4)  # a view's weight has halved here
+    outline_angle: float = math.radians(20)  # within it, pixels right beside a nearer object are still used
+    same_side_angle: float = math.radians(45)  # within it, both are taken to face the same side of a surface
+    near_pose: float = 0.2  # radians of pose gap within which views count alike
+    outline_step: float = 0.01  # share of inverse depth
+    beyond_plane: float = 1.2
+    aliasing: float = 1.5  # ratio of focal lengths from which a view is shrunk first
+
+
+_BLEND = Blending()
 
 
 def reproject(
     views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics, device: Device = HOST
 ) -> ImaginedView:
     """Find the surface behind each pixel and who saw it, on `device`. Then blend their colours, in OpenCV."""
-    small = intrinsics.with_width(min(intrinsics.width, _GEOMETRY_WIDTH))
-    witnesses = Witnesses(views, camera_pose, small, small.width, device)
-    front, _ = witnesses.front_surface()
-    surface = device.get(witnesses.with_outlines(front.reshape(small.height, small.width)))
+    small = intrinsics.with_width(min(intrinsics.width, _BLEND.geometry_width))
+    sources = SourceViews(views, camera_pose, small, small.width, device)
+    front, _ = sources.front_surface()
+    surface = device.get(sources.with_outlines(front.reshape(small.height, small.width)))
     known = _morph(surface > 0, cv2.MORPH_CLOSE)
     surface = _complete(surface)
 
-    nearness = 1 / (0.2 + pose_gaps(views, camera_pose).astype(np.float32))
-    weights = _blend_weights(witnesses, surface, known) * nearness[:, None, None] ** 3
+    nearness = 1 / (_BLEND.near_pose + pose_gaps(views, camera_pose).astype(np.float32))
+    weights = _blend_weights(sources, surface, known) * nearness[:, None, None] ** 3
     seen = _morph(_morph(weights.any(0), cv2.MORPH_CLOSE), cv2.MORPH_OPEN)  # no cracks, no specks
     shares = _smooth_shares(weights * seen)
 
@@ -61,40 +71,42 @@ def _resize(pixels: Array, camera: Intrinsics, interpolation: int = cv2.INTER_LI
 def _complete(surface: Array) -> Array:
     """Inverse depth everywhere. Cracks along outlines take one side's depth, not one between the two."""
     surface = np.where(surface > 0, surface, cv2.dilate(surface, np.ones((3, 3), np.uint8)))
-    return cv2.medianBlur(fill_smoothly(surface, (surface > 0).astype(np.float32), 1 / _ASSUMED_DEPTH), 3)
+    return cv2.medianBlur(
+        fill_smoothly(surface, (surface > 0).astype(np.float32), 1 / _BLEND.assumed_depth), 3
+    )
 
 
 def _enlarge(surface: Array, intrinsics: Intrinsics) -> Array:
     """Interpolate inverse depth, except across outlines."""
     smooth, stepped = _resize(surface, intrinsics), _resize(surface, intrinsics, cv2.INTER_NEAREST_EXACT)
-    return np.where(np.abs(smooth - stepped) < 0.01 * stepped, smooth, stepped)
+    return np.where(np.abs(smooth - stepped) < _BLEND.outline_step * stepped, smooth, stepped)
 
 
 def _morph(mask: Mask, operation: int) -> Mask:
     return cv2.morphologyEx(mask.astype(np.uint8), operation, np.ones((3, 3), np.uint8)) > 0
 
 
-def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
+def _blend_weights(sources: SourceViews, surface: Array, known: Mask) -> Array:
     """(views, height, width): how well each view shows each pixel's surface; 0 where it does not."""
-    device = witnesses.device
+    device = sources.device
     inverse_depth = device.put(surface.ravel())
-    sighting = witnesses.sight(inverse_depth)
-    angles, magnifications = witnesses.obliquity(inverse_depth)
-    tolerances = witnesses.tolerances + _HARMLESS_SHIFT / (angles + 1e-3)
-    slack = tolerances * sighting.inverse_depth.clip(min=1e-3)
+    projection = sources.project(inverse_depth)
+    angles, magnifications = sources.obliquity(inverse_depth)
+    tolerances = sources.tolerances + _BLEND.harmless_shift / (angles + 1e-3)
+    slack = tolerances * projection.inverse_depth.clip(min=1e-3)
     # By how many slacks the view's own surfaces lie in front of the point.
     nearest, recorded, farthest = (
-        (inverse - sighting.inverse_depth) / slack
-        for inverse in (sighting.nearest, sighting.recorded, sighting.farthest)
+        (inverse - projection.inverse_depth) / slack
+        for inverse in (projection.nearest, projection.recorded, projection.farthest)
     )
     on_slope = (abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
-    beside_outline = (angles < _OUTLINE_ANGLE) & (recorded < 1)
-    visible = sighting.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
-    visible &= ~sighting.sensed | witnesses.confirms(sighting, leeway=4)  # or else something has moved
-    visible &= device.put(known.ravel()) | (angles < _DEPTHLESS_ANGLE)
-    visible &= (angles < _SAME_SIDE_ANGLE) | _same_side(witnesses, surface)
+    beside_outline = (angles < _BLEND.outline_angle) & (recorded < 1)
+    visible = projection.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
+    visible &= ~projection.sensed | sources.confirms(projection, leeway=4)  # or else something has moved
+    visible &= device.put(known.ravel()) | (angles < _BLEND.depthless_angle)
+    visible &= (angles < _BLEND.same_side_angle) | _same_side(sources, surface)
 
-    weights = 1 / (1 + (angles / _SIMILAR_ANGLE) ** 2) / magnifications.clip(min=1) ** 2
+    weights = 1 / (1 + (angles / _BLEND.similar_angle) ** 2) / magnifications.clip(min=1) ** 2
     weights /= 1 + (nearest**2) ** 2  # a nearer object's colour bleeds past its outline
     weights = device.get(weights).reshape(-1, *surface.shape)
     for weight, mask in zip(weights, device.get(visible).reshape(weights.shape), strict=True):
@@ -102,19 +114,19 @@ def _blend_weights(witnesses: Witnesses, surface: Array, known: Mask) -> Array:
     return weights
 
 
-def _same_side(witnesses: Witnesses, surface: Array) -> Values:
+def _same_side(sources: SourceViews, surface: Array) -> Values:
     """(views, pixels): False where the view saw the front of the surface and the target sees its back."""
-    camera = witnesses.intrinsics
+    camera = sources.intrinsics
     across, down = (cv2.medianBlur(cv2.Sobel(surface, -1, *axis) / 8, 5) for axis in ((1, 0), (0, 1)))
     rays = camera.directions()
     x, y = across * camera.fx, down * camera.fy
     planes = np.stack([x, y, surface - x * rays[..., 0] - y * rays[..., 1]]).reshape(3, -1)
-    return witnesses.centres @ witnesses.device.put(planes) < 1.2  # 1 is on the plane
+    return sources.centres @ sources.device.put(planes) < _BLEND.beyond_plane  # 1 is on the plane
 
 
 def _feathered(visible: Mask) -> Array:
     distances = cv2.distanceTransform(visible.astype(np.uint8), cv2.DIST_L2, 3)
-    reach = _FEATHER * visible.shape[1]
+    reach = _BLEND.feather * visible.shape[1]
     return np.square(np.minimum(distances, reach) / reach)
 
 
@@ -128,7 +140,7 @@ def _smooth_shares(weights: Array) -> Array:
 def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array) -> Image:
     """The view's colour at each target pixel's point."""
     image, camera = view.image, view.intrinsics
-    if camera.fx > 1.5 * intrinsics.fx:  # sampling it sparsely would alias
+    if camera.fx > _BLEND.aliasing * intrinsics.fx:  # sampling it sparsely would alias
         camera = camera.with_width(max(2, round(camera.width * intrinsics.fx / camera.fx)))
         image = _resize(image, camera, cv2.INTER_AREA)
     transfer = pixel_transfer(invert(view.camera_pose) @ camera_pose, intrinsics.matrix, camera.matrix)
@@ -141,7 +153,7 @@ def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array)
 
 def _blend(colours: Sequence[Image], shares: Array, nearness: Array, intrinsics: Intrinsics) -> Image:
     """Mix the warped views at one exposure, and blur across what none of them covers."""
-    coarse = intrinsics.with_width(_EXPOSURE_WIDTH)
+    coarse = intrinsics.with_width(_BLEND.exposure_width)
     samples = np.stack([_resize(image, coarse).reshape(-1, 3) for image in colours])
     visible = np.stack([_resize(share, coarse, cv2.INTER_NEAREST_EXACT).ravel() > 0 for share in shares])
     gains = exposure_gains(samples, visible, visible.mean(1) * nearness)

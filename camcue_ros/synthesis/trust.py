@@ -1,6 +1,7 @@
 """How far an imagined view can be trusted."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,20 +12,26 @@ from camcue_ros.synthesis.synthesiser import Synthesiser
 from camcue_ros.views.selection import pose_gaps, select_views
 from camcue_ros.views.view import View
 
-_SIZE = 96  # of the square in which a withheld keyframe is compared
-_LEAST_OVERLAP = 0.1  # share of it that the other keyframes must have seen
-_NEAREST_TRIED = 3
-_RADII = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
-_USELESS_PSNR = 11.0  # dB; about what two unrelated pictures of rooms score
-_FAITHFUL_PSNR = 22.0
-_UNTESTED_FIDELITY = 0.5
+
+@dataclass(frozen=True)
+class Trust:
+    size: int = 96  # of the square in which a withheld keyframe is compared
+    least_overlap: float = 0.1  # share of it that the other keyframes must have seen
+    nearest_tried: int = 3
+    radii: tuple[float, ...] = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
+    useless_psnr: float = 11.0  # dB; about what two unrelated pictures of rooms score
+    faithful_psnr: float = 22.0
+    untested_fidelity: float = 0.5
+
+
+_TRUST = Trust()
 
 
 def trust(coverage: float, withheld_psnr: float | None) -> float:
     """From 0 to 1: the share of the view that was seen, times the synthesiser's fidelity near there."""
     if withheld_psnr is None:
-        return coverage * _UNTESTED_FIDELITY
-    return coverage * float(np.interp(withheld_psnr, (_USELESS_PSNR, _FAITHFUL_PSNR), (0, 1)))
+        return coverage * _TRUST.untested_fidelity
+    return coverage * float(np.interp(withheld_psnr, (_TRUST.useless_psnr, _TRUST.faithful_psnr), (0, 1)))
 
 
 class WithheldTest:
@@ -45,8 +52,8 @@ class WithheldTest:
         if tuple(views) != self._views:
             self._views, self._scores = tuple(views), {}
         distance = min(distance_between(view.camera_pose, camera_pose) for view in candidates)
-        radius = max(radius for radius in _RADII if radius <= distance)
-        for index in np.argsort(pose_gaps(candidates, camera_pose))[:_NEAREST_TRIED]:
+        radius = max(radius for radius in _TRUST.radii if radius <= distance)
+        for index in np.argsort(pose_gaps(candidates, camera_pose))[: _TRUST.nearest_tried]:
             key = (synthesiser, candidates[index], radius)
             if key not in self._scores:
                 self._scores[key] = self._score(*key)
@@ -59,7 +66,7 @@ class WithheldTest:
         height, width = withheld.image.shape[:2]
         side = min(width, height)
         left, top = (width - side) // 2, (height - side) // 2
-        camera = withheld.intrinsics.cropped(left, top, side, side).with_width(_SIZE)
+        camera = withheld.intrinsics.cropped(left, top, side, side).with_width(_TRUST.size)
         others = [
             view
             for view in self._views
@@ -70,10 +77,10 @@ class WithheldTest:
             return None
         drawn = synthesiser.render(sources, withheld.camera_pose, camera)
         seen, image, real = (
-            cv2.resize(pixels.astype(np.float32), (_SIZE, _SIZE), interpolation=cv2.INTER_AREA)
+            cv2.resize(pixels.astype(np.float32), (_TRUST.size, _TRUST.size), interpolation=cv2.INTER_AREA)
             for pixels in (drawn.seen, drawn.image, withheld.image[top : top + side, left : left + side])
         )
-        if seen.mean() < _LEAST_OVERLAP:
+        if seen.mean() < _TRUST.least_overlap:
             return None
         image, real = image[seen > 0.5], real[seen > 0.5]
         image *= np.clip((real.mean(0) + 1) / (image.mean(0) + 1), 0.5, 2)  # another exposure is no error

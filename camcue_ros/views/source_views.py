@@ -12,14 +12,25 @@ from camcue_ros.geometry.device import HOST, Device, Values
 from camcue_ros.geometry.poses import invert
 from camcue_ros.views.view import View
 
-_MEASURED_TOLERANCE = 0.04  # relative difference in depth within which two views see the same surface
-_ESTIMATED_TOLERANCE = 0.15
-_PEELS = 3  # how many refuted surfaces may lie in front of the true one
+
+@dataclass(frozen=True)
+class DepthTest:
+    # Relative difference in depth within which two views see the same surface.
+    measured_tolerance: float = 0.04
+    estimated_tolerance: float = 0.15
+    peels: int = 3  # how many refuted surfaces may lie in front of the true one
+    outline_step: float = 1.1  # ratio of inverse depths at an outline
+    outline_angle: float = 0.02  # radians within which views have an equal say on an outline
+    refuting_angle: float = 0.1  # and on whether a surface is there
+
+
+_TEST = DepthTest()
+
 _ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Projection:
     """How each view sees each of some points. All arrays are (views, points)."""
 
     inside: Values  # the point is in the view's frustum
@@ -30,7 +41,7 @@ class Sighting:
     farthest: Values  # and the smallest; 0 where unknown
 
 
-class Witnesses:
+class SourceViews:
     """Views beside a target camera. Points are the target's pixels, row by row, at given inverse depths.
 
     All `Values`, given or returned, are on `device`.
@@ -68,7 +79,9 @@ class Witnesses:
         self._pixels = put(pixel_grid(intrinsics.width, intrinsics.height))
         self._rays = put(np.ascontiguousarray(intrinsics.directions().reshape(-1, 3).T))
 
-        tolerances = [[_MEASURED_TOLERANCE if view.measured else _ESTIMATED_TOLERANCE] for view in views]
+        tolerances = [
+            [_TEST.measured_tolerance if view.measured else _TEST.estimated_tolerance] for view in views
+        ]
         self.tolerances = put(np.array(tolerances))
         ranks = np.argsort(np.argsort([view.keyframe.stamp_ns for view in views], kind="stable"))
         self._recency = put((ranks[:, None] + 1) / len(views))
@@ -84,7 +97,7 @@ class Witnesses:
         front = self._xp.amax(layers, 0)
         cleared = self.device.zeros(layers.shape, boolean=True)
         doubtful = self.device.flatnonzero(front)
-        for _ in range(_PEELS):
+        for _ in range(_TEST.peels):
             refuters = self._refuters(front[doubtful], doubtful)
             cleared[:, doubtful] |= refuters
             doubtful = doubtful[refuters.any(0)]
@@ -99,16 +112,16 @@ class Witnesses:
     def with_outlines(self, surface: Values) -> Values:
         """A (height, width) surface with its objects grown back: a mesh stops short of their outlines."""
         grown = self.device.dilate(surface).ravel()
-        ring = self.device.flatnonzero(grown > 1.1 * surface.ravel())
-        sighting = self.sight(grown[ring], ring)
-        on_object = sighting.recorded > sighting.inverse_depth * (1 - 2 * self.tolerances)
-        say = self.confirms(sighting) / (0.02 + self.obliquity(grown[ring], ring)[0]) ** 2
+        ring = self.device.flatnonzero(grown > _TEST.outline_step * surface.ravel())
+        projection = self.project(grown[ring], ring)
+        on_object = projection.recorded > projection.inverse_depth * (1 - 2 * self.tolerances)
+        say = self.confirms(projection) / (_TEST.outline_angle + self.obliquity(grown[ring], ring)[0]) ** 2
         ring = ring[self._xp.where(on_object, say, -say).sum(0) > 0]
         restored = surface.ravel() + 0  # a copy, in either library
         restored[ring] = grown[ring]
         return restored.reshape(surface.shape)
 
-    def sight(self, inverse_depth: Values, pixels: Values = _ALL) -> Sighting:
+    def project(self, inverse_depth: Values, pixels: Values = _ALL) -> Projection:
         """Look the points up in every view."""
         moved = self._to_views.reshape(-1, 4) @ self._xp.vstack([self._pixels[:, pixels], inverse_depth])
         u, v, scale = moved.reshape(len(self._to_views), 3, len(inverse_depth)).swapaxes(0, 1)
@@ -119,13 +132,13 @@ class Witnesses:
         index = self.device.whole(v * inside) * width + self.device.whole(u * inside)
         index += self.device.arange(len(index))[:, None] * (width * height)
         recorded = (each.take(index) for each in (self._inverse_depths, self._nearest, self._farthest))
-        return Sighting(inside, self._sensed.take(index), inverse_depth * shrink, *recorded)
+        return Projection(inside, self._sensed.take(index), inverse_depth * shrink, *recorded)
 
-    def confirms(self, sighting: Sighting, leeway: float = 1) -> Values:
+    def confirms(self, projection: Projection, leeway: float = 1) -> Values:
         """Where a view saw a surface at the point, within `leeway` times its tolerance."""
-        not_in_front = sighting.inverse_depth < sighting.nearest * (1 + leeway * self.tolerances)
-        not_behind = sighting.inverse_depth > sighting.farthest * (1 - leeway * self.tolerances)
-        return sighting.inside & not_in_front & not_behind
+        not_in_front = projection.inverse_depth < projection.nearest * (1 + leeway * self.tolerances)
+        not_behind = projection.inverse_depth > projection.farthest * (1 - leeway * self.tolerances)
+        return projection.inside & not_in_front & not_behind
 
     def obliquity(self, inverse_depth: Values, pixels: Values = _ALL) -> tuple[Values, Values]:
         """(views, pixels) angles between each view's ray and the target's, and the views' magnifications."""
@@ -154,12 +167,12 @@ class Witnesses:
         Among a sensor's readings the newest prevails. Estimates are often wrong, so they vote, and those
         that look along the target's ray count most.
         """
-        xp, sighting = self._xp, self.sight(inverse_depth, pixels)
-        through = sighting.inside & (sighting.farthest > 0)
-        through &= sighting.inverse_depth > sighting.nearest * (1 + 2 * self.tolerances)
-        saw = self.confirms(sighting)
-        dated = sighting.sensed * self._recency
+        xp, projection = self._xp, self.project(inverse_depth, pixels)
+        through = projection.inside & (projection.farthest > 0)
+        through &= projection.inverse_depth > projection.nearest * (1 + 2 * self.tolerances)
+        saw = self.confirms(projection)
+        dated = projection.sensed * self._recency
         newest = xp.amax(dated * through, 0) - xp.amax(dated * saw, 0)
-        say = (1 + self._recency / 2) / (0.1 + self.obliquity(inverse_depth, pixels)[0])
+        say = (1 + self._recency / 2) / (_TEST.refuting_angle + self.obliquity(inverse_depth, pixels)[0])
         votes = 2 * (say * through).sum(0) - (say * saw).sum(0)  # a false surface spoils more than a lost one
         return through & (xp.where(newest == 0, votes, newest) > 0)

@@ -15,7 +15,22 @@ from camcue_ros.memory.packed import Packed, shrunk
 
 SKETCH_WIDTH = 40
 _PROBE_STRIDE = 8  # coarse pixels
-_IN_CAMERA_FRAME = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Of the coarse depth: shares of a depth, and metres more."""
+
+    in_camera_frame: tuple[float, ...] = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
+    sensed_share: float = 0.3  # of a coarse pixel that must have readings
+    measured_hides: float = 0.94  # a surface nearer than this share of a point's depth hides it
+    estimated_hides: float = 0.8
+    hiding_slack: float = 0.15
+    bounds_slack: float = 0.2
+    bounds_share: float = 0.12
+
+
+_TOLERANCE = Tolerances()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +77,14 @@ class View:
     def moved(self, keyframe: Keyframe) -> "View":
         """For the same keyframe at a corrected pose."""
         view = View(keyframe, self.stored_depth, self.measured)
-        vars(view).update({name: vars(self)[name] for name in _IN_CAMERA_FRAME if name in vars(self)})
+        vars(view).update(
+            {name: vars(self)[name] for name in _TOLERANCE.in_camera_frame if name in vars(self)}
+        )
         return view
 
     def summarised(self) -> "View":
         """Itself, with its summaries made now, while the pixels are at hand."""
-        for name in (*_IN_CAMERA_FRAME, "coarse_image"):
+        for name in (*_TOLERANCE.in_camera_frame, "coarse_image"):
             getattr(self, name)
         return self
 
@@ -88,7 +105,7 @@ class View:
             return self.coarse_depth > 0
         size = self.coarse_depth.shape[::-1]
         sensed = cv2.resize((readings > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA)
-        return (sensed > 0.3) & (self.coarse_depth > 0)
+        return (sensed > _TOLERANCE.sensed_share) & (self.coarse_depth > 0)
 
     @cached_property
     def coarse_image(self) -> Image:
@@ -126,7 +143,7 @@ class View:
             [[c.fx, 0, -left], [-c.fx, 0, right], [0, c.fy, -top], [0, -c.fy, bottom], [0, 0, -1]]
         )
         normals = normals / np.linalg.norm(normals, axis=1, keepdims=True) @ self.camera_pose[:3, :3].T
-        reach = (float(self.coarse_depth.max()) + 0.15) / 0.8
+        reach = (float(self.coarse_depth.max()) + _TOLERANCE.hiding_slack) / _TOLERANCE.estimated_hides
         return np.column_stack([normals, [0, 0, 0, 0, reach] - normals @ self.camera_pose[:3, 3]])
 
     def locate(self, points: Array) -> tuple[Array, Mask]:
@@ -139,7 +156,11 @@ class View:
         recorded = self.coarse_depth.take(
             (v * visible).astype(int) * camera.width + (u * visible).astype(int)
         )
-        visible &= recorded > (0.94 if self.measured else 0.8) * z - 0.15
+        visible &= (
+            recorded
+            > (_TOLERANCE.measured_hides if self.measured else _TOLERANCE.estimated_hides) * z
+            - _TOLERANCE.hiding_slack
+        )
         return np.where(z > 0, [u / camera.width, v / camera.height], -1).T, visible
 
     @cached_property
@@ -147,7 +168,7 @@ class View:
         eye, depth = self.camera_pose[:3, 3], self.coarse_depth
         rays = self.coarse_intrinsics.unproject(depth).reshape(-1, 3)
         flat = self.camera_pose[:3, :3].astype(np.float32) @ rays.T
-        slack = 0.2 + 0.12 * depth.max()
+        slack = _TOLERANCE.bounds_slack + _TOLERANCE.bounds_share * depth.max()
         bounds = eye + np.array([flat.min(1, initial=0) - slack, flat.max(1, initial=0) + slack])
         offsets = flat.reshape(3, *depth.shape)
         reach = np.hypot(offsets[0], offsets[1]) * self.coarse_sure

@@ -19,7 +19,7 @@ def new_source(max_range=10.0):
     return DepthSource(override(Settings(), {"depth.max_range": max_range}), AttachmentCache())
 
 
-def mended(depth, max_range=10.0):
+def inpainted(depth, max_range=10.0):
     return new_source(max_range).views([replace(KEYFRAME, depth=depth)])[0].depth
 
 
@@ -30,7 +30,7 @@ def without(hole, value=0.0):
 
 
 def test_sound_depth_is_unchanged():
-    np.testing.assert_array_equal(mended(TRUTH), TRUTH)
+    np.testing.assert_array_equal(inpainted(TRUTH), TRUTH)
 
 
 def test_a_floor_at_a_grazing_angle_is_not_taken_for_flying_pixels():
@@ -42,14 +42,14 @@ def test_a_floor_at_a_grazing_angle_is_not_taken_for_flying_pixels():
     ("hole", "value"), [(np.s_[20:50, 60:100], 0), (np.s_[:, -14:], np.nan), (np.s_[105:, :60], np.inf)]
 )
 def test_holes_and_borders_take_the_plane_around_them(hole, value):
-    assert share_within(mended(without(hole, value))[hole], TRUTH[hole], 0.03) > 0.93
+    assert share_within(inpainted(without(hole, value))[hole], TRUTH[hole], 0.03) > 0.93
 
 
 def test_a_hole_across_an_edge_takes_one_side_or_the_other():
     edge = np.abs(np.diff(TRUTH[80])).argmax()
     hole = np.s_[72:88, edge - 8 : edge + 8]
     assert np.ptp(TRUTH[hole]) > 0.5
-    assert share_within(mended(without(hole))[hole], TRUTH[hole], 0.05) > 0.9
+    assert share_within(inpainted(without(hole))[hole], TRUTH[hole], 0.05) > 0.9
 
 
 def test_flying_pixels_land_on_a_surface():
@@ -57,17 +57,17 @@ def test_flying_pixels_land_on_a_surface():
     truth[:, 80:] = 2
     depth = truth.copy()
     depth[:, 80] = 3
-    assert set(np.unique(mended(depth))) == {2, 4}
+    assert set(np.unique(inpainted(depth))) == {2, 4}
 
 
 def test_a_thin_pole_is_kept():
     depth = np.full_like(TRUTH, 4)
     depth[:, 80] = 2
-    np.testing.assert_array_equal(mended(depth), depth)
+    np.testing.assert_array_equal(inpainted(depth), depth)
 
 
 def test_what_is_out_of_range_is_not_filled_with_something_nearer():
-    depth = mended(TRUTH, max_range=2.5)
+    depth = inpainted(TRUTH, max_range=2.5)
     np.testing.assert_array_equal(depth, TRUTH * (TRUTH <= 2.5))
 
 

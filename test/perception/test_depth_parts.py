@@ -12,7 +12,7 @@ from camcue_ros.perception.depth.consistency import NearnessMap, confirm
 from camcue_ros.perception.depth.neighbours import Neighbours
 from camcue_ros.perception.depth.planes import find_planes
 from camcue_ros.perception.depth.prediction import scale_prediction
-from camcue_ros.perception.depth.room_layout import fit_shell
+from camcue_ros.perception.depth.room_layout import fit_layout
 from camcue_ros.perception.depth.smoothing import aggregate
 
 
@@ -55,9 +55,9 @@ def test_stereo_neighbours_overlap_and_have_a_baseline():
 
 
 def test_only_what_other_views_bear_out_is_confirmed():
-    own, *witnesses = (true_map(camera_at((0, y, 0.5), 0)) for y in (0, -0.3, 0.3))
+    own, *covisible = (true_map(camera_at((0, y, 0.5), 0)) for y in (0, -0.3, 0.3))
     own.nearness[10:25, 30:50] *= 1.3
-    kept = confirm(own, witnesses).nearness > 0
+    kept = confirm(own, covisible).nearness > 0
     assert not kept[10:25, 30:50].any()
     assert kept[30:].mean() > 0.85
 
@@ -68,21 +68,21 @@ def test_a_view_from_the_same_spot_confirms_nothing():
 
 
 @pytest.mark.parametrize("place", [(0, 0, 0), (5e5, 4e6, 120)])
-def test_the_shell_is_the_empty_room_wherever_the_map_puts_it(place):
+def test_the_layout_is_the_empty_room_wherever_the_map_puts_it(place):
     world = make_pose(Rotation.from_euler("z", 0.6).as_matrix(), place)
     maps = [true_map(camera_at((-0.5, 0, 0.6), yaw)) for yaw in np.arange(0, 6.3, 0.8)]
-    shell = fit_shell([replace(view, camera_pose=world @ view.camera_pose) for view in maps])
-    assert (shell.floor, shell.ceiling) == pytest.approx((FLOOR + place[2], CEILING + place[2]), abs=0.01)
+    layout = fit_layout([replace(view, camera_pose=world @ view.camera_pose) for view in maps])
+    assert (layout.floor, layout.ceiling) == pytest.approx((FLOOR + place[2], CEILING + place[2]), abs=0.01)
     pose = camera_at((0, 0.5, 0.3), 0.2)
     rays = CAMERA.directions() @ pose[:3, :3].T
     empty = ((ROOM[:, None, None] - pose[:3, 3]) / rays).max(0).min(-1)
-    assert share_within(1 / shell.nearness(CAMERA, world @ pose), empty, 0.03) > 0.97
+    assert share_within(1 / layout.nearness(CAMERA, world @ pose), empty, 0.03) > 0.97
 
 
 def test_a_view_with_a_wild_pose_leaves_the_walls_alone():
     maps = [true_map(camera_at((-0.5, 0, 0.6), yaw)) for yaw in np.arange(0, 6.3, 0.8)]
     wild = replace(maps[0], camera_pose=camera_at((5e5, 4e6, 0.6), 0))
-    assert len(fit_shell([*maps, wild]).walls) == 4
+    assert len(fit_layout([*maps, wild]).walls) == 4
 
 
 def test_pose_errors_are_corrected_and_good_poses_left_alone():

@@ -12,6 +12,8 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, make_pose
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
+from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.store import load_memory, save_memory
 from camcue_ros.perception.depth import source as source_module
 from camcue_ros.perception.depth.source import DepthSource
 from camcue_ros.sim.drive import drive
@@ -64,6 +66,22 @@ def test_a_bare_stretch_of_wall_lies_in_the_wall():
     region = (textured != view.image).any(-1)
     assert region.mean() > 0.2
     assert share_within(view.depth[region], truth[region], 0.1) > 0.9
+
+
+@pytest.mark.slow
+def test_a_saved_memory_opens_with_its_estimates_and_they_help_later_frames(sweeps, tmp_path):
+    *frames, later = walk(4)
+    memory = Memory(Settings().memory)
+    memory.restore(frames)
+    before = new_source().views(memory.snapshot().keyframes)
+    save_memory(memory, tmp_path / "room.camcue", "map")
+    load_memory(memory, tmp_path / "room.camcue", "map")
+    sweeps.clear()
+    source = new_source()
+    after = source.views(memory.snapshot().keyframes)
+    assert not sweeps and np.array_equal([view.depth for view in after], [view.depth for view in before])
+    assert memory.add(later)
+    assert accuracy(source.views(memory.snapshot().keyframes)[-1:]) > 0.8
 
 
 def test_measured_views_help_a_camera_of_another_kind(sweeps):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +12,15 @@ from camcue_ros.memory.packed import Packed
 from camcue_ros.perception.depth.pixels import reciprocal, spread
 
 _ATTACHMENT = "mended-depth/1"  # as saved memories name it
-_SAME_SURFACE = 0.03  # share of nearness
-_CRACK = 2.0  # pixels; a hole this near a measurement takes its value
+
+
+@dataclass(frozen=True)
+class Inpainting:
+    same_surface: float = 0.03  # share of nearness
+    crack: float = 2.0  # pixels; a hole this near a measurement takes its value
+
+
+_INPAINT = Inpainting()
 
 
 def within_range(depth: Depth, max_range: float) -> Depth:
@@ -31,7 +39,7 @@ def inpaint(depth: Depth, max_range: float, estimate: Callable[[], Array]) -> De
         return kept * known
     filled, distance = spread(kept, known)
     too_far = np.isfinite(depth) & (depth > max_range)  # not a hole: nothing nearer is there
-    holes = (distance > _CRACK) & ~too_far
+    holes = (distance > _INPAINT.crack) & ~too_far
     if holes.any():
         filled[holes] = within_range(reciprocal(estimate()[holes]), max_range)
     return filled * ~too_far
@@ -67,7 +75,7 @@ def _flying(nearness: Array) -> Mask:
     flying = np.zeros(nearness.shape, bool)
     for values, marks in ((nearness, flying), (nearness.T, flying.T)):
         steps = np.diff(values, axis=0)
-        large = np.abs(steps) > _SAME_SURFACE * values[1:]
+        large = np.abs(steps) > _INPAINT.same_surface * values[1:]
         rows, columns = np.nonzero(large[2:-3] & large[3:-2])
         around = steps[rows + np.arange(6)[:, None], columns]  # the pixel lies between the middle two
         between = (

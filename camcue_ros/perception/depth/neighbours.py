@@ -1,6 +1,8 @@
 """Which other keyframes can tell a keyframe's depth, judged from the poses alone."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -10,12 +12,20 @@ from camcue_ros.geometry.poses import transform
 from camcue_ros.memory.keyframe import Keyframe
 
 _PROBE_DEPTHS = np.array([1.0, 1.7, 2.8, 4.5])  # metres at which things usually are, indoors
-_ENOUGH_PARALLAX = np.radians(4.5)
-_MATCHABLE_PARALLAX = np.radians(20)  # beyond it, a surface stops looking the same
-_WITNESS_PARALLAX = np.radians(45)
-_MIN_GAIN = 0.005
-_MIN_OVERLAP = 0.1
-_NEAREST = 300  # keyframes that are considered
+
+
+@dataclass(frozen=True)
+class Selection:
+    enough_parallax: float = math.radians(4.5)
+    matchable_parallax: float = math.radians(20)  # beyond it, a surface stops looking the same
+    covisible_parallax: float = math.radians(45)
+    min_gain: float = 0.005
+    min_overlap: float = 0.1
+    nearest: int = 300  # keyframes that are considered
+    same_spot: float = 0.3  # what a view with no parallax is worth
+
+
+_SELECT = Selection()
 
 
 class Neighbours:
@@ -33,23 +43,23 @@ class Neighbours:
     def for_stereo(self, keyframe: Keyframe, count: int) -> tuple[list[Keyframe], float]:
         """Those to match its pixels in, and how well they serve together, from 0 to 1."""
         others, overlap, parallax = self._sight(keyframe)
-        baseline = np.minimum(parallax / _ENOUGH_PARALLAX, 1) ** 2
+        baseline = np.minimum(parallax / _SELECT.enough_parallax, 1) ** 2
         return _cover(
-            others, overlap * baseline * np.exp(-((parallax / _MATCHABLE_PARALLAX) ** 2) / 2), count
+            others, overlap * baseline * np.exp(-((parallax / _SELECT.matchable_parallax) ** 2) / 2), count
         )
 
-    def witnesses(self, keyframe: Keyframe, count: int) -> list[Keyframe]:
+    def covisible(self, keyframe: Keyframe, count: int) -> list[Keyframe]:
         """Those to compare its depth with. One taken from the same spot still counts for something."""
         others, overlap, parallax = self._sight(keyframe)
-        independence = np.clip(parallax / _ENOUGH_PARALLAX, 0.3, 1)
-        worth = overlap * independence * np.exp(-((parallax / _WITNESS_PARALLAX) ** 2) / 2)
+        independence = np.clip(parallax / _SELECT.enough_parallax, _SELECT.same_spot, 1)
+        worth = overlap * independence * np.exp(-((parallax / _SELECT.covisible_parallax) ** 2) / 2)
         return _cover(others, worth, count)[0]
 
     def overlapping(self, keyframe: Keyframe) -> list[Keyframe]:
         """All that see a good part of what it sees, from a like direction."""
         others, overlap, parallax = self._sight(keyframe)
-        shares = (overlap * (parallax < _WITNESS_PARALLAX)).mean(1)
-        return list(compress(others, shares > _MIN_OVERLAP))
+        shares = (overlap * (parallax < _SELECT.covisible_parallax)).mean(1)
+        return list(compress(others, shares > _SELECT.min_overlap))
 
     def _sight(self, keyframe: Keyframe) -> tuple[list[Keyframe], Array, Array]:
         """The nearest keyframes, and (keyframes, probes) arrays for them.
@@ -57,7 +67,7 @@ class Neighbours:
         They tell whether each probe is seen at a like scale, and from how different a direction.
         """
         distances = np.linalg.norm(self._poses[:, :3, 3] - keyframe.camera_pose[:3, 3], axis=1)
-        near = np.sort(np.argsort(distances)[:_NEAREST])
+        near = np.sort(np.argsort(distances)[: _SELECT.nearest])
         others, poses = [self._keyframes[index] for index in near], self._poses[near]
         rays = keyframe.intrinsics.resized(5, 4).directions().reshape(-1, 1, 3)
         probes = transform(keyframe.camera_pose, (rays * _PROBE_DEPTHS[:, None]).reshape(-1, 3))
@@ -78,7 +88,7 @@ def _cover(others: Sequence[Keyframe], worth: Array, count: int) -> tuple[list[K
     while len(chosen) < count:
         gains = worth @ need / len(need)
         best = int(gains.argmax())
-        if gains[best] < _MIN_GAIN:
+        if gains[best] < _SELECT.min_gain:
             break
         chosen.append(others[best])
         need *= 1 - worth[best] / 2

@@ -14,19 +14,30 @@ from camcue_ros.geometry.poses import transform
 from camcue_ros.perception.depth.consistency import NearnessMap
 from camcue_ros.perception.depth.pixels import reciprocal
 
-_MAX_POINTS = 60_000
-_MIN_POINTS = 100
-_LEVEL_THICKNESS = 0.025  # metres either side, like the next
-_WALL_THICKNESS = 0.06
-_MIN_HEADROOM = 2.0
-_CELL = 0.1
-_OUTLINE_PERCENT = 99.5  # of the points, in each direction; the rest are strays
-_CLEARANCE = 0.15  # between a camera and the outline
-_MAX_RADIUS = 50.0  # within which walls are sought, so that a wild pose cannot exhaust the memory
-_WALL_TRIALS = 40
-_MIN_WALL_CELLS = 40  # of surface seen
-_MIN_WALL_HEIGHT = 1.0
-_WALL_REACH = 2.5  # how far a wall is taken to go on where nothing says otherwise
+
+@dataclass(frozen=True)
+class LayoutFit:
+    """Lengths are in metres."""
+
+    max_points: int = 60_000
+    min_points: int = 100
+    level_thickness: float = 0.025  # metres either side, like the next
+    wall_thickness: float = 0.06
+    min_headroom: float = 2.0
+    cell: float = 0.1
+    outline_percent: float = 99.5  # of the points, in each direction; the rest are strays
+    clearance: float = 0.15  # between a camera and the outline
+    max_radius: float = 50.0  # within which walls are sought, so that a wild pose cannot exhaust the memory
+    wall_trials: int = 40
+    min_wall_cells: int = 40  # of surface seen
+    min_wall_height: float = 1.0
+    wall_reach: float = 2.5  # how far a wall is taken to go on where nothing says otherwise
+    under_camera: float = 0.03  # the floor is at least this far below the lowest camera
+    over_camera: float = 0.1
+    surface_contrast: float = 1.5  # points at a level, against those just beyond it
+
+
+_FIT = LayoutFit()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +49,7 @@ class Wall:
 
 
 @dataclass(frozen=True, eq=False)
-class Shell:
+class RoomLayout:
     floor: float | None = None  # z
     ceiling: float | None = None
     walls: tuple[Wall, ...] = ()
@@ -73,25 +84,29 @@ def _level_nearness(z: float | None, camera: Intrinsics, camera_pose: Pose) -> A
     return reciprocal(float(rise) * np.divide(1, climb, out=np.zeros_like(climb), where=climb != 0))
 
 
-def fit_shell(maps: Sequence[NearnessMap]) -> Shell:
+def fit_layout(maps: Sequence[NearnessMap]) -> RoomLayout:
     random = np.random.default_rng(0)
     clouds = []
     for view in maps:
         local = view.points()
-        chosen = random.random(len(local)) < _MAX_POINTS / len(maps) / view.nearness.size
+        chosen = random.random(len(local)) < _FIT.max_points / len(maps) / view.nearness.size
         clouds.append(transform(view.camera_pose, local[chosen].astype(np.float64)))
-    if sum(map(len, clouds)) < _MIN_POINTS:
-        return Shell()
+    if sum(map(len, clouds)) < _FIT.min_points:
+        return RoomLayout()
     points = np.concatenate(clouds)
     eyes = np.repeat([view.camera_pose[:3, 3] for view in maps], list(map(len, clouds)), axis=0)
     heights = points[:, 2]
-    floor, _ = _lowest_level(heights, below=eyes[:, 2].min() - 0.03)
+    floor, _ = _lowest_level(heights, below=eyes[:, 2].min() - _FIT.under_camera)
     bottom = heights.min() if floor is None else floor
-    top, is_surface = _lowest_level(-heights, below=-max(bottom + _MIN_HEADROOM, eyes[:, 2].max() + 0.1))
+    top, is_surface = _lowest_level(
+        -heights, below=-max(bottom + _FIT.min_headroom, eyes[:, 2].max() + _FIT.over_camera)
+    )
     ceiling = -top if top is not None and is_surface else None
-    between = (heights > bottom + _CELL) & (heights < (np.inf if ceiling is None else ceiling - _CELL))
-    inside = points[heights > bottom - _CELL]
-    return Shell(floor, ceiling, _find_walls(points[between], eyes[between]), _outline(inside, eyes))
+    between = (heights > bottom + _FIT.cell) & (
+        heights < (np.inf if ceiling is None else ceiling - _FIT.cell)
+    )
+    inside = points[heights > bottom - _FIT.cell]
+    return RoomLayout(floor, ceiling, _find_walls(points[between], eyes[between]), _outline(inside, eyes))
 
 
 def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
@@ -100,12 +115,12 @@ def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
     angles = np.radians(np.arange(0, 360, 3))
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     reach = np.percentile(
-        normals @ (points[:: 1 + len(points) // 20_000, :2] - centre).T, _OUTLINE_PERCENT, axis=1
+        normals @ (points[:: 1 + len(points) // 20_000, :2] - centre).T, _FIT.outline_percent, axis=1
     )
-    reach = np.maximum(reach, (normals @ (np.unique(eyes[:, :2], axis=0) - centre).T).max(1) + _CLEARANCE)
+    reach = np.maximum(reach, (normals @ (np.unique(eyes[:, :2], axis=0) - centre).T).max(1) + _FIT.clearance)
     corners = HalfspaceIntersection(np.column_stack([normals, -reach]), np.zeros(2)).intersections
     corners = corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))].astype(np.float32)
-    corners = cv2.approxPolyDP(corners, _WALL_THICKNESS / 2, closed=True).reshape(-1, 2) + centre
+    corners = cv2.approxPolyDP(corners, _FIT.wall_thickness / 2, closed=True).reshape(-1, 2) + centre
     return tuple(map(Wall, corners, np.roll(corners, 1, axis=0)))
 
 
@@ -119,13 +134,15 @@ def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:
     def count(low: float, high: float) -> Array:
         return np.searchsorted(heights, levels + high) - np.searchsorted(heights, levels + low)
 
-    at = count(-_LEVEL_THICKNESS, _LEVEL_THICKNESS)
-    scores = at - count(-np.inf, -4 * _LEVEL_THICKNESS)
+    at = count(-_FIT.level_thickness, _FIT.level_thickness)
+    scores = at - count(-np.inf, -4 * _FIT.level_thickness)
     best = scores.argmax()
-    if scores[best] < _MIN_POINTS / 5:
+    if scores[best] < _FIT.min_points / 5:
         return None, False
-    level = np.median(heights[np.abs(heights - levels[best]) < _LEVEL_THICKNESS])
-    return float(level), bool(at[best] > 1.5 * count(5 * _LEVEL_THICKNESS, 7 * _LEVEL_THICKNESS)[best])
+    level = np.median(heights[np.abs(heights - levels[best]) < _FIT.level_thickness])
+    return float(level), bool(
+        at[best] > _FIT.surface_contrast * count(5 * _FIT.level_thickness, 7 * _FIT.level_thickness)[best]
+    )
 
 
 def _find_walls(points: Array, eyes: Array) -> tuple[Wall, ...]:
@@ -133,35 +150,37 @@ def _find_walls(points: Array, eyes: Array) -> tuple[Wall, ...]:
     if not len(points):
         return ()
     centre = np.append(np.median(points[:, :2], axis=0), 0)
-    nearby = np.linalg.norm((points - centre)[:, :2], axis=1) < _MAX_RADIUS
-    if nearby.sum() < _MIN_POINTS:
+    nearby = np.linalg.norm((points - centre)[:, :2], axis=1) < _FIT.max_radius
+    if nearby.sum() < _FIT.min_points:
         return ()
     points, eyes = points[nearby] - centre, eyes[nearby] - centre
-    cells = points[np.unique(np.floor(points / _CELL), axis=0, return_index=True)[1]]
+    cells = points[np.unique(np.floor(points / _FIT.cell), axis=0, return_index=True)[1]]
     angles = np.radians(np.arange(180))
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
     radius = np.linalg.norm(cells[:, :2], axis=1).max()
-    width = int(2 * radius / _WALL_THICKNESS) + 3
+    width = int(2 * radius / _FIT.wall_thickness) + 3
 
     def votes(voters: Array) -> Array:
-        bins = ((voters[:, :2] @ normals.T + radius) / _WALL_THICKNESS).astype(int) + np.arange(180) * width
+        bins = ((voters[:, :2] @ normals.T + radius) / _FIT.wall_thickness).astype(int) + np.arange(
+            180
+        ) * width
         return np.bincount(bins.ravel(), minlength=180 * width).reshape(180, width)
 
     walls, tally = [], votes(cells)
-    for _ in range(_WALL_TRIALS):
+    for _ in range(_FIT.wall_trials):
         paired = tally[:, :-1] + tally[:, 1:]
         angle, offset = np.unravel_index(paired.argmax(), paired.shape)
-        if paired[angle, offset] < _MIN_WALL_CELLS:
+        if paired[angle, offset] < _FIT.min_wall_cells:
             break
         normal = normals[angle]
-        origin = normal * ((offset + 1) * _WALL_THICKNESS - radius)
+        origin = normal * ((offset + 1) * _FIT.wall_thickness - radius)
         for _ in range(3):
-            members = cells[np.abs((cells[:, :2] - origin) @ normal) <= _WALL_THICKNESS]
+            members = cells[np.abs((cells[:, :2] - origin) @ normal) <= _FIT.wall_thickness]
             origin = members[:, :2].mean(0)
             normal = np.linalg.eigh(np.cov(members[:, :2].T))[1][:, 0]
         for start, end in _solid_stretches(origin, normal, members, points, eyes):
             walls.append(Wall(start + centre[:2], end + centre[:2]))
-        taken = np.abs((cells[:, :2] - origin) @ normal) < 2 * _WALL_THICKNESS
+        taken = np.abs((cells[:, :2] - origin) @ normal) < 2 * _FIT.wall_thickness
         tally -= votes(cells[taken])
         cells = cells[~taken]
     return tuple(walls)
@@ -171,12 +190,12 @@ def _solid_stretches(origin: Array, normal: Array, members: Array, points: Array
     """The ends of those parts of a line that stand tall and that no camera sees through."""
     along = np.array([-normal[1], normal[0]])
     places = (members[:, :2] - origin) @ along
-    edges = np.arange(places.min() - _WALL_REACH, places.max() + _WALL_REACH, _CELL)
+    edges = np.arange(places.min() - _FIT.wall_reach, places.max() + _FIT.wall_reach, _FIT.cell)
     point_side, eye_side = (points[:, :2] - origin) @ normal, (eyes[:, :2] - origin) @ normal
-    through = (point_side * eye_side < 0) & (np.abs(point_side) > 4 * _WALL_THICKNESS)
+    through = (point_side * eye_side < 0) & (np.abs(point_side) > 4 * _FIT.wall_thickness)
     share = eye_side[through] / (eye_side - point_side)[through]
     crossings = eyes[through, :2] + share[:, None] * (points - eyes)[through, :2]
-    on_line = points[np.abs(point_side) < _WALL_THICKNESS, :2]
+    on_line = points[np.abs(point_side) < _FIT.wall_thickness, :2]
     passed, stopped = (
         ndimage.uniform_filter1d(np.histogram((spots - origin) @ along, edges)[0].astype(float), 3)
         for spots in (crossings, on_line)
@@ -184,10 +203,10 @@ def _solid_stretches(origin: Array, normal: Array, members: Array, points: Array
     stretches = []
     for (run,) in ndimage.find_objects(ndimage.label(passed < 1 + stopped / 3)[0]):
         inside = (places >= edges[run.start]) & (places < edges[run.stop])
-        if inside.sum() < _MIN_WALL_CELLS:
+        if inside.sum() < _FIT.min_wall_cells:
             continue
-        if np.ptp(np.percentile(members[inside, 2], [3, 97])) > _MIN_WALL_HEIGHT:
-            low = max(edges[run.start] - _CELL, places[inside].min() - _WALL_REACH)
-            high = min(edges[run.stop] + _CELL, places[inside].max() + _WALL_REACH)
+        if np.ptp(np.percentile(members[inside, 2], [3, 97])) > _FIT.min_wall_height:
+            low = max(edges[run.start] - _FIT.cell, places[inside].min() - _FIT.wall_reach)
+            high = min(edges[run.stop] + _FIT.cell, places[inside].max() + _FIT.wall_reach)
             stretches.append(origin + np.outer([low, high], along))
     return stretches

@@ -1,11 +1,19 @@
 """Semi-global aggregation: each pixel's costs, told what the pixels along its row and column prefer."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Image
 
-_EDGE_CONTRAST = 8.0  # grey levels between two pixels at which a change of label costs about half
-_EDGE_DISCOUNT = 0.1  # the share of the cost of a change that even the strongest edge leaves
+
+@dataclass(frozen=True)
+class Edges:
+    edge_contrast: float = 8.0  # grey levels between two pixels at which a change of label costs about half
+    edge_discount: float = 0.1  # the share of the cost of a change that even the strongest edge leaves
+
+
+_EDGES = Edges()
 
 
 def aggregate(costs: Array, image: Image, jump: float, step: float | None = None) -> Array:
@@ -23,7 +31,7 @@ def aggregate(costs: Array, image: Image, jump: float, step: float | None = None
 def _scan(costs: Array, colours: Array, jump: float, step: float | None) -> Array:
     """Along the first axis, both ways at once."""
     contrast = np.abs(np.diff(colours, axis=0)).max(-1)
-    jumps = jump * np.maximum(1 / (1 + contrast / _EDGE_CONTRAST), _EDGE_DISCOUNT)
+    jumps = jump * np.maximum(1 / (1 + contrast / _EDGES.edge_contrast), _EDGES.edge_discount)
     jumps = np.concatenate([jumps, jumps[::-1]], axis=1)
     lines, length, labels = costs.shape
     paths = np.empty((lines, labels, 2 * length), np.float32)  # labels first: NumPy reduces those faster

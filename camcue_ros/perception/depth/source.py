@@ -19,20 +19,31 @@ from camcue_ros.perception.depth.fusion import fuse
 from camcue_ros.perception.depth.measured import inpaint, inpainted_before, keep_inpainted, within_range
 from camcue_ros.perception.depth.neighbours import Neighbours
 from camcue_ros.perception.depth.pixels import enlarge, reciprocal, resample, shrink_image
-from camcue_ros.perception.depth.room_layout import Shell, fit_shell
+from camcue_ros.perception.depth.room_layout import RoomLayout, fit_layout
 from camcue_ros.perception.depth.sweep import sweep, sweep_camera
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.view import View
 
 _SWEEP = "plane-sweep/2"
-_STEREO_NEIGHBOURS = 5
-_WITNESSES = 8
-_MIN_MEASURED = 0.02  # share of the pixels; a depth image with fewer counts as none
-_COMPLETE = 0.99  # and one with more is not filled again as neighbours arrive
-_WORTH_MATCHING_AGAIN = 0.15  # gain in the neighbours' support, which runs from 0 to 1
-_SHELL_TURNOVER = 0.2  # share of the keyframes that change before the shell is fitted again
-_SENSED_MAPS = 48
-_MEASURED_PER_QUERY, _ESTIMATED_PER_QUERY = 16, 2
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    stereo_neighbours: int = 5
+    covisible: int = 8
+    min_measured: float = 0.02  # share of the pixels; a depth image with fewer counts as none
+    complete: float = 0.99  # and one with more is not filled again as neighbours arrive
+    worth_matching_again: float = 0.15  # gain in the neighbours' support, which runs from 0 to 1
+    layout_turnover: float = 0.2  # share of the keyframes that change before the layout is fitted again
+    sensed_maps: int = 48
+    measured_per_query: int = 16
+    estimated_per_query: int = 2
+    moved: float = 0.01  # in any entry of a keyframe's pose
+    layout_shift: float = 0.15  # share of nearness by which the layout has changed at a pixel
+    layout_changed: float = 0.2  # share of such pixels
+
+
+_UPKEEP = Upkeep()
 
 
 @dataclass(eq=False)
@@ -42,14 +53,14 @@ class _Entry:
     swept: NearnessMap | None = None
     borne_out: NearnessMap | None = None  # what other views confirmed of that
     support: float = -1.0  # of the neighbours that `swept` came from
-    witnesses: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
-    shell_glimpse: Array | None = None  # the shell as it looked when `view` was made
+    covisible: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
+    layout_glimpse: Array | None = None  # the layout as it looked when `view` was made
     view: View | None = None
     is_dormant: bool = False  # its view was saved, and the maps that it came from were not
 
     @property
     def measured(self) -> bool:
-        return self.sensed >= _MIN_MEASURED
+        return self.sensed >= _UPKEEP.min_measured
 
     def move(self, keyframe: Keyframe) -> None:
         """Depth is in the camera's own frame, so it goes with the corrected pose."""
@@ -70,13 +81,12 @@ class DepthSource:
             from camcue_ros.models.depth import DepthModel  # brings in torch
 
             self._model = DepthModel(settings.depth.model, settings.device)
-        self._sensed = lru_cache(_SENSED_MAPS)(
-            _sensed_map
-        )  # for every keyframe, they would outweigh its pixels
+        # For every keyframe, these would outweigh its pixels.
+        self._sensed = lru_cache(_UPKEEP.sensed_maps)(_sensed_map)
         self._entries: dict[int, _Entry] = {}
         self._neighbours = Neighbours([])
-        self._shell = Shell()
-        self._changes = 0  # since the shell was fitted
+        self._layout = RoomLayout()
+        self._changes = 0  # since the layout was fitted
         self._to_match: set[int] = set()
         self._to_confirm: set[int] = set()
         self._to_finish: set[int] = set()
@@ -99,9 +109,11 @@ class DepthSource:
         # Those without a view come first, and then those that better neighbours have reached.
         pending = self._to_match | self._to_confirm | self._to_finish
         waiting = [self._entries[number] for number in sorted(pending, reverse=True)]
-        chosen = [entry for entry in waiting if entry.measured and not entry.view][:_MEASURED_PER_QUERY]
+        chosen = [entry for entry in waiting if entry.measured and not entry.view][
+            : _UPKEEP.measured_per_query
+        ]
         estimated = sorted((entry for entry in waiting if not entry.measured), key=lambda e: bool(e.view))
-        chosen += estimated[:_ESTIMATED_PER_QUERY]
+        chosen += estimated[: _UPKEEP.estimated_per_query]
         for _, pending, step in self._steps():
             for entry in (entry for entry in chosen if entry.keyframe.id in pending):
                 step(entry)
@@ -128,7 +140,7 @@ class DepthSource:
         """Each step with the ids that wait for it. One is asked for only when those before it are done."""
         yield "Matching views", self._to_match, self._match
         yield "Checking depth", self._to_confirm, self._confirm
-        self._refit_shell()
+        self._refit_layout()
         yield "Filling depth", self._to_finish, self._finish
 
     def _follow(self, keyframes: Sequence[Keyframe]) -> None:
@@ -161,7 +173,9 @@ class DepthSource:
         self._to_finish.update(entry.keyframe.id for entry in arrivals)
 
         wanting = {
-            number for number, entry in entries.items() if entry.sensed < _COMPLETE and not entry.is_dormant
+            number
+            for number, entry in entries.items()
+            if entry.sensed < _UPKEEP.complete and not entry.is_dormant
         }
         self._to_match.update(entry.keyframe.id for entry in arrivals)
         for entry in arrivals:
@@ -175,12 +189,12 @@ class DepthSource:
         """Take up whatever better neighbours have arrived."""
         keyframe = entry.keyframe
         if not entry.measured:
-            neighbours, support = self._neighbours.for_stereo(keyframe, _STEREO_NEIGHBOURS)
-            if neighbours and support > entry.support + _WORTH_MATCHING_AGAIN:
+            neighbours, support = self._neighbours.for_stereo(keyframe, _UPKEEP.stereo_neighbours)
+            if neighbours and support > entry.support + _UPKEEP.worth_matching_again:
                 entry.swept, entry.support = self._sweep(entry, neighbours), support
                 self._to_confirm.add(keyframe.id)
-        witnesses = {other.id for other in self._neighbours.witnesses(keyframe, _WITNESSES)}
-        if len(witnesses - entry.witnesses) >= len(witnesses) / 2 > 0:
+        covisible = {other.id for other in self._neighbours.covisible(keyframe, _UPKEEP.covisible)}
+        if len(covisible - entry.covisible) >= len(covisible) / 2 > 0:
             self._to_confirm.add(keyframe.id)
 
     def _sweep(self, entry: _Entry, neighbours: Sequence[Keyframe]) -> NearnessMap:
@@ -192,35 +206,35 @@ class DepthSource:
         keyframe.attachments.pop(_SWEEP, None)  # it came from other neighbours
         attachment = self._cache.get(keyframe, _SWEEP, compute, _fingerprint(keyframe, neighbours))
         nearness, certainty = attachment["maps"].astype(np.float32)
-        return replace(self._guessed(entry), nearness=nearness, certainty=certainty)
+        return replace(self._unconfirmed(entry), nearness=nearness, certainty=certainty)
 
     def _confirm(self, entry: _Entry) -> None:
-        witnesses = self._witnesses(entry)
+        covisible = self._covisible(entry)
         if not entry.measured:
-            entry.borne_out = confirm(self._guessed(entry), list(map(self._guessed, witnesses)))
-        entry.witnesses = {other.keyframe.id for other in witnesses}
+            entry.borne_out = confirm(self._unconfirmed(entry), list(map(self._unconfirmed, covisible)))
+        entry.covisible = {other.keyframe.id for other in covisible}
         self._to_finish.add(entry.keyframe.id)
 
-    def _refit_shell(self) -> None:
+    def _refit_layout(self) -> None:
         estimated = [entry for entry in self._entries.values() if not (entry.measured or entry.is_dormant)]
-        if not estimated or self._changes <= _SHELL_TURNOVER * len(self._entries):
+        if not estimated or self._changes <= _UPKEEP.layout_turnover * len(self._entries):
             return
-        self._shell = fit_shell(list(map(self._confirmed, self._entries.values())))
+        self._layout = fit_layout(list(map(self._confirmed, self._entries.values())))
         self._changes = 0
         for entry in estimated:
-            now = self._glimpse_shell(entry.keyframe)
-            if entry.shell_glimpse is None or _looks_different(entry.shell_glimpse, now):
+            now = self._glimpse_layout(entry.keyframe)
+            if entry.layout_glimpse is None or _looks_different(entry.layout_glimpse, now):
                 self._to_finish.add(entry.keyframe.id)
 
     def _finish(self, entry: _Entry) -> None:
         keyframe = entry.keyframe
         if entry.measured and keyframe.depth is not None:
-            # Without the shell: a sensor's range would pass for the room's outline.
-            depth = inpaint(keyframe.depth, self._max_range, lambda: self._fuse(entry, Shell()))
+            # Without the layout: a sensor's range would pass for the room's outline.
+            depth = inpaint(keyframe.depth, self._max_range, lambda: self._fuse(entry, RoomLayout()))
         else:
-            nearness = self._fuse(entry, self._shell, self._prediction(keyframe))
+            nearness = self._fuse(entry, self._layout, self._prediction(keyframe))
             depth = within_range(reciprocal(nearness), self._max_range)
-            entry.shell_glimpse = self._glimpse_shell(keyframe)
+            entry.layout_glimpse = self._glimpse_layout(keyframe)
         stored: Depth | Packed = depth
         if isinstance(keyframe.stored_depth, Packed) and np.array_equal(
             depth, unpacked(keyframe.stored_depth)
@@ -235,9 +249,9 @@ class DepthSource:
             else:
                 keep_estimated(keyframe, self._makers, stored)
 
-    def _fuse(self, entry: _Entry, shell: Shell, prediction: Array | None = None) -> Array:
-        others = list(map(self._confirmed, self._witnesses(entry)))
-        nearness = fuse(self._guessed(entry), self._confirmed(entry), others, shell, prediction)
+    def _fuse(self, entry: _Entry, layout: RoomLayout, prediction: Array | None = None) -> Array:
+        others = list(map(self._confirmed, self._covisible(entry)))
+        nearness = fuse(self._unconfirmed(entry), self._confirmed(entry), others, layout, prediction)
         return enlarge(nearness, entry.keyframe.intrinsics)
 
     def _prediction(self, keyframe: Keyframe) -> Array | None:
@@ -250,17 +264,19 @@ class DepthSource:
 
         return self._cache.get(keyframe, f"depth-model/1/{model.name}", compute)["map"]
 
-    def _guessed(self, entry: _Entry) -> NearnessMap:
+    def _unconfirmed(self, entry: _Entry) -> NearnessMap:
         return entry.swept or self._sensed(entry.keyframe)
 
     def _confirmed(self, entry: _Entry) -> NearnessMap:
         return entry.borne_out or self._sensed(entry.keyframe)
 
-    def _witnesses(self, entry: _Entry) -> list[_Entry]:
-        return [self._entries[other.id] for other in self._neighbours.witnesses(entry.keyframe, _WITNESSES)]
+    def _covisible(self, entry: _Entry) -> list[_Entry]:
+        return [
+            self._entries[other.id] for other in self._neighbours.covisible(entry.keyframe, _UPKEEP.covisible)
+        ]
 
-    def _glimpse_shell(self, keyframe: Keyframe) -> Array:
-        return self._shell.nearness(keyframe.intrinsics.resized(16, 12), keyframe.camera_pose)
+    def _glimpse_layout(self, keyframe: Keyframe) -> Array:
+        return self._layout.nearness(keyframe.intrinsics.resized(16, 12), keyframe.camera_pose)
 
 
 def _new_entry(keyframe: Keyframe) -> _Entry:
@@ -279,11 +295,11 @@ def _sensed_map(keyframe: Keyframe) -> NearnessMap:
 
 
 def _has_moved(before: Pose, after: Pose) -> bool:
-    return bool(np.abs(after - before).max() > 0.01)
+    return bool(np.abs(after - before).max() > _UPKEEP.moved)
 
 
 def _looks_different(before: Array, after: Array) -> bool:
-    return bool((np.abs(after - before) > 0.15 * after).mean() > 0.2)
+    return bool((np.abs(after - before) > _UPKEEP.layout_shift * after).mean() > _UPKEEP.layout_changed)
 
 
 def _fingerprint(keyframe: Keyframe, neighbours: Sequence[Keyframe]) -> bytes:
