@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from string import ascii_uppercase
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, create_model
@@ -21,15 +21,16 @@ _MAX_FRAMES, _MAX_CROPS = 4, 2
 _MAX_ORDERS = 4
 _FREE_CONFIDENCE = 0.5  # nothing measures it
 _NOT_THERE, _CANNOT_TELL = "not_there", "cannot_tell"
+# They show no sample reply, since a small model copies one.
 _ASK_FOR_LETTER = (
-    'Reply with JSON alone: {"answer": the letter of the right option}. Do not guess. If no option is right '
-    f'because the question is about a thing that is not in the pictures, the answer is "{_NOT_THERE}". '
-    f'If the pictures do not decide the question, it is "{_CANNOT_TELL}".'
+    'Reply with JSON alone, whose one key, "answer", holds the letter of the right option. Do not guess. '
+    "If no option is right because the question is about a thing that is not in the pictures, it holds "
+    f'"{_NOT_THERE}". If the pictures do not decide the question, it holds "{_CANNOT_TELL}".'
 )
 _ASK_FOR_SENTENCE = (
-    'Reply with JSON alone: {"status": "answered", "answer": one short sentence}. Do not guess. If the '
-    f'question takes for granted a thing that is not in the pictures, the status is "{_NOT_THERE}". '
-    f'If the pictures do not decide the question, it is "{_CANNOT_TELL}".'
+    'Reply with JSON alone, with the keys "status" and "answer". Do not guess. If the question takes for '
+    f'granted a thing that is not in the pictures, the status is "{_NOT_THERE}". If the pictures do not '
+    f'decide the question, it is "{_CANNOT_TELL}". Otherwise it is "answered", and the answer is brief.'
 )
 
 
@@ -93,7 +94,8 @@ class ServerAnswerer:
         """A vote over rotations of the options, in which a liking for one letter cancels out."""
         count = min(len(options), _MAX_ORDERS)
         allowed = (*ascii_uppercase[: len(options)], _NOT_THERE, _CANNOT_TELL)
-        schema = create_model("Choice", answer=(Literal[allowed], ...))
+        answer: Any = Literal[allowed]
+        schema = create_model("Choice", answer=(answer, ...))
         votes: Counter[str] = Counter()
         abstentions: Counter[str] = Counter()
         for shift in (turn * len(options) // count for turn in range(count)):
@@ -110,8 +112,13 @@ class ServerAnswerer:
                 break
         if abstentions.total() >= max(votes.values(), default=0):
             raise _refusal(abstentions.most_common(1)[0][0])
-        ((best, won),) = votes.most_common(1)
-        # One more vote, shared evenly: an even split is chance, and a few agreeing votes are not certainty.
+        (best, won), *rivals = votes.most_common(2)
+        if rivals and rivals[0][1] == won:
+            raise CannotTellError(
+                "The server's model picks another option whenever their order changes, so it is guessing. "
+                "Ask about what the camera can see, or set server.model to a larger one."
+            )
+        # One more vote, shared evenly: a few agreeing votes are not certainty.
         return Answer(best, (won + 1 / len(options)) / (votes.total() + abstentions.total() + 1), "server")
 
 

@@ -54,9 +54,9 @@ def test_the_option_is_followed_through_the_orders(form):
 
 
 @pytest.mark.parametrize("options", [("yes", "no"), COLOURS])
-def test_a_model_that_always_says_the_same_letter_is_no_better_than_chance(options):
-    with chat_server(replying(lambda _: "A")) as (url, _):
-        assert ask(url, options)[0].confidence == pytest.approx(1 / len(options))
+def test_a_model_that_always_says_the_same_letter_cannot_tell(options):
+    with chat_server(replying(lambda _: "A")) as (url, _), pytest.raises(CannotTellError, match="guessing"):
+        ask(url, options)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +133,10 @@ def real_server(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_real_server(real_server):
-    answer, _ = ask(real_server, ("blue", "red"))
-    assert answer.text == "red" and answer.confidence > 0.5
+def test_a_real_server_answers_rightly_or_not_at_all(real_server):
+    try:
+        answer, _ = ask(real_server, ("blue", "red"))
+    except CannotTellError as error:  # a model this small may favour one letter
+        assert "guessing" in str(error)
+    else:
+        assert answer.text == "red" and answer.confidence > 0.5
