@@ -85,7 +85,7 @@ class PlannerGrid:
 
     def _covers(self, places: Array) -> Mask:
         coordinates = self._coordinates(places)
-        return ((coordinates >= 0) & (coordinates < self.values.shape[::-1])).all(-1)
+        return np.asarray(((coordinates >= 0) & (coordinates < self.values.shape[::-1])).all(-1))
 
     def _cells(self, places: Array) -> tuple[tuple[Array, Array], Array]:
         """The row and column nearest each place, and how far the place is from that cell's centre."""

@@ -36,6 +36,7 @@ def no_markers() -> MarkerArray:
 
 def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerArray:
     """They replace the last result's. Each kind has a namespace, which RViz can hide."""
+    assert result.view is not None  # a node answers from frames, never from a map file
     evidence, camera = result.evidence, result.view.intrinsics
     context = [view for view in views if view.keyframe.stamp_ns in evidence.context_stamps_ns]
     landmarks = [to_landmark(landmark) for landmark in evidence.landmarks]

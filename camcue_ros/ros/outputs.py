@@ -46,6 +46,7 @@ class Outputs:
 
     def publish_result(self, result: Result, scene: Scene, picture: Array) -> Header:
         """Returns the header of the poses. The messages about a result share a stamp of their own."""
+        assert result.view is not None  # a node answers from frames, never from a map file
         view = result.view
         now_ns = self._node.get_clock().now().nanoseconds
         paused = 0 <= self._stamp_ns - now_ns < _SAME_INSTANT_NS  # a simulator's clock can stand still

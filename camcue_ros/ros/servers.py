@@ -91,6 +91,7 @@ class QueryServer:
             on_stage("queued")
             self._goal_jobs[key] = self._submit(goal.request, on_stage)
             header, result = await self._outcome(self._goal_jobs[key])
+            assert result.view is not None  # a node answers from frames, never from a map file
             camera = Header(stamp=header.stamp, frame_id=imagined_frame(self._node))
             view, info = to_jpeg(camera, result.view.image), to_camera_info(camera, result.view.intrinsics)
             reply = Ask.Result(view=view, camera_info=info, **result_fields(header, result))
