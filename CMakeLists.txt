@@ -20,9 +20,12 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/MapObject.msg
   msg/Stage.msg
   srv/EditObject.srv
+  srv/Frames.srv
   srv/NamedMemory.srv
   srv/Objects.srv
+  srv/Overview.srv
   srv/Query.srv
+  srv/Status.srv
   action/Ask.action
   DEPENDENCIES builtin_interfaces diagnostic_msgs geometry_msgs sensor_msgs std_msgs
 )
