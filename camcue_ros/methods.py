@@ -2,6 +2,7 @@
 
 import logging
 from functools import cached_property
+from pathlib import Path
 
 import torch
 
@@ -14,6 +15,7 @@ from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.geometry.torch_device import TorchDevice
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.grounding.learned import LearnedGrounder
+from camcue_ros.language.question.reader import SHIPPED, QuestionReader
 from camcue_ros.language.schema import ViewpointParser
 from camcue_ros.language.viewpoint.parsers import make_parser
 from camcue_ros.memory.cache import AttachmentCache
@@ -36,7 +38,7 @@ class Methods:
 
     def warm_up_one(self) -> bool:
         """Load one more model. False when none was left. A failure is logged, and a query tries again."""
-        steps = [self._warm_up_parser]
+        steps = [self._warm_up_parser, self.reader.warm_up]
         if self._has_frames:
             steps += [self.indexer.warm_up, self.imaginer.warm_up, self._warm_up_vlm]
         if self._warmed == len(steps):
@@ -56,6 +58,11 @@ class Methods:
     @cached_property
     def parser(self) -> ViewpointParser:
         return make_parser(self._settings, self._vlm)
+
+    @cached_property
+    def reader(self) -> QuestionReader:
+        folder = self._settings.language.reader
+        return QuestionReader(Path(folder).expanduser() if folder else SHIPPED)
 
     @cached_property
     def grounder(self) -> Grounder:
@@ -80,11 +87,18 @@ class Methods:
         chain: list[Answerer] = [GeometricAnswerer(settings)] if method in ("auto", "geometry") else []
         if not self._has_frames:
             return chain
-        if method == "server" or (method == "auto" and settings.server.url):
+        if self.asks_server:
             chain.append(ServerAnswerer(settings))
         elif method != "geometry":
             chain.append(VlmAnswerer(settings, self._vlm))
         return chain
+
+    @property
+    def asks_server(self) -> bool:
+        method = self._settings.answering.method
+        return self._has_frames and (
+            method == "server" or (method == "auto" and bool(self._settings.server.url))
+        )
 
     def _warm_up_parser(self) -> None:
         if not self._settings.server.url:  # a server may charge for it

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from camcue_ros.answering import answerability
+from camcue_ros.answering.vantage import ground_question
 from camcue_ros.config import Settings
-from camcue_ros.errors import CannotTellError
 from camcue_ros.follow_up import LastViewpoint
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.grounding.levels import ground
@@ -22,7 +23,7 @@ from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query, Result
 from camcue_ros.results import StageClock, make_result
-from camcue_ros.stages import Answer, Deferral, Grounding, Situation
+from camcue_ros.stages import Grounding, Situation
 from camcue_ros.views.scene import Scene
 
 
@@ -47,9 +48,11 @@ class Pipeline:
         """
         stage, methods, last = StageClock(on_stage), self._methods, self._last
         with stage("scene"):
-            request = read_request(query, methods.parser, methods.indexer.own_names)
+            request = read_request(query, methods.parser, methods.reader, methods.indexer.own_names)
+            answerability.check_words(request, methods.asks_server)
             building = self._scene_for(request)
         with stage("ground"), request.own_names.in_errors():
+            answerability.check_premises(request, building.object_map)
             grounding = self._ground(request, building)
             pose = grounding.camera_pose
             scene = building.on_level(building.object_map.level_at(pose[:3, 3]))
@@ -61,8 +64,9 @@ class Pipeline:
             self._last = LastViewpoint(request, building, grounding, imagination)
         with stage("answer"), request.own_names.in_errors():
             situation = Situation(request, scene, building.object_map, grounding, imagination)
-            answer = self._answer(situation)
-        return make_result(query, situation, answer, self._goal(pose, scene, grids), stage)
+            answer = answerability.answer(situation, methods.answerers)
+        goal = self._goal(pose, scene, grids) if request.has_viewpoint or grounding.landmarks else None
+        return make_result(query, situation, answer, goal, stage)
 
     def scene(self, progress: Progress = silent) -> Scene:
         """The map and the views as they are now, with no search for objects."""
@@ -100,26 +104,10 @@ class Pipeline:
     def _ground(self, request: Request, scene: Scene) -> Grounding:
         if request.query.camera_pose is not None:
             return Grounding(request.query.camera_pose, 1.0, "given")
+        if not request.has_viewpoint:
+            return ground_question(request, scene)
         again = self._last.grounding_for(request, scene) if self._last else None
         return again or ground(self._methods.grounder, request, scene)
-
-    def _answer(self, situation: Situation) -> Answer:
-        if not situation.request.query.question.strip():
-            return Answer("", 1.0, "none")
-        deferral = Deferral()
-        for answerer in self._methods.answerers:
-            outcome = answerer.answer(replace(situation, focus=deferral.focus))
-            if isinstance(outcome, Answer):
-                return replace(outcome, details={**deferral.details, **outcome.details})
-            deferral = outcome
-        remedy = (
-            "Set answering.method to auto"
-            if situation.scene.views
-            else "Ask of a recording, which has pictures"
-        )
-        raise CannotTellError(
-            f"The map alone cannot decide this question. {remedy}, or ask where things are."
-        )
 
     def _goal(self, camera_pose: Pose, scene: Scene, grids: Sequence[PlannerGrid]) -> Pose | None:
         mount = self._source.snapshot().mount if isinstance(self._source, Memory) else None

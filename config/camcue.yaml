@@ -66,6 +66,8 @@
       parser: "auto"
       # Folder of a tagger that you trained. Empty: the one that is shipped.
       tagger: ""
+      # Folder of a question reader that you trained. Empty: the one that is shipped.
+      reader: ""
 
     grounding:
       # auto is learned when grounding.checkpoint is set, else the landmark search. One of: auto, landmarks,

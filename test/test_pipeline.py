@@ -145,7 +145,7 @@ def test_an_absent_object_is_refused(pipeline, viewpoint):
 
 def test_a_question_with_no_viewpoint_says_how_to_give_one(pipeline):
     with pytest.raises(InvalidQueryError, match="from where you are"):
-        pipeline.ask(Query(question="Is the door open?"))
+        pipeline.ask(Query(question="Is the door on my left?"))
 
 
 def test_a_verifier_that_cannot_load_is_reported_and_done_without(frames, room, tmp_path, caplog):

@@ -1,6 +1,7 @@
 """Questions about how one object looks: its colour from its pixels, or pictures for a model to judge."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,16 +10,28 @@ from camcue_ros.object_map.colours import NAMES, named_colours
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.views.scene import Scene
 
-_CROPS = 4
-_LIKELY = 0.4  # a less likely referent would mislead more often than help
-_ENOUGH_PIXELS = 0.15
-_UNNAMED = 0.25
+
+@dataclass(frozen=True)
+class Appearance:
+    crops: int = 4
+    margin: float = 0.2  # of a crop, in the object's sizes
+    wide_margin: float = 0.7  # to show what is around it
+    likely: float = 0.4  # a less likely referent would mislead more often than help
+    enough_pixels: float = 0.15
+    unnamed: float = 0.25  # the fit of a reply that names no colour
+    stray: float = 0.003  # support for any reply
+
+
+APPEARANCE = Appearance()
+# How much more often than the rest people call furniture by these names.
+_USAGE = {"brown": 2.5, "black": 2.0, "white": 1.5, "grey": 0.6, "beige": 0.7, "orange": 0.5, "pink": 0.5}
 
 
 def crops_of(scene: Scene, chances: dict[MapObject, float], surroundings: bool) -> tuple[Image, ...]:
     """The likeliest landmark in its best real frames; none when it is unclear which is meant."""
     landmark, chance = next(iter(chances.items()))
-    return scene.crops(landmark, _CROPS, 0.7 if surroundings else 0.2) if chance >= _LIKELY else ()
+    margin = APPEARANCE.wide_margin if surroundings else APPEARANCE.margin
+    return scene.crops(landmark, APPEARANCE.crops, margin) if chance >= APPEARANCE.likely else ()
 
 
 def judge_colour(chances: dict[MapObject, float], options: Sequence[str]) -> tuple[str, float] | None:
@@ -32,9 +45,10 @@ def judge_colour(chances: dict[MapObject, float], options: Sequence[str]) -> tup
     # A reply of several colours needs them all. A false landmark fits no reply, and so has little say.
     fits = np.stack([_fit(shares, names) for names in meanings], 1)
     weights = np.array(list(seen.values()))
-    if (weights @ fits).max() < _ENOUGH_PIXELS:
+    if (weights @ fits).max() < APPEARANCE.enough_pixels:
         return None
-    support = weights @ fits**2 + 0.003
+    support = weights @ fits**2 + APPEARANCE.stray
+    support *= 1 if options else np.array([_USAGE.get(name, 1.0) for name in NAMES])
     best = int(support.argmax())
     if not meanings[best] or meanings.count(meanings[best]) > 1:
         return None
@@ -44,5 +58,5 @@ def judge_colour(chances: dict[MapObject, float], options: Sequence[str]) -> tup
 def _fit(shares: Array, names: list[int]) -> Array:
     """A reply that names no colour, such as "pine", stays in the running."""
     if not names:
-        return np.full(len(shares), _UNNAMED)
+        return np.full(len(shares), APPEARANCE.unnamed)
     return np.sqrt(shares[:, names].min(1) * shares[:, names].sum(1))

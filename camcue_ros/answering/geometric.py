@@ -1,142 +1,142 @@
-"""Answers from the room's geometry: each guess at the pose and the objects votes for a reply."""
+"""The executor: runs a question's program over the object map, in many samples of the pose."""
 
 import json
-import math
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from camcue_ros.answering import margins
+from camcue_ros.answering import descriptions, votes, wording
 from camcue_ros.answering.appearance import crops_of, judge_colour
-from camcue_ros.answering.candidates import named_once
-from camcue_ros.answering.objects import PRESENT, NoReferentError, Objects
-from camcue_ros.answering.samples import Guesses
-from camcue_ros.answering.uncertainty import BLUNDER, doubt_about, never_found
-from camcue_ros.answering.votes import Choice, reply_chances
+from camcue_ros.answering.confidence import calibrated
+from camcue_ros.answering.descriptions import Reply
+from camcue_ros.answering.referents import FLOORS, Referents, UnknownColourError
+from camcue_ros.answering.samples import PoseSamples
 from camcue_ros.config import Settings
-from camcue_ros.geometry.arrays import Image
-from camcue_ros.grounding.reference import Resolver, whole_of
-from camcue_ros.language.question import schema as asked
-from camcue_ros.language.question.reader import turn_in_question
-from camcue_ros.language.schema import Link
-from camcue_ros.object_map.objects import MapObject
+from camcue_ros.language.question.labels import Ask
+from camcue_ros.language.question.program import Mention, Program, Relation
 from camcue_ros.stages import Answer, Deferral, Situation
-from camcue_ros.views.scene import Scene
 
 _METHOD = "geometry"
-_CLEAR_COLOUR = 0.6
-_LISTED = 4
+
+
+def _colour(program: Program, referents: Referents) -> Reply | None:
+    if program.subject.part:
+        return None
+    chances = referents.chances(votes.subject_of(program))
+    judged = judge_colour(chances, [choice.text for choice in program.choices])
+    return Reply(*judged) if judged else None
+
+
+def _measured(program: Program, referents: Referents) -> votes.Ballot:
+    return votes.measured(program, descriptions.lengths(program, referents))
+
+
+@dataclass(frozen=True)
+class Operation:
+    """How one kind of question is answered."""
+
+    choose: votes.Scorer | None = None  # among the question's choices
+    describe: Callable[[Program, Referents], Reply | None] | None = None  # where there are none
+    preference_for_view: float = 2.5  # how many times likelier an object is to be meant when it is in view
+    model_is_better_below: float = 0.0  # with less support than this, a picture tells more than the map
+
+
+OPERATIONS = {
+    Ask.WHETHER: Operation(votes.whether),
+    Ask.WALK: Operation(votes.walk),
+    Ask.COUNT: Operation(votes.count),
+    Ask.PARITY: Operation(votes.parity),
+    Ask.DIVISIBLE: Operation(votes.divisible),
+    Ask.DIVISOR: Operation(votes.divisor),
+    Ask.MOST: Operation(votes.most),
+    Ask.WHICH: Operation(votes.which, descriptions.what),
+    Ask.WHAT: Operation(votes.which, descriptions.what, model_is_better_below=0.2),
+    Ask.LIST: Operation(votes.which, descriptions.inventory),
+    Ask.WHERE: Operation(votes.where, descriptions.direction, 1.0),
+    Ask.WAY: Operation(votes.where, descriptions.direction, 1.0),
+    Ask.SUPPORT: Operation(votes.where, descriptions.whereabouts),
+    Ask.ROOM: Operation(None, descriptions.room),
+    Ask.DISTANCE: Operation(_measured, descriptions.length),
+    Ask.ELEVATION: Operation(_measured, descriptions.length),
+    Ask.HEIGHT: Operation(_measured, descriptions.length),
+    Ask.SIZE: Operation(_measured, descriptions.length),
+    Ask.LAST_SEEN: Operation(None, descriptions.last_seen),
+    Ask.COLOUR: Operation(None, _colour, 20.0, model_is_better_below=0.6),
+    Ask.SHAPE: Operation(None, descriptions.shape, 20.0, model_is_better_below=1.1),
+    Ask.LOOK: Operation(preference_for_view=20.0),
+    Ask.LOOK_WHETHER: Operation(preference_for_view=20.0),
+}
+_SIDE_BY_SIDE = 8.0  # the preference for view, where two objects are placed against each other
 
 
 class GeometricAnswerer:
-    """Passes on what geometry does not decide, with crops of the object where it can."""
+    """Passes on what the map does not decide, with crops of the object where it can."""
 
     def __init__(self, settings: Settings) -> None:
-        self._clear_colour = 0.0 if settings.answering.method == "geometry" else _CLEAR_COLOUR
+        self._is_alone = settings.answering.method == "geometry"
 
     def answer(self, situation: Situation) -> Answer | Deferral:
-        question, object_map = situation.request.question, situation.scene.object_map
-        if question is None:
-            return Deferral()
-        turn = math.radians(turn_in_question(situation.request.query.question))
-        guesses = Guesses(situation, turn)
-        objects = Objects(Resolver(object_map), guesses, _preference_for_view(question))
+        program = situation.request.question
+        assert program is not None
+        operation = _operation(program, situation)
+        referents = Referents(
+            situation, PoseSamples(situation, program.turn_degrees), operation.preference_for_view
+        )
         try:
-            match question:
-                case asked.About():
-                    return self._describe(question, objects, situation)
-                case asked.What():
-                    return _list(question, objects, named_once(object_map.things())) or Deferral()
-                case asked.HowFar() if not question.replies:
-                    return _measure(question, objects)
-                case _:
-                    return _choose(question, objects, situation)
-        except NoReferentError as error:
-            return Deferral(details={"not_found_in_question": str(error)})
-
-    def _describe(self, question: asked.About, objects: Objects, situation: Situation) -> Answer | Deferral:
-        subject = replace(question.subject, thing=whole_of(question.subject.thing))
-        if objects.presence(subject) < PRESENT:
-            crops = _crops_of_bearer(situation.scene, subject, objects)
-            return Deferral(crops, {"not_found_in_question": subject.thing.noun})
-        chances = objects.chances(subject)
-        if objects.worst_fit < 0.1 and next(iter(chances)).confidence < 0.8:
-            return Deferral()  # a doubtful detection, and not where the words say
-        if question.aspect is asked.Aspect.COLOUR:
-            colour = judge_colour(chances, situation.request.query.options)
-            if colour is not None and colour[1] >= self._clear_colour:
-                return Answer(colour[0], (1 - BLUNDER) * colour[1], _METHOD, objects.used())
-        return Deferral(crops_of(situation.scene, chances, question.aspect is asked.Aspect.SURROUNDINGS))
+            reply, details = (None, {}) if program.unread else _run(operation, program, referents)
+        except UnknownColourError:
+            reply = None
+        has_model = bool(situation.scene.views) and not self._is_alone
+        if reply is None or (has_model and reply.support < operation.model_is_better_below):
+            return _deferral(program, referents, situation)
+        used = tuple(dict.fromkeys((*referents.used(), *reply.objects)))
+        confidence = calibrated(program, reply.support, used, referents, situation)
+        text = reply.text if situation.request.query.options else wording.sentence(reply.text)
+        return Answer(text, confidence, _METHOD, used, allows_for_pose=True, details=details)
 
 
-def _crops_of_bearer(scene: Scene, subject: asked.Mention, objects: Objects) -> tuple[Image, ...]:
-    """A detail that the detector missed, such as "the label on the jar", shows in crops of what bears it."""
-    for anchor in subject.thing.anchors:
-        bearer = asked.Mention(whole_of(anchor.thing), subject.places)
-        with suppress(NoReferentError):
-            if anchor.link is not Link.FAR and objects.presence(bearer) >= PRESENT:
-                return crops_of(scene, objects.chances(bearer), surroundings=False)
-    return ()
+def _operation(program: Program, situation: Situation) -> Operation:
+    operation = OPERATIONS[program.ask]
+    if any(choice.order for choice in program.choices) and program.ask in (Ask.SIZE, Ask.HEIGHT):
+        return Operation(None, descriptions.large_or_small)
+    if situation.request.faces_subject:
+        return replace(operation, describe=descriptions.whereabouts)
+    if any(each.relation is Relation.BESIDE for choice in program.choices for each in choice.filters):
+        return replace(operation, preference_for_view=_SIDE_BY_SIDE)
+    return operation
 
 
-def _preference_for_view(question: asked.Question) -> float:
-    """Some questions are nearly always asked of things in view, and others of things anywhere."""
-    match question:
-        case asked.About():
-            return 20.0
-        case asked.Where(_, replies):
-            return 1.0 if all(isinstance(place, asked.Toward) for place in replies.values()) else 8.0
-        case asked.Which():
-            return 1.0
-    return 2.5
+def _run(operation: Operation, program: Program, referents: Referents) -> tuple[Reply | None, dict[str, str]]:
+    if operation.choose and (program.choices or not operation.describe):
+        choices, scores = operation.choose(program, referents)
+        shares = votes.tally(scores, referents.plausibility)
+        best = int(shares.argmax())
+        details = {
+            "option_probabilities": json.dumps(
+                {c.text: round(s, 3) for c, s in zip(choices, shares, strict=True)}
+            )
+        }
+        return Reply(choices[best].text, float(shares[best])) if shares[best] else None, details
+    reply = operation.describe(program, referents) if operation.describe else None
+    if reply is None or not program.choices:
+        return reply, {}
+    said = reply.text.lower().removeprefix("the ")
+    offered = [
+        choice.text for choice in program.choices if choice.text == reply.text or said in choice.text.lower()
+    ]
+    return replace(reply, text=offered[0]) if offered else None, {}
 
 
-def _choose(question: Choice, objects: Objects, situation: Situation) -> Answer:
-    view, details = situation.imagination.view if situation.imagination else None, {}
-    chances = reply_chances(question, objects)
-    doubt = doubt_about(question, objects, view)
-    if missing := never_found(question, objects):
-        details["not_found_in_question"] = ", ".join(missing)
-    chances = (1 - doubt) * chances + doubt / len(chances)
-    replies = dict(zip(question.replies, chances.tolist(), strict=True))
-    if situation.request.query.options:
-        rounded = {option: round(replies.get(option, 0.0), 3) for option in situation.request.query.options}
-        details["option_probabilities"] = json.dumps(rounded)
-    best = max(replies, key=replies.__getitem__)
-    return Answer(best, replies[best], _METHOD, objects.used(), allows_for_pose=True, details=details)
+def _deferral(program: Program, referents: Referents, situation: Situation) -> Deferral:
+    """With the object that is asked about, or else the one that it is said to be at."""
+    subject = votes.subject_of(program) if program.ask is not Ask.WHETHER else program.subject
+    anchors = [other for each in (*program.subject.filters, *program.filters) for other in each.others]
 
+    def is_shown(mention: Mention) -> bool:
+        return mention.thing is not None and mention.thing.noun not in FLOORS and referents.exists(mention)
 
-def _measure(question: asked.HowFar, objects: Objects) -> Answer:
-    metres = margins.metres(objects.found(question.subject), objects.found(question.origin))
-    middle = float(np.median(metres))
-    close = float(np.mean(np.abs(metres - middle) < 0.2 + 0.2 * middle))
-    return Answer(f"About {middle:.1f} m", (1 - BLUNDER) * close, _METHOD, objects.used())
-
-
-def _list(question: asked.What, objects: Objects, landmarks: list[MapObject]) -> Answer | None:
-    """The most prominent of the common objects that are there, each name once."""
-    if not landmarks:
-        return None
-    looks = objects.guesses.look_at(landmarks)
-    margin = objects.margin(looks, question.place)
-    there = margin > 0
-    if not isinstance(question.place, asked.Not):
-        there &= looks.unobstructed > 0.1
-    if question.order is not None:
-        origin = objects.found(question.origin)
-        there &= np.linalg.norm(looks.centre - origin.centre, axis=-1) > 0.3  # not the origin itself
-        standing = np.where(there, margins.standing(looks, question.order, origin), -np.inf)
-        there &= standing == standing.max(1, keepdims=True)
-    chances = there.mean(0) * [landmark.confidence for landmark in landmarks]
-    prominence = chances * margin.clip(0.1, 1).mean(0) * np.sqrt(looks.size[0, :, 0] / looks.distance.mean(0))
-    listed: dict[str, int] = {}
-    for index in np.argsort(-prominence):
-        if chances[index] > 0.6 * chances.max() and len(listed) < (1 if question.order else _LISTED):
-            listed.setdefault(landmarks[index].name, index)
-    if not listed:
-        return None
-    *names, last = (f"{'an' if name[0] in 'aeiou' else 'a'} {name}" for name in listed)
-    text = f"{', '.join(names)} and {last}" if names else last
-    confidence = (1 - BLUNDER) * float(chances[list(listed.values())].mean())
-    return Answer(text.capitalize(), confidence, _METHOD, tuple(landmarks[i] for i in listed.values()))
+    is_one = program.ask not in (Ask.COUNT, Ask.LIST) and (subject.definite or program.ask is not Ask.WHETHER)
+    shown = next(filter(is_shown, [*[subject] * is_one, *anchors]), None)
+    if shown is None or not situation.scene.views:
+        return Deferral()
+    around = shown is not subject or bool(subject.part and program.ask is Ask.COLOUR)
+    return Deferral(crops_of(situation.scene, referents.chances(shown), around))

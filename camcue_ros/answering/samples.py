@@ -1,7 +1,8 @@
-"""Many guesses at where the camera is, and how each object looks from each of them."""
+"""Samples of where the viewer is, and how each object looks from each of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -13,130 +14,165 @@ from camcue_ros.object_map.objects import POINT_SPACING, MapObject
 from camcue_ros.query import Alternative
 from camcue_ros.stages import Situation
 
-GUESSES = 300
-_POINTS = 48  # of each landmark
-_POSITION_ERROR = 0.3  # one sigma of a pose that came from words, in metres
-_YAW_ERROR, _PITCH_ERROR = np.radians(11), np.radians(8)
-_LANDMARK_ERROR = 0.06
-_MAX_ALTERNATIVES = 3
-_HORIZON = 1000.0  # metres
+
+@dataclass(frozen=True)
+class Sampling:
+    """Errors are one sigma, in metres or degrees."""
+
+    of_worded_pose: int = 300  # samples
+    of_given_pose: int = 60
+    alternatives: int = 3
+    position_error: tuple[float, float, float] = (0.3, 0.3, 0.09)
+    yaw_error: float = 11.0
+    pitch_error: float = 8.0
+    error_scale: tuple[float, float] = (1.5, 0.9)  # at a pose's confidence of 0, and of 1
+    object_error: tuple[float, float, float] = (0.06, 0.06, 0.03)
+    points: int = 48  # of each object
+    point_spacing: float = 0.04
+    horizon: float = 1000.0
+
+
+SAMPLING = Sampling()
+VIEWER_INDEX = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """How objects look. Every array is (guesses, objects, ...)."""
+    """How objects look. Every array is (samples, objects, ...), and angles are radians to the left."""
 
-    index: Array  # into `Guesses.landmarks`; -1 is the viewer
+    index: Array  # into `PoseSamples.objects`, or VIEWER_INDEX
     centre: Array  # (..., 3) in the world frame
     size: Array  # (..., 3)
     yaw: Array
-    bearing: Array  # radians to the left of straight ahead, of the part in view where there is one
+    underside: Array  # above the floor
+    bearing: Array  # of the part in the picture, or else of its middle
+    direction: Array  # between that of its nearest point and of its middle
     half_angle: Array  # of its width
     distance: Array  # between that of its nearest point and of its middle
     gap: Array  # to its nearest point, along the floor
     unobstructed: Array  # the share of it that has a clear line of sight
-    visible: Array  # the share that is also in the frustum
-    picture: Array  # (..., 2) across and down, from -1 to 1 within the view
+    in_picture: Array  # the share that is also in the camera's frustum
+    off_axis: Array  # how far the eyes must turn to find some of that clear share
 
     def take(self, columns: Array) -> "Looks":
-        """One object from each guess."""
+        """One object from each sample."""
         rows = np.arange(len(columns))
         return Looks(*(getattr(self, field.name)[rows, columns][:, None] for field in fields(self)))
 
 
-class Guesses:
-    def __init__(self, situation: Situation, turn: float) -> None:
-        """`turn` is in radians, to the left of the grounded heading."""
-        self.random = np.random.default_rng(0)  # the same query always gets the same answer
-        self._leniency = self.random.random((GUESSES, 1))
-        self.landmarks: list[MapObject] = []
+class PoseSamples:
+    def __init__(self, situation: Situation, turn_degrees: float = 0.0) -> None:
         grounding, imagination = situation.grounding, situation.imagination
-        self._view, self._camera = imagination.view if imagination else None, situation.scene.camera
-        readings = [
-            Alternative(grounding.camera_pose, grounding.confidence),
-            *grounding.alternatives[:_MAX_ALTERNATIVES],
-        ]
-        shares = np.array([reading.confidence + 1e-6 for reading in readings])
-        self._reading = np.searchsorted(
-            np.cumsum(shares / shares.sum()), (np.arange(GUESSES) + 0.5) / GUESSES
-        )
-        poses = np.stack([reading.camera_pose for reading in readings])
-        surfaces = situation.scene.object_map.surfaces
-        self._panoramas = [Panorama(pose[:3, 3], surfaces, POINT_SPACING) for pose in poses]
+        is_exact = situation.request.description is None
+        self.count = SAMPLING.of_given_pose if is_exact else SAMPLING.of_worded_pose
+        self.random = np.random.default_rng(0)  # the same query always gets the same answer
+        self.objects: list[MapObject] = []
+        self._leniency = (self.random.permutation(self.count)[:, None] + 0.5) / self.count
+        self._view = imagination.view if imagination else None
+        self._scene, self._levels = situation.scene, situation.building.levels
 
-        # A pose that was given is exact. Words leave more room the worse they fit.
-        doubt = 0.0 if situation.request.query.camera_pose is not None else 1.5 - 0.6 * grounding.confidence
-        errors = doubt * self.random.standard_normal((5, GUESSES, 1))
-        turns = turn + _YAW_ERROR * errors[0]
-        self.eyes = poses[self._reading, :3, 3] + _POSITION_ERROR * errors[1:4, :, 0].T * (1, 1, 0.3)
-        self.yaws = np.array([yaw_of(pose) for pose in poses])[self._reading, None] + turns
+        modes = [Alternative(grounding.camera_pose, grounding.confidence)]
+        modes += grounding.alternatives[: SAMPLING.alternatives]
+        shares = np.array([mode.confidence + 1e-6 for mode in modes])
+        self._mode = np.searchsorted(
+            np.cumsum(shares / shares.sum()), (np.arange(self.count) + 0.5) / self.count
+        )
+        self._poses = np.stack([mode.camera_pose for mode in modes])
+
+        scale = 0.0 if is_exact else np.interp(grounding.confidence, (0, 1), SAMPLING.error_scale)
+        errors = scale * self.random.standard_normal((5, self.count, 1))
+        turns = np.radians(turn_degrees + SAMPLING.yaw_error * errors[0])
+        self.eyes = self._poses[self._mode, :3, 3] + errors[1:4, :, 0].T * SAMPLING.position_error
+        self.yaws = np.array([yaw_of(pose) for pose in self._poses])[self._mode, None] + turns
         self._rotations = (
             Rotation.from_rotvec(turns * (0, 0, 1)).as_matrix()
-            @ poses[self._reading, :3, :3]
-            @ Rotation.from_rotvec(_PITCH_ERROR * errors[4] * (1, 0, 0)).as_matrix()
+            @ self._poses[self._mode, :3, :3]
+            @ Rotation.from_rotvec(np.radians(SAMPLING.pitch_error) * errors[4] * (1, 0, 0)).as_matrix()
         )
 
-    def vague(self, low: float, high: float) -> Array:
-        """(guesses, 1) values for a limit that words leave vague. Each guess keeps its place in the range."""
-        return low + (high - low) * self._leniency
+    def vague(self, limits: tuple[float, float]) -> Array:
+        """(samples, 1) values for a limit that words leave vague. A sample keeps its place in the range."""
+        return limits[0] + (limits[1] - limits[0]) * self._leniency
 
     def unexplored(self) -> float:
         """The share of the directions around the viewer in which the robot saw nothing."""
+        if self._scene.object_map.searched is None:
+            return 0.0  # a supplied list is all there is
         turns, rises = np.meshgrid(np.radians(np.arange(0, 360, 5)), np.linspace(-0.4, 0.2, 5))
         directions = np.stack([np.cos(turns), np.sin(turns), rises], -1).reshape(-1, 3)
-        return float(self._panoramas[0].reaches(self.eyes[0] + _HORIZON * directions).mean())
+        return float(self._panoramas[0].reaches(self.eyes[0] + SAMPLING.horizon * directions).mean())
 
     def viewer(self) -> Looks:
-        blank = Looks(*(np.zeros((GUESSES, 1)) for _ in fields(Looks)))
-        size = np.full((GUESSES, 1, 3), 0.2)
-        return replace(blank, index=np.full((GUESSES, 1), -1), centre=self.eyes[:, None], size=size)
+        blank = Looks(*(np.zeros((self.count, 1)) for _ in fields(Looks)))
+        height = self.eyes[:, 2:] - self._scene.object_map.floor_plan.floor_z
+        size = np.column_stack([np.full((self.count, 2), 0.2), height])[:, None]
+        centre = self.eyes[:, None] - size * (0, 0, 0.5)
+        return replace(blank, index=np.full((self.count, 1), VIEWER_INDEX), centre=centre, size=size)
 
-    def look_at(self, landmarks: Sequence[MapObject]) -> Looks:
-        count = len(landmarks)
-        index = len(self.landmarks) + np.arange(count)
-        self.landmarks += landmarks
-        points = np.reshape([_spread_sample(landmark.points) for landmark in landmarks], (count, _POINTS, 3))
-        centres = np.reshape([landmark.centre for landmark in landmarks], (count, 3))
-        sizes = np.reshape([landmark.size for landmark in landmarks], (count, 3))
-        shifts = _LANDMARK_ERROR * self.random.standard_normal((GUESSES, count, 3)) * (1, 1, 0.5)
-        offsets = (points + (shifts - self.eyes[:, None])[:, :, None]).astype(np.float32)
-        to_centre = centres + shifts - self.eyes[:, None]
+    def look_at(self, objects: Sequence[MapObject]) -> Looks:
+        shape, camera = (self.count, len(objects)), self._scene.camera
+        index = len(self.objects) + np.arange(len(objects))
+        self.objects += objects
+        points = np.reshape([_spread_sample(item.points) for item in objects], (-1, SAMPLING.points, 3))
+        centres = np.reshape([item.centre for item in objects], (-1, 3))
+        shifts = self.random.standard_normal((*shape, 3)) * SAMPLING.object_error
+        eyes = self.eyes[:, None] - shifts  # moving the eye is moving the object
+        offsets, to_centre = (points - eyes[:, :, None]).astype(np.float32), centres - eyes
+        to_nearest = np.zeros((*shape, 2))
+        for column, item in enumerate(objects):
+            to_nearest[:, column] = item.nearest(eyes[:, column, :2]) - eyes[:, column, :2]
 
-        local = offsets @ self._rotations[:, None].astype(np.float32)
         clear = self._lines_of_sight(points)
-        shown = clear & self._camera.contains(local)
+        shown = clear & camera.contains(offsets @ self._rotations[:, None].astype(np.float32))
         # People place an object by what they see of it.
         weights = (shown + 1e-3) / (shown + 1e-3).sum(-1, keepdims=True)
-        azimuth = np.arctan2(to_centre[..., 1], to_centre[..., 0])
-        around = wrap_angle(np.arctan2(offsets[..., 1], offsets[..., 0]) - azimuth[..., None])
-        middle = (local * weights[..., None]).sum(-2)
-        half_picture = np.array([self._camera.width, self._camera.height]) / 2
-        nearest = np.sort(np.linalg.norm(offsets, axis=-1))[..., _POINTS // 12]
+        bearing = wrap_angle(_azimuth(to_centre) - self.yaws)
+        around = wrap_angle(_azimuth(offsets) - _azimuth(to_centre)[..., None])
+        off_axis = np.where(clear, np.abs(wrap_angle(bearing[..., None] + around)), np.pi)
+        few = SAMPLING.points // 12  # past stray points
+        nearest = np.sort(np.linalg.norm(offsets, axis=-1))[..., few]
         return Looks(
-            index=np.broadcast_to(index, (GUESSES, count)),
+            index=np.broadcast_to(index, shape),
             centre=centres + shifts,
-            size=np.broadcast_to(sizes, (GUESSES, count, 3)),
-            yaw=np.broadcast_to([landmark.yaw for landmark in landmarks], (GUESSES, count)),
-            bearing=wrap_angle(azimuth - self.yaws + (around * weights).sum(-1) * shown.any(-1)),
-            half_angle=1.7 * around.std(-1),
-            distance=nearest + self.vague(0, 1) * (np.linalg.norm(to_centre, axis=-1) - nearest),
-            gap=np.sort(np.linalg.norm(offsets[..., :2], axis=-1))[..., 1],
+            size=np.broadcast_to(np.reshape([item.size for item in objects], (-1, 3)), (*shape, 3)),
+            yaw=np.broadcast_to([item.yaw for item in objects], shape),
+            underside=np.broadcast_to([self.above_floor(item, item.bottom) for item in objects], shape),
+            bearing=wrap_angle(bearing + (around * weights).sum(-1) * shown.any(-1)),
+            direction=wrap_angle(
+                _azimuth(to_nearest + self.vague((0.05, 1))[..., None] * (to_centre[..., :2] - to_nearest))
+                - self.yaws
+            ),
+            half_angle=np.sqrt(3) * around.std(-1),
+            distance=nearest + self.vague((0, 1)) * (np.linalg.norm(to_centre, axis=-1) - nearest),
+            gap=np.linalg.norm(to_nearest, axis=-1),
             unobstructed=clear.mean(-1),
-            visible=shown.mean(-1),
-            picture=(self._camera.project(middle) / half_picture - 1).clip(-3, 3),
+            in_picture=shown.mean(-1),
+            off_axis=np.sort(off_axis)[..., few],
         )
 
+    def above_floor(self, item: MapObject, z: float) -> float:
+        return z - self._levels[item.level].floor_plan.floor_z
+
+    @cached_property
+    def _panoramas(self) -> list[Panorama]:
+        return [Panorama(pose[:3, 3], self._scene.object_map.surfaces, POINT_SPACING) for pose in self._poses]
+
     def _lines_of_sight(self, points: Array) -> Mask:
-        """(guesses, objects, points). The imagined view decides wherever it shows something really seen."""
+        """(samples, objects, points). The imagined view decides wherever it shows something really seen."""
         flat, view = points.reshape(-1, 3), self._view
         clear = np.stack([panorama.reaches(flat) for panorama in self._panoramas])
         if view is not None and view.depth is not None:
             known, front = against_depth(flat, view.camera_pose, view.intrinsics, view.depth * view.seen)
             clear[0, known] = front[known]
-        return clear[self._reading].reshape(GUESSES, *points.shape[:2])
+        return clear[self._mode].reshape(self.count, *points.shape[:2])
+
+
+def _azimuth(offsets: Array) -> Array:
+    return np.arctan2(offsets[..., 1], offsets[..., 0])
 
 
 def _spread_sample(points: Array) -> Array:
     """Evenly over the object, however often each part of it was photographed."""
-    _, first = np.unique(np.floor((points - points[0]) / 0.04).astype(int), axis=0, return_index=True)
-    return points[first[np.linspace(0, len(first) - 1, _POINTS).astype(int)]]
+    cells = np.floor((points - points.min(0)) / SAMPLING.point_spacing).astype(np.int64)
+    _, first = np.unique(np.ravel_multi_index(tuple(cells.T), cells.max(0) + 1), return_index=True)
+    return points[first[np.linspace(0, len(first) - 1, SAMPLING.points).astype(int)]]

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, create_model
 
+from camcue_ros.answering.surroundings import surroundings
 from camcue_ros.config import Settings
 from camcue_ros.errors import CamCueError, CannotTellError, NotFoundError
 from camcue_ros.geometry.arrays import Image
@@ -19,7 +20,6 @@ from camcue_ros.stages import Answer, Situation
 
 _MAX_FRAMES, _MAX_CROPS = 4, 2
 _MAX_ORDERS = 4
-_FREE_CONFIDENCE = 0.5  # nothing measures it
 _NOT_THERE, _CANNOT_TELL = "not_there", "cannot_tell"
 # They show no sample reply, since a small model copies one.
 _ASK_FOR_LETTER = (
@@ -52,7 +52,7 @@ class ServerAnswerer:
 
     def answer(self, situation: Situation) -> Answer:
         query, (images, caption, source) = situation.request.spoken, self._evidence(situation)
-        prompt = f"{caption}\nQuestion: {query.question.strip()}"
+        prompt = f"{caption}\n{surroundings(situation)}\nQuestion: {query.question.strip()}"
         answer = (
             self._choose(prompt, query.options, images) if query.options else self._describe(prompt, images)
         )
@@ -88,7 +88,7 @@ class ServerAnswerer:
         text = (sentence.answer or "").strip()
         if _plain(text) in ("", _plain(_NOT_THERE), _plain(_CANNOT_TELL)):
             raise _refusal(text or reply)
-        return Answer(text, _FREE_CONFIDENCE, "server")
+        return Answer(text, 1.0, "server")  # it gives no probability, so the cap on free text is all there is
 
     def _choose(self, prompt: str, options: Sequence[str], images: Sequence[Image]) -> Answer:
         """A vote over rotations of the options, in which a liking for one letter cancels out."""

@@ -28,7 +28,7 @@ class VlmAnswerer:
         assert imagination is not None
         if isinstance(first_pass, FirstPass) and not situation.focus:
             return self._camcue_answer(first_pass, imagination)
-        question, options = query.question.strip(), query.options
+        question, options = query.question.strip(), situation.request.replies
         count = _GPU_IMAGES if self._vlm.on_gpu else 1
         images: Sequence[Image]
         if len(situation.focus):

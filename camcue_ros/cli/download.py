@@ -70,6 +70,7 @@ def model_settings(settings: Settings, for_gpu: bool) -> list[str]:
         "detector.verifier": bool(settings.detector.verifier),
         "depth.model": bool(settings.depth.model),
         "language.tagger": parser in ("auto", "tagger"),
+        "language.reader": True,
         "synthesis.lvsm_checkpoint": synthesis == "lvsm" or (synthesis == "auto" and for_gpu),
         "grounding.checkpoint": vlm and checkpoint,
         "vlm.model": vlm,
@@ -79,6 +80,7 @@ def model_settings(settings: Settings, for_gpu: bool) -> list[str]:
 
 def _fetch(setting: str, settings: Settings) -> tuple[str, Path]:
     """The name of the setting's model, and where it now is."""
+    from camcue_ros.language.question import reader
     from camcue_ros.language.viewpoint.tagged import SHIPPED
     from camcue_ros.models.hub import fetch_model
     from camcue_ros.models.lvsm.checkpoint import find_checkpoint
@@ -88,8 +90,8 @@ def _fetch(setting: str, settings: Settings) -> tuple[str, Path]:
     name = getattr(getattr(settings, section), field)
     if setting == "synthesis.lvsm_checkpoint":
         return name, find_checkpoint(name)
-    if setting == "language.tagger":
-        config = Tagger.load(Path(name).expanduser() if name else SHIPPED).config
+    if shipped := {"language.tagger": SHIPPED, "language.reader": reader.SHIPPED}.get(setting):
+        config = Tagger.load(Path(name).expanduser() if name else shipped).config
         return config.encoder, fetch_model(config.encoder, setting, config.revision)
     if setting == "vlm.model" and name == "auto":
         name = _automatic_vlm(settings.grounding.checkpoint)

@@ -13,6 +13,7 @@ class LanguageSettings:
         choices=("auto", "rules", "tagger", "vlm", "server"),
     )
     tagger: str = setting("", "Folder of a tagger that you trained. Empty: the one that is shipped.")
+    reader: str = setting("", "Folder of a question reader that you trained. Empty: the one that is shipped.")
 
 
 @dataclass(frozen=True)

@@ -83,3 +83,8 @@ def _is_known(word: str) -> bool:
 @cache
 def _english() -> SpellChecker:
     return SpellChecker(language="en", distance=1)
+
+
+def is_english(word: str) -> bool:
+    """Numbers and punctuation are."""
+    return not word.isalpha() or _is_known(word) or word in _english()

@@ -10,11 +10,13 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from support.chat_server import chat_server, refusing_url, replying
+from support.staged_room import box, staged
 
 from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CannotTellError, NotFoundError
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import camera_at
 from camcue_ros.language.request import Request
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.stages import Grounding, Imagination, Situation
@@ -22,6 +24,7 @@ from camcue_ros.stages import Grounding, Imagination, Situation
 CAMERA = Intrinsics.from_field_of_view(96, 24, 1.2)
 RED = np.full((24, 96, 3), (220, 20, 20), np.uint8)  # wide, so that a real model cuts it into few tiles
 COLOURS = ("blue", "green", "red", "dark red")
+ROOM, POSE = staged(box("lamp", (0, 2, 1)), box("piano", (3, 0, 1), confidence=0.2)), camera_at((0, 0, 1), 0)
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
@@ -34,7 +37,7 @@ def ask(url, options=COLOURS, trust=0.9, focus=()):
     view = ImaginedView(RED, CAMERA, np.eye(4), np.ones((24, 96), bool))
     imagination = Imagination(view, trust, "reprojection", (SimpleNamespace(image=RED),) * 6)
     answer = ServerAnswerer(settings_for(url)).answer(
-        Situation(Request(query), None, None, Grounding(np.eye(4), 1, "given"), imagination, focus)
+        Situation(Request(query), ROOM, ROOM.object_map, Grounding(POSE, 1, "given"), imagination, focus)
     )
     return answer, answer.details["answered_from"]
 
@@ -140,3 +143,10 @@ def test_a_real_server_answers_rightly_or_not_at_all(real_server):
         assert "guessing" in str(error)
     else:
         assert answer.text == "red" and answer.confidence > 0.5
+
+
+def test_the_prompt_holds_the_listed_objects_as_seen_from_the_pose():
+    with chat_server(replying(lambda _: '{"status": "answered", "answer": "Red."}')) as (url, asked):
+        ask(url, ())
+    prompt = asked[0].body["messages"][0]["content"][-1]["text"]
+    assert '"name": "lamp", "where": "on my left", "metres_away": 1.8' in prompt and "piano" not in prompt

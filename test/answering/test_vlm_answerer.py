@@ -10,6 +10,8 @@ from support.backbones import noise, posed_sample, write_tiny_checkpoint
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings, override
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.language.question.labels import Ask
+from camcue_ros.language.question.program import Choice, Program
 from camcue_ros.language.request import Request
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.query import ImaginedView, Query
@@ -37,7 +39,8 @@ class Spy:
 
 
 def ask(vlm, trust=0.9, view=VIEW, options=("Left", " right "), focus=(), first_pass=None):
-    request = Request(Query("at the desk", "Where is the door?", options))
+    program = Program(Ask.WHERE, choices=tuple(map(Choice, options)))
+    request = Request(Query("at the desk", "Where is the door?", options), question=program)
     grounding = Grounding(np.eye(4), 1.0, "given", first_pass=first_pass)
     imagination = Imagination(view, trust, "reprojection", FRAMES)
     answer = VlmAnswerer(Settings(), vlm).answer(

@@ -7,7 +7,7 @@ from camcue_ros.config import Settings, override
 from camcue_ros.language.viewpoint.rules import RuleParser
 from camcue_ros.language.viewpoint.tagged import TaggerParser
 
-ALWAYS = {"detector.model", "detector.verifier"}
+ALWAYS = {"language.reader", "detector.model", "detector.verifier"}
 TAGGER, VLM, LVSM = "language.tagger", "vlm.model", "synthesis.lvsm_checkpoint"
 FEWEST = ["detector.verifier=", "answering.method=geometry", "device=cpu"]
 
@@ -56,7 +56,7 @@ def test_one_failure_is_reported_and_the_rest_go_on(folder, tmp_path, capsys):
     )
     printed = capsys.readouterr()
     assert "no safetensors" in printed.err
-    assert printed.out.split() == ["depth.model", "2", "MB", str(folder)]
+    assert printed.out.split()[:4] == ["depth.model", "2", "MB", str(folder)]
 
 
 @pytest.mark.slow

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from camcue_ros.config import Settings
-from camcue_ros.language.question.embedded_viewpoint import split_viewpoint
 from camcue_ros.language.schema import Relation
 from camcue_ros.language.things import parse_thing
 from camcue_ros.language.viewpoint.parsers import make_parser
@@ -131,35 +130,3 @@ def test_auto_is_the_tagger_and_places_what_people_wrote(shared):
 def test_a_thing_by_itself(phrase, meaning):
     thing = parse_thing(phrase)
     assert (thing and describe_thing(thing)) == meaning
-
-
-@pytest.mark.parametrize(
-    ("question", "viewpoint", "rest"),
-    [
-        ("If I stand at the door, is the bin on my right?", "I stand at the door", "Is the bin on my right?"),
-        ("sitting on the sofa: is the lamp lit?", "sitting on the sofa", "Is the lamp lit?"),
-        (
-            "I'm by the bed, facing the door. What is behind me?",
-            "I'm by the bed, facing the door",
-            "What is behind me?",
-        ),
-        ("if im at the sink whats behind me", "im at the sink", "Whats behind me"),
-        (
-            "By the bed, which is closer, the door or the desk?",
-            "By the bed",
-            "Which is closer, the door or the desk?",
-        ),
-        ("What would I see from the bed?", "from the bed", "What would I see?"),
-        ("Can the clock be seen from the sofa?", "from the sofa", "Can the clock be seen?"),
-        ("From the sofa, can I see the bed?", "From the sofa", "Can I see the bed?"),
-        ("Is the lamp on my left when I sit at the desk?", "I sit at the desk", "Is the lamp on my left?"),
-        ("Is the bin on my left? I'm at the door.", "I'm at the door", "Is the bin on my left?"),
-        ("How far is the bed from the door?", "", "How far is the bed from the door?"),
-        ("Which is closer, the bed or the desk?", "", "Which is closer, the bed or the desk?"),
-        ("Hey robot, is the door open?", "", "Hey robot, is the door open?"),
-        ("On which side is the door?", "", "On which side is the door?"),
-        ("", "", ""),
-    ],
-)
-def test_a_viewpoint_folded_into_the_question(question, viewpoint, rest):
-    assert split_viewpoint(question) == (viewpoint, rest)

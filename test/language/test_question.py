@@ -2,122 +2,99 @@ import random
 from pathlib import Path
 
 import pytest
-from support.questions import brief, read_table
 
-from camcue_ros.language.question.reader import parse_question, turn_in_question
+from camcue_ros.language.question.binding import bound
+from camcue_ros.language.question.decoding import decode, decode_choice
+from camcue_ros.language.question.labels import Ask, Role, Slot
+from camcue_ros.language.question.reader import QuestionReader
+from camcue_ros.language.request import read_request
+from camcue_ros.language.viewpoint.rules import RuleParser
+from camcue_ros.offline.training.grammar import Grammar, labelled
+from camcue_ros.offline.training.reader import main as train
+from camcue_ros.query import Query
 
-TUNING = read_table(Path(__file__).with_name("questions_tuning.txt"))
-HELD_OUT = read_table(Path(__file__).with_name("questions_held_out.txt"))
-
-
-def misread(rows):
-    meanings = [(text, brief(parse_question(text, options)), meaning) for text, options, meaning in rows]
-    return [row for row in meanings if row[1] != row[2]]
-
-
-@pytest.mark.slow
-def test_wordings():
-    assert misread(TUNING) == []
+READER = QuestionReader()
+LINES = Path(__file__).with_name("questions.txt").read_text(encoding="utf-8").splitlines()
+ROWS = [[part.strip() for part in line.split("::")] for line in LINES if not line.startswith("#")]
 
 
-@pytest.mark.slow
-def test_wordings_that_no_rule_was_written_for():
-    assert len(misread(HELD_OUT)) <= 0.2 * len(HELD_OUT)
+def program_of(question, options):
+    program = READER.read(question).program
+    options = [READER.read_option(option) for option in filter(None, options.split("; "))]
+    return str(bound(program, options, None)).replace(", yes | no", "")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "retype",
-    [str.upper, lambda text: f"  {text}\r\n".replace(" ", "  "), lambda text: text.replace("'", "\u2019")],
-)
-def test_typing_does_not_matter(retype):
-    rows = [(retype(text), tuple(map(retype, options)), meaning) for text, options, meaning in TUNING]
-    assert misread(rows) == []
+def request_for(question, viewpoint=""):
+    return read_request(Query(viewpoint, question), RuleParser(), READER)
 
 
-@pytest.mark.parametrize("label", ["{}. ", "({}) ", "{}) ", "{}: "])
-def test_replies_are_the_options_as_given(label):
-    options = [label.format(letter) + text for letter, text in zip("AB", ("A lamp", "A bed"), strict=True)]
-    question = parse_question("Which is nearer?", options)
-    assert list(question.replies) == options
-    assert brief(question) == "rank near: a lamp|a bed"
+def test_nine_in_ten_new_wordings_give_the_labelled_program():
+    misread = [(*row, got) for row in ROWS if (got := program_of(*row[:2])) != row[2]]
+    assert len(misread) <= len(ROWS) / 10, misread
 
 
 @pytest.mark.parametrize(
-    ("text", "degrees"),
+    ("markup", "expected"),
     [
-        ("If I turn around, can I see the door?", 180),
-        ("What is ahead when you turn to your left?", 90),
-        ("After turning 45 degrees to the right, is the bed visible?", -45),
-        ("Should I turn left or right to see the bed?", 0),
-        ("If I look at the bed, is the lamp on my left?", 0),
+        ("S{[cups]n} [on]on [the]the [desk]n [by]near [the]the [door]n", "cup, on(the desk[near(the door)])"),
+        ("S{[cups]n} [behind me]Back and [to the right]Right", "cup, toward(-135)"),
+        ("S{[cups]n} [not]not [within]atmost [3]num [feet]unit", "cup, not within(0..0.9144)"),
+        ("S{[cups]n} [in front of]front [me]me", "cup, toward(0)"),
+        ("S{[cups]n} [on]on it", "cup, on, unread 'on'"),
+        ("S{[cups]n} [that leak]x", "cup, unread 'that leak'"),
     ],
 )
-def test_turns(text, degrees):
-    assert turn_in_question(text) == degrees
+def test_labels_decode_to_a_program_and_what_has_no_place_is_unread(markup, expected):
+    assert str(decode(Ask.COUNT, list(labelled(markup)))) == f"count({expected})"
+
+
+def test_any_labels_decode():
+    rng = random.Random(0)
+    words = ["the", "sofa", "3", "1.5", "m", "red", "left", "half", ",", "²"]
+    for _ in range(2000):
+        tagged = [(rng.choice(words), rng.choice(list(Slot)), rng.choice(list(Role))) for _ in range(8)]
+        program = decode(rng.choice(list(Ask)), tagged)
+        assert str(program).startswith(program.ask.value)
+        assert decode_choice("text", tagged).text == "text"
+
+
+def test_the_templates_decode_whole():
+    grammar = Grammar(seed=1)
+    examples = [each for each in (grammar.draw() for _ in range(1500)) if each.is_tagged]
+    for each in examples:
+        meant = {role for _, _, role in each.words} & {Role.UNREAD, Role.STATE, Role.PRONOUN}
+        if not meant and each.ask not in (Ask.REPLY, Ask.LOOK, Ask.LOOK_WHETHER):
+            assert decode(each.ask, each.words).unread == (), each
+
+
+@pytest.mark.parametrize(
+    ("question", "given", "viewpoint"),
+    [
+        ("If I stand at the door, is the bin on my right?", "", "i stand at the door"),
+        ("sitting on the sofa: is the lamp lit?", "", "sitting on the sofa"),
+        ("What would I see from the bed?", "from where you are", "from the bed"),
+        ("Is the bin on my left? I'm at the door.", "", "i'm at the door"),
+        ("Can somebody frying eggs see the TV?", "", "somebody frying eggs"),
+        ("Take me to the printer", "", "Take me to the printer"),
+        ("How far is the bed from the door?", "", ""),
+        ("Hey robot, is the door open?", "", ""),
+        ("Can she see the lamp from where she is?", "Mum is on the sofa", "Mum is on the sofa"),
+    ],
+)
+def test_a_viewpoint_inside_the_question_is_used(question, given, viewpoint):
+    assert request_for(question, given).query.viewpoint == viewpoint
+
+
+def test_it_is_what_the_viewpoint_looks_at():
+    request = request_for("What colour is it?", "on the bed, facing the wardrobe, with the door behind me")
+    assert str(request.question) == "colour(the wardrobe)"
+
+
+def test_a_question_past_the_limit_is_not_read():
+    assert READER.read("Is the lamp " + "left of the bed " * 100).probability == 0
 
 
 @pytest.mark.slow
-def test_jumbled_words_never_raise_and_replies_are_always_options():
-    generator = random.Random(0)
-    words = [word for text, _, _ in TUNING for word in text.split()]
-    offered = [options for _, options, _ in TUNING]
-    for _ in range(1500):
-        text = generator.choice(TUNING)[0].split()
-        for _ in range(generator.randrange(4)):
-            at = generator.randrange(len(text) + 1)
-            text[at : at + generator.randrange(3)] = generator.sample(words, generator.randrange(3))
-        options = generator.choice(offered)
-        question = parse_question(" ".join(text), options)
-        if options:
-            assert set(getattr(question, "replies", ())) <= set(options)
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "meaning"),
-    [
-        ("Would the kettle make it into the snapshot?", "", "whether kettle: visible"),
-        ("Is the kettle caught on camera?", "", "whether kettle: visible"),
-        ("Could I get a glimpse of the kettle while I iron?", "", "whether kettle: visible"),
-        ("Determine whether a kettle is depicted.", "", "whether a kettle: visible"),
-        ("Does the painting have a signature?", "", "other painting"),
-        ("Does the room have the standing desk?", "", "whether desk: anywhere"),
-        ("How many stools get photographed?", "", "count a stool[visible]"),
-        ("How many stools are there?", "", "count a stool"),
-        ("Of the three stools, how many are on my left?", "", "count a stool[@90]"),
-        ("How many books, old or new, are on the piano?", "", "count a book[on piano]"),
-        ("How many jars of sweets does the shelf carry?", "", "count a sweet jar[on shelf]"),
-        ("Which is the least distant?", "Bed; Bin", "rank near: bed|bin"),
-        ("Which lies beyond the other?", "Bed; Bin", "rank far: bed|bin"),
-        ("Is the crimson mug behind the grey one?", "", "whether crimson mug: behind grey mug"),
-        ("Is the red mug above or below the big one?", "", "where red mug: above big mug|below big mug"),
-        ("Is the bin on the bed's left or its right?", "", "where bin: left of bed|right of bed"),
-        ("Is the bin left or right of centre?", "", "where bin: picture -0.7 any|picture 0.7 any"),
-        ("Is the bin on my left or right as I make the bed?", "", "where bin: @90|@-90"),
-        ("What colour is the coat slung across the stool?", "", "colour coat[stool]"),
-        ("What colour is the mug on the left?", "", "colour leftest mug[@90]"),
-        ("What shade is the locker at the far end?", "", "colour farest locker[@0]"),
-        ("What colour is the other bed?", "", "colour other bed[not near me]"),
-        ("What colour are the handles of the wardrobe?", "", "other wardrobe"),
-    ],
-)  # fmt: skip
-def test_kinds_of_wording(text, options, meaning):
-    assert brief(parse_question(text, tuple(filter(None, options.split("; "))))) == meaning
-
-
-@pytest.mark.parametrize(
-    ("viewpoint", "text", "meaning"),
-    [
-        ("Amara is at the piano", "Is the bin behind Amara?", "whether bin: @180"),
-        ("A tired nurse leans on the desk", "Is the bin behind the nurse?", "whether bin: @180"),
-        ("At the desk, facing the nurse", "Is the bin behind the nurse?", "whether bin: behind nurse"),
-        ("At the desk, facing Amara", "Is Amara on my left?", "whether amara: @90"),
-        ("By the old Yamaha piano", "Is the old Yamaha piano visible?", "whether old yamaha piano: visible"),
-    ],
-)  # fmt: skip
-def test_whoever_the_viewpoint_places_is_the_viewer(viewpoint, text, meaning):
-    assert brief(parse_question(text, (), viewpoint)) == meaning
-
-
-def test_a_long_ramble_is_passed_on():
-    assert parse_question("Is the lamp " + "left of the bed " * 100) is None
+def test_one_command_trains_a_reader(tmp_path):
+    assert train(["--out", str(tmp_path), "--sentences", "48"]) == 0
+    assert QuestionReader(tmp_path).read("Where is the lamp?").probability < 0.5

@@ -8,12 +8,14 @@ from camcue_ros.answering.geometric import GeometricAnswerer
 from camcue_ros.config import Settings
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, invert, transform
+from camcue_ros.language.question.reader import QuestionReader
 from camcue_ros.language.request import read_request
 from camcue_ros.language.viewpoint.rules import RuleParser
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.map import Level, ObjectMap
 from camcue_ros.object_map.objects import Kind, MapObject, Sighting
+from camcue_ros.object_map.support import with_supports
 from camcue_ros.perception.objects.colour import colours_of
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.query import ImaginedView, Query
@@ -60,9 +62,10 @@ def _detection(points, colour):
 
 def staged(*objects):
     numbered = tuple(replace(item, id=number) for number, item in enumerate(objects, start=1))
+    numbered = with_supports(numbered)
     views = [_VIEWS[seen.frame] for item in objects for seen in item.sightings if seen.frame in _VIEWS]
     plan = FloorPlan.blank(np.array([[-8, -8], [8, 8]]), 0.0)
-    return Scene(ObjectMap(numbered, (Level(plan),)), CAMERA, (tuple(views),))
+    return Scene(ObjectMap(numbered, (Level(plan),), frozenset()), CAMERA, (tuple(views),))
 
 
 def ask(scene, question, options=(), *, pose=None, grounding=None, depth=None, seen=True):
@@ -70,7 +73,11 @@ def ask(scene, question, options=(), *, pose=None, grounding=None, depth=None, s
     if grounding is None:
         pose = camera_at((0, 0, 1.2), yaw=0) if pose is None else pose
         grounding = Grounding(pose, 1.0, "given")
-    request = read_request(Query("somewhere", question, tuple(options), pose), RuleParser())
+    request = read_request(
+        Query("" if pose is not None else "somewhere", question, tuple(options), pose),
+        RuleParser(),
+        QuestionReader(),
+    )
     shape = (CAMERA.height, CAMERA.width)
     image = np.zeros((*shape, 3), np.uint8)
     view = ImaginedView(image, CAMERA, grounding.camera_pose, np.full(shape, seen), depth)

@@ -1,85 +1,107 @@
-"""Questions in people's own words, to what they ask."""
+"""The trained reader: a question's words to a program, and how likely that program is."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
 
-from camcue_ros.language.question.amounts import parse_how_far, parse_how_many
-from camcue_ros.language.question.keywords import parse_keywords
-from camcue_ros.language.question.options import Options, plain_options
-from camcue_ros.language.question.places import UnreadableError, need_mention, read_place
-from camcue_ros.language.question.schema import About, Aspect, Question
-from camcue_ros.language.question.viewer import as_viewer
-from camcue_ros.language.question.where import parse_where
-from camcue_ros.language.question.whether import parse_whether
-from camcue_ros.language.question.which import parse_ordering, parse_which
-from camcue_ros.language.question.words import (
-    ASKING,
-    AUXILIARY,
-    first_match,
-    main_clause,
-    plain_words,
-    split_turn,
-)
+import numpy as np
+from scipy.special import softmax
 
-_MAX_WORDS = 60  # anything longer is not one of these questions
-_ATTRIBUTE = (
-    r"(?:colour|material|shape|pattern|style|size|texture|brand|make|subject|design|finish|shade|state"
-    r"|condition|purpose|kind|type|sort)s?"
-)
-# Too small a part of their object for its pixels to tell their colour.
-_FITTINGS = r"(?:handle|knob|leg|foot|feet|base|rim|trim|edge|border|bezel|armrest|strap|lid|logo|label)s?"
-_FITTING = re.compile(rf"^the (?:\w+ )?{_FITTINGS} (?:of|on) |'s {_FITTINGS}$")
-_ATTRIBUTE_FORMS = (
-    rf"(?:what|which) (?:is |are )?(?:the )?(?:\w+ )?{_ATTRIBUTE} of (?P<subject>(?:the|that|this|those) .+)",
-    rf"(?:what|which) (?:\w+ )?{_ATTRIBUTE} (?:is|are|does|do|has) (?P<subject>.+?)(?: made.*| have)?",
-    r"what (?:is|are) (?P<subject>.+?) (?:made|covered|upholstered|used|showing|displaying|like)\b.*",
-    rf"(?:what is |what are )?(?:the )?{_ATTRIBUTE} of (?P<subject>.+)",
-    rf"(?:what is |what are )?(?!{AUXILIARY}|{ASKING})(?P<subject>.+?)(?:'s)? {_ATTRIBUTE}",
-)
+from camcue_ros.errors import CheckpointError
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.language.question import labels
+from camcue_ros.language.question.decoding import Labelled, decode, decode_choice, viewpoint_in
+from camcue_ros.language.question.labels import OPTION_MARK, QUESTION_MARK, Ask, Role, Slot, question_words
+from camcue_ros.language.question.program import Choice, Program
+from camcue_ros.language.words import is_english
+from camcue_ros.models.tagger import Tagger
+
+SHIPPED = Path(__file__).with_name("adapter")
+MAX_WORDS = 80
+_DRAWS = 24  # of the words' labels, to see how often the program comes out the same
+_LETTER = re.compile(r"^\s*\(?[A-Za-z][.):]\s+")  # "B. the sofa"
+_WHOLE = (Ask.UNKNOWABLE, Ask.FOLLOW_UP, Ask.SEVERAL, Ask.FOREIGN)  # their words have no labels
+_ASKS, _SLOTS, _ROLES = list(Ask), list(Slot), list(Role)
 
 
-def parse_question(text: str, options: Sequence[str] = (), viewpoint: str = "") -> Question | None:
-    """None when the question is not about the room's geometry, nor about one named object."""
-    words, offered = split_turn(plain_words(as_viewer(text, viewpoint)))[1], plain_options(options)
-    if len(words.split()) > _MAX_WORDS or (options and not offered):
-        return None
-    for parse in (
-        parse_how_many,
-        parse_how_far,
-        _parse_attribute,
-        parse_ordering,
-        parse_where,
-        parse_which,
-        parse_whether,
-        parse_keywords,
-    ):
-        with suppress(UnreadableError):
-            question = parse(words, offered)
-            if question is not None and _offers_a_choice(question, options):
-                return question
-    return None
+@dataclass(frozen=True)
+class Reading:
+    program: Program
+    probability: float
+    viewpoint: str = ""  # one that the question itself gives
+    words: tuple[str, ...] = ()
 
 
-def turn_in_question(text: str) -> float:
-    """The degrees to the left by which "if I turn around" turns the viewpoint."""
-    return split_turn(plain_words(text))[0]
+class QuestionReader:
+    """Nothing is loaded before the first text."""
+
+    def __init__(self, folder: Path = SHIPPED) -> None:
+        self._folder = folder
+
+    def warm_up(self) -> None:
+        self.read("Is the lamp on my left?")
+
+    def read(self, question: str) -> Reading:
+        words = _words(question)
+        if not 0 < len(words) <= MAX_WORDS:
+            return Reading(Program(Ask.LOOK, unread=words[MAX_WORDS:]), 0.0, words=words)
+        asks, slots, roles = _chances(self._folder, QUESTION_MARK, words)
+        ask = _ASKS[int(asks.argmax())]
+        if ask is Ask.FOREIGN and all(map(is_english, words)):
+            return Reading(Program(Ask.LOOK), 0.0, words=words)
+        if ask in _WHOLE:
+            return Reading(Program(ask), float(asks.max()), words=words)
+        best = _labelled(words, slots, roles)
+        program = decode(ask, best)
+        # Many slips of a label change nothing, so it is the program's probability that counts.
+        noise = np.random.default_rng(0).gumbel
+        draws = Counter(
+            _labelled(words, *(np.log(each + 1e-12) + noise(size=each.shape) for each in (slots, roles)))
+            for _ in range(_DRAWS)
+        )
+        same = sum(count for drawn, count in draws.items() if _gist(decode(ask, drawn)) == _gist(program))
+        return Reading(program, float(asks.max()) * same / _DRAWS, viewpoint_in(best), words)
+
+    def read_option(self, option: str) -> Choice:
+        words = _words(_LETTER.sub("", option))[:MAX_WORDS]
+        if not words:
+            return Choice(option)
+        return decode_choice(option, _labelled(words, *_chances(self._folder, OPTION_MARK, words)[1:]))
+
+    def is_foreign(self, text: str) -> bool:
+        words = _words(text)[:MAX_WORDS]
+        if all(map(is_english, words)):
+            return False
+        return _ASKS[int(_chances(self._folder, QUESTION_MARK, words)[0].argmax())] is Ask.FOREIGN
 
 
-def _offers_a_choice(question: Question, options: Sequence[str]) -> bool:
-    replies = getattr(question, "replies", None)
-    return not options or replies is None or len(replies) >= min(2, len(set(options)))
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(" ".join(question_words(text)).removesuffix(" .").split())
 
 
-def _parse_attribute(words: str, options: Options) -> Question | None:
-    clause = main_clause(words)
-    kind = re.fullmatch(r"(?:what|which) (?:kind|type|sort)s? of (.+?) (?:is|are) (.+)", clause)
-    if kind and not re.match(r"furniture|object|thing|item|appliance|room", kind[1]):
-        return About(need_mention(f"the {kind[1]} {kind[2]}" if read_place(kind[2]) else kind[2]))
-    placed = re.fullmatch(r"what colour (?!of\b)([\w ]+?) (?:is|are) (.+)", clause)
-    if placed and read_place(placed[2]):
-        return About(need_mention(f"the {placed[1]} {placed[2]}"), Aspect.COLOUR)
-    if parts := first_match(_ATTRIBUTE_FORMS, clause):
-        by_pixels = "colour" in clause and not _FITTING.search(parts["subject"])
-        return About(need_mention(parts["subject"]), Aspect.COLOUR if by_pixels else Aspect.OTHER)
-    return None
+def _gist(program: Program) -> str:
+    return str(program).replace("the ", "").replace("!", "")
+
+
+def _labelled(words: tuple[str, ...], slots: Array, roles: Array) -> Labelled:
+    best = zip(words, slots.argmax(1), roles.argmax(1), strict=True)
+    return tuple((word, _SLOTS[slot], _ROLES[role]) for word, slot, role in best)
+
+
+@lru_cache(4096)
+def _chances(folder: Path, mark: str, words: tuple[str, ...]) -> tuple[Array, Array, Array]:
+    """Of each Ask; and of each word's Slot and Role, as (words, labels)."""
+    scores = _network(folder).score([mark, *words], [0] * (len(words) + 1))
+    asks = scores[0, labels.ASKS].copy()
+    asks[_ASKS.index(Ask.REPLY)] = -np.inf
+    return softmax(asks), softmax(scores[1:, labels.SLOTS], 1), softmax(scores[1:, labels.ROLES], 1)
+
+
+@cache
+def _network(folder: Path) -> Tagger:
+    network = Tagger.load(folder)
+    if network.config.labels != labels.LABELS:
+        raise CheckpointError(f"The reader in {folder} has other labels than this release's. Train it again.")
+    return network

@@ -1,0 +1,125 @@
+"""From the reader's labels to a program."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from camcue_ros.language.question.labels import Ask, Role, Slot
+from camcue_ros.language.question.phrases import Phrases, Token
+from camcue_ros.language.question.program import Choice, Filter, Mention, Program, Relation, Span, parts_of
+from camcue_ros.language.vocabulary import FUNCTION_WORDS
+
+Labelled = Sequence[tuple[str, Slot, Role]]
+
+_VERDICTS = (Role.ABSENT, Role.UNSURE, Role.YES, Role.NO, Role.BOTH, Role.NEITHER)
+_HARMLESS = (Role.THE, Role.AND, Role.OR, Role.USE, Role.ANYWHERE, Role.EVEN, Role.ODD, Role.OTHER)
+_COMPLETE_ALONE = (Relation.SAME_COLOUR, Relation.SAME_SIZE)
+_TAKE_OTHERS = frozenset(list(Relation)[list(Relation).index(Relation.BESIDE) : -3]) - {*_COMPLETE_ALONE}
+_TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
+
+
+def decode(ask: Ask, words: Labelled) -> Program:
+    slots = {slot: Phrases(_tokens(words, slot)) for slot in (Slot.SUBJECT, Slot.PREDICATE, Slot.TURN)}
+    (subjects, of_subject), (strays, asked), (_, turn) = (phrases.all() for phrases in slots.values())
+    others = [token for phrases in slots.values() for token in phrases.others]
+    roles = {token.role for token in others}
+    if not subjects:  # a noun by itself is what the question is about, wherever it was put
+        subjects, strays = strays, []
+    purpose = " ".join(word for token in others if token.role is Role.USE for word in token.words)
+    if purpose or of_subject.filters or of_subject.order:
+        first, *rest = subjects or [Mention()]
+        filters, order = (*first.filters, *of_subject.filters), first.order or of_subject.order
+        subjects = [
+            replace(first, filters=filters, order=order, purpose="" if first.thing else purpose),
+            *rest,
+        ]
+    if Role.NOT in roles and ask is Ask.WHETHER and subjects:  # "are there no chairs"
+        subjects[0] = replace(subjects[0], number=Span(0, 0))
+        others = [token for token in others if token.role is not Role.NOT]
+
+    unread = [word for token in others if token.role not in _HARMLESS for word in token.words]
+    unread += [mention.thing.noun for mention in strays if mention.thing]
+    program = Program(
+        ask,
+        tuple(subjects),
+        tuple(asked.filters),
+        _choices(words),
+        asked.order,
+        asked.origin,
+        Span(2, 2) if roles & {Role.EVEN, Role.ODD} else asked.number,
+        odd=Role.ODD in roles,
+        either=Role.OR in roles and len(subjects) > 1,
+        anywhere=Role.ANYWHERE in roles,
+        turn_degrees=next((each.degrees or 0.0 for each in turn.filters), 0.0),
+    )
+    if ask is Ask.DISTANCE and len(subjects) == 2 and not asked.origin:
+        program = replace(program, subjects=(subjects[0],), origin=subjects[1])
+    loose = (part for part in parts_of(replace(program, choices=())) if isinstance(part, Filter))
+    unread += [part.relation.value for part in loose if lacks_other(part)]
+    return replace(program, unread=tuple(unread))
+
+
+def decode_choice(text: str, words: Labelled) -> Choice:
+    phrases = Phrases(_tokens([(word, Slot.CHOICES, role) for word, _, role in words], Slot.CHOICES))
+    mentions, free = phrases.all()
+    roles = {token.role for token in phrases.others}
+    lengths = [each.span for each in free.filters if each.relation is Relation.WITHIN]
+    return Choice(
+        text,
+        tuple(mentions),
+        tuple(each for each in free.filters if each.relation is not Relation.WITHIN),
+        next(iter(lengths), free.number or next((each.number for each in mentions), None)),
+        free.order,
+        next((verdict for verdict in _VERDICTS if verdict in roles), None),
+    )
+
+
+def viewpoint_in(words: Labelled) -> str:
+    said = [word for word, _, role in words if role is Role.VIEWPOINT]
+    names_something = any(word.isalpha() and word not in FUNCTION_WORDS for word in said) or "you" in said
+    return " ".join(said).strip(" .,") if names_something else ""
+
+
+def lacks_other(each: Filter) -> bool:
+    return each.relation in _TAKE_OTHERS and not each.others
+
+
+def _choices(words: Labelled) -> tuple[Choice, ...]:
+    offered = [
+        each for each in words if each[1] is Slot.CHOICES and each[2] not in (Role.NONE, Role.VIEWPOINT)
+    ]
+    groups = [list(group) for is_or, group in groupby(offered, lambda each: each[2] is Role.OR) if not is_or]
+    if len(groups) < 2:
+        return ()
+    short = [_wording(_up_to_noun(group)) for group in groups]
+    texts = short if len(set(short)) == len(short) else map(_wording, groups)
+    return tuple(map(decode_choice, texts, groups))
+
+
+def _up_to_noun(words: Labelled) -> Labelled:
+    """ "The lamp" will do for "the lamp on my left", and "left" for "left of the sofa"."""
+    roles = [role for _, _, role in words]
+    if roles[0] in (Role.LEFT, Role.RIGHT):
+        return [(roles[0].value, Slot.CHOICES, roles[0])]
+    ends = (at for at in range(1, len(roles)) if roles[at - 1] is Role.NOUN and roles[at] is not Role.NOUN)
+    return words[: next(ends, len(roles))]
+
+
+def _wording(words: Labelled) -> str:
+    return " ".join(_TO_THE_ASKER.get(word, word) for word, _, _ in words).capitalize()
+
+
+def _tokens(words: Labelled, slot: Slot) -> list[Token]:
+    """An untagged word parts two nouns, and nothing else."""
+    tokens: list[Token] = []
+    is_parted = False
+    for word, its_slot, role in words:
+        if role in (Role.NONE, Role.VIEWPOINT) or its_slot is not slot:
+            is_parted = True
+            continue
+        if tokens and tokens[-1].role is role and not (is_parted and role is Role.NOUN):
+            tokens[-1] = Token(role, (*tokens[-1].words, word))
+        else:
+            tokens.append(Token(role, (word,)))
+        is_parted = False
+    return tokens
