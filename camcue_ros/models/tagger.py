@@ -35,6 +35,7 @@ class TaggerConfig:
     layers: int = 6  # of the encoder, from the first
     rank: int = 32
     head_width: int = 160
+    plain_layers: int = 0  # the first ones get no adapters, so training need not go back through them
 
 
 class _Adapted(nn.Module):
@@ -68,7 +69,7 @@ class Tagger(nn.Module):
             )
         del self.encoder.encoder.layer[config.layers :]
         self.encoder.requires_grad_(False)
-        for parent in list(self.encoder.encoder.modules()):
+        for parent in list(self.encoder.encoder.layer[config.plain_layers :].modules()):
             for name, child in parent.named_children():
                 if isinstance(child, nn.Linear):
                     setattr(parent, name, _Adapted(child, config.rank))

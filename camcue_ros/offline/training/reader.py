@@ -32,17 +32,14 @@ class Recipe:
     warm_up: float = 0.03  # of the steps
     weight_decay: float = 0.05
     ask_weight: float = 0.5
-    rank: int = 16
-    head_width: int = 128
+    saved_every: int = 250  # steps
+    network: TaggerConfig = TaggerConfig(LABELS, rank=24, head_width=128, plain_layers=3)
 
 
-def train(grammar: Grammar, recipe: Recipe, start: Tagger | None = None, bfloat16: bool = False) -> Tagger:
-    tagger = (start or Tagger(TaggerConfig(LABELS, rank=recipe.rank, head_width=recipe.head_width))).train()
+def train(grammar: Grammar, recipe: Recipe, out: Path, start: Tagger | None = None) -> None:
+    """Writes the reader to `out` as it goes, so that a run that is cut short can be taken up again."""
+    tagger = (start or Tagger(recipe.network)).train()
     tagger.encoder.eval()  # its dropout is slow on a CPU, and no sentence comes twice
-    if bfloat16:  # else each step would convert the frozen weights again
-        for layer in tagger.encoder.encoder.modules():
-            if isinstance(layer, torch.nn.Linear) and not layer.weight.requires_grad:
-                layer.bfloat16()
     parameters = list(tagger.trained_parameters().values())
     steps = max(1, recipe.sentences // recipe.batch_size)
     optimiser = torch.optim.AdamW(
@@ -52,10 +49,9 @@ def train(grammar: Grammar, recipe: Recipe, start: Tagger | None = None, bfloat1
         optimiser, lambda step: min((step + 1) / (recipe.warm_up * steps), 1 - step / steps)
     )
     bar = tqdm(range(steps), "Training", mininterval=5)
-    for _, batch in zip(bar, _batches(grammar, recipe), strict=False):
+    for step, batch in zip(bar, _batches(grammar, recipe), strict=False):
         texts = [[word for word, _, _ in example.words] for example in batch]
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-            logits = tagger(texts, torch.zeros(len(batch), max(map(len, texts)), dtype=torch.long))
+        logits = tagger(texts, torch.zeros(len(batch), max(map(len, texts)), dtype=torch.long))
         loss = _loss(logits, batch, recipe)
         optimiser.zero_grad()
         loss.backward()
@@ -63,7 +59,8 @@ def train(grammar: Grammar, recipe: Recipe, start: Tagger | None = None, bfloat1
         optimiser.step()
         schedule.step()
         bar.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
-    return tagger.float().eval()
+        if (steps - 1 - step) % recipe.saved_every == 0:
+            tagger.save(out)
 
 
 def _batches(grammar: Grammar, recipe: Recipe) -> Iterator[list[Example]]:
@@ -105,18 +102,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--sentences", type=int, default=Recipe.sentences)
     parser.add_argument("--learning-rate", type=float, default=Recipe.learning_rate)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--bfloat16", action="store_true", help="quicker on a CPU that has it, slower elsewhere"
-    )
     args = parser.parse_args(argv)
     torch.manual_seed(args.seed)
     try:
         args.out.mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
         grammar = Grammar((TEMPLATES, *args.templates), args.seed)
         start = Tagger.load(args.start) if args.start else None
-        train(grammar, Recipe(args.sentences, learning_rate=args.learning_rate), start, args.bfloat16).save(
-            args.out
-        )
+        train(grammar, Recipe(args.sentences, learning_rate=args.learning_rate), args.out, start)
     except (CamCueError, OSError, ValueError) as error:
         print(error, file=sys.stderr)
         return 1
