@@ -67,7 +67,7 @@ class Methods:
     @cached_property
     def grounder(self) -> Grounder:
         settings, method = self._settings, self._settings.grounding.method
-        search = LandmarkGrounder(settings, self._geometry)
+        search = LandmarkGrounder(settings, choose_device(settings.device))
         if method == "learned" and not self._has_frames:
             raise SettingError(
                 "grounding.method is learned, which needs frames, and a map has none. Use auto."

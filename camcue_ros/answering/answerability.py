@@ -155,4 +155,4 @@ def _is_on_map(mention: Mention, object_map: ObjectMap) -> bool:
 
 
 def _name(mention: Mention) -> str:
-    return (mention.thing or mention.serving[0][0]).noun
+    return mention.thing.noun if mention.thing else f"thing for {mention.purpose!r}"

@@ -30,6 +30,7 @@ class Calibration:
         }
     )
     otherwise: float = 0.85
+    by_reading: tuple[tuple[float, float], ...] = ((0.4, 0.9), (0.8, 1.0))  # its probability, and a factor
     missed: float = 0.15  # the chance that the detector missed what the answer says is not there
     fitting: float = 0.5  # an object that fits its phrase less than this may not be the one meant
 
@@ -41,6 +42,7 @@ def calibrated(
     program: Program, support: float, used: tuple[MapObject, ...], referents: Referents, situation: Situation
 ) -> float:
     reliability = CALIBRATION.by_ask.get(program.ask, CALIBRATION.otherwise)
+    reliability *= np.interp(situation.request.probability, *CALIBRATION.by_reading)
     reliability *= np.interp(referents.worst_fit, (0, CALIBRATION.fitting), (0.4, 1))
     if used and program.ask is not Ask.LIST:
         reliability *= np.mean([item.confidence for item in used])

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from camcue_ros.answering import relations, wording
 from camcue_ros.answering.referents import EVERYWHERE, FLOORS, REFERENCE, Referents
@@ -15,6 +16,7 @@ from camcue_ros.language.question.labels import Ask
 from camcue_ros.language.question.program import Filter, Mention, Order, Program, Relation
 from camcue_ros.object_map.kinds import classes_of, head_of
 from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
 
 
@@ -49,6 +51,7 @@ class Tolerances:
 
 
 PROMINENCE, TOLERANCES = Prominence(), Tolerances()
+_BEDS = {"twin": 1.1, "double": 1.45, "queen": 1.65, "king": 2.05}  # metres wide, with the frame
 _ROOMS = (
     "kitchen",
     "bathroom",
@@ -102,6 +105,16 @@ def what(program: Program, referents: Referents) -> Reply | None:
     best = max(
         zip(found.items, votes, strict=True), key=lambda pair: pair[1] * (wording.name_of(pair[0]) == name)
     )
+    if (
+        support
+        and subject.thing
+        and name_fit(best[0].name, subject.thing.noun) == FIT.same
+        and not best[0].own_names
+    ):
+        # "Which desk is larger?" is not answered by "a desk".
+        eighth = round(float(np.median(found.looks.direction[:, found.items.index(best[0])])) / (np.pi / 4))
+        is_placed = program.ask is Ask.WHICH and referents.has_viewer
+        return Reply(f"the one {wording.PLACES[eighth]}", best[1], (best[0],)) if is_placed else None
     return Reply(name, support, (best[0],)) if support else None
 
 
@@ -255,6 +268,9 @@ def lengths(program: Program, referents: Referents) -> Array:
 def length(program: Program, referents: Referents) -> Reply:
     if program.ask is Ask.SIZE and program.order is None:
         (item, chance), *_ = referents.chances(subject_of(program)).items()
+        if item.name == "bed":
+            chances = softmax(-(((item.size[1] - np.array(list(_BEDS.values()))) / TOLERANCES.metres) ** 2))
+            return Reply(f"{list(_BEDS)[chances.argmax()]} size", chance * chances.max())
         long, wide, high = map(wording.metres, item.size)
         return Reply(f"about {long} by {wide}, and {high} high", chance)
     metres = lengths(program, referents)

@@ -8,7 +8,7 @@ from camcue_ros.answering import descriptions, votes, wording
 from camcue_ros.answering.appearance import crops_of, judge_colour
 from camcue_ros.answering.confidence import calibrated
 from camcue_ros.answering.descriptions import Reply
-from camcue_ros.answering.referents import FLOORS, Referents, UnknownColourError
+from camcue_ros.answering.referents import FLOORS, Referents, UndecidedError
 from camcue_ros.answering.samples import PoseSamples
 from camcue_ros.config import Settings
 from camcue_ros.language.question.labels import Ask
@@ -83,7 +83,7 @@ class GeometricAnswerer:
         )
         try:
             reply, details = (None, {}) if program.unread else _run(operation, program, referents)
-        except UnknownColourError:
+        except UndecidedError:
             reply = None
         has_model = bool(situation.scene.views) and not self._is_alone
         if reply is None or (has_model and reply.support < operation.model_is_better_below):

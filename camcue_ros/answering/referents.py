@@ -45,8 +45,8 @@ class Reference:
 REFERENCE = Reference()
 
 
-class UnknownColourError(LookupError):
-    """The answer rests on a colour that the map does not hold."""
+class UndecidedError(LookupError):
+    """The answer rests on something that the map does not hold, such as a colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +81,7 @@ class Referents:
         self._viewer = Viewer(
             samples, request.viewer.body or ADULT, request.is_person, situation.scene.object_map.floor_plan
         )
+        self.has_viewer = request.has_viewpoint
         self._resolver = Resolver(self.map)
         self._candidates: dict[tuple[Thing | None, str], Candidates] = {}
         self._meant: dict[tuple[Mention, int], Looks] = {}
@@ -153,6 +154,8 @@ class Referents:
             return np.minimum(on_floor, self.margin(looks, each.others[0].filters))
         if nouns and nouns[0] in EVERYWHERE:
             return np.minimum(1.0, self.margin(looks, each.others[0].filters))
+        if not each.others and each.relation in (Relation.SAME_COLOUR, Relation.SAME_SIZE):
+            raise UndecidedError
         if not all(map(self.exists, each.others)):
             return np.full(looks.index.shape, -1.0)
         if len(each.others) == 1 and each.others[0] != VIEWER and _is_any(each, any_other):
@@ -176,7 +179,7 @@ class Referents:
         margin = relations.MARGINS[case.filter.relation](case)
         if np.isnan(margin).any():
             if np.isnan(margin).all():
-                raise UnknownColourError
+                raise UndecidedError
             margin = np.nan_to_num(margin, nan=-1.0)
         if case.filter.relation not in (Relation.SAME_COLOUR, Relation.SAME_SIZE):
             for other in case.others:  # nothing is beside itself

@@ -153,10 +153,11 @@ def _in(case: Case) -> Array:
 
 
 def _stacked(upper: Looks, lower: Looks) -> Array:
-    rise = (upper.underside - lower.underside + upper.size[..., 2] / 2 - lower.size[..., 2] / 2).clip(max=1)
-    return np.minimum(
-        rise / MEANINGS.hovering - 0.25, 1 - floor_gap(upper, lower).clip(min=0) / MEANINGS.aside
-    )
+    """One middle is higher than the other's top, which a neighbour of about the same height is not."""
+    rise = upper.underside + upper.size[..., 2] / 2 - lower.underside - lower.size[..., 2]
+    clear = upper.underside - lower.underside - lower.size[..., 2] / 2
+    over = (np.minimum(rise, clear) / MEANINGS.hovering + 0.25).clip(max=1)
+    return np.minimum(over, 1 - floor_gap(upper, lower).clip(min=0) / MEANINGS.aside)
 
 
 def _below(case: Case) -> Array:

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from camcue_ros.answering import relations
-from camcue_ros.answering.referents import Referents
+from camcue_ros.answering.referents import EVERYWHERE, Referents, UndecidedError
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.question.labels import Role
 from camcue_ros.language.question.program import VIEWER, Choice, Filter, Mention, Program, Relation, Span
+from camcue_ros.object_map.kinds import contents_of
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ def whether(program: Program, referents: Referents) -> Ballot:
     if len(subjects) == 2 and any(each.relation in _ALIKE and not each.others for each in filters):
         subjects, filters = subjects[:1], tuple(replace(each, others=subjects[1:]) for each in filters)
     each = [holds(subject, filters, referents) for subject in subjects or [Mention()]]
-    return _yes_or_no(program, np.max(each, 0) if program.either else np.min(each, 0), referents)
+    margin = np.max(each, 0) if program.either else np.min(each, 0)
+    if (margin < 0).all() and not program.subject.definite and _is_inside(program):
+        raise UndecidedError
+    return _yes_or_no(program, margin, referents)
 
 
 def walk(program: Program, referents: Referents) -> Ballot:
@@ -101,7 +105,14 @@ def walk(program: Program, referents: Referents) -> Ballot:
     yaws = samples.yaws + np.radians(next((each.degrees or 0.0 for each in program.filters), 0.0))
     reach = samples.vague(VOTING.step) * np.linspace(0.4, 1, 6)
     places = samples.eyes[:, None, :2] + reach[..., None] * np.stack([np.cos(yaws), np.sin(yaws)], -1)
-    return _yes_or_no(program, plan.free[plan.cells(places)].all(1) - 0.5, referents)
+    return _yes_or_no(program, np.where(plan.free[plan.cells(places)].all(1), 0.5, -0.5), referents)
+
+
+def _is_inside(program: Program) -> bool:
+    """What is in a piece of furniture may be out of sight, or a part of it, so finding none shows nothing."""
+    inside = [each for each in (*program.filters, *program.subject.filters) if each.relation is Relation.IN]
+    nouns = [other.thing.noun for each in inside for other in each.others if other.thing]
+    return any(contents_of(noun) is None and noun not in EVERYWHERE for noun in nouns)
 
 
 def counts(program: Program, referents: Referents) -> Array:
@@ -109,6 +120,8 @@ def counts(program: Program, referents: Referents) -> Array:
     count = sum(
         referents.members(subject, program.filters).sum(1) for subject in program.subjects or [Mention()]
     )
+    if not np.any(count) and _is_inside(program):
+        raise UndecidedError
     referents.plausibility *= np.where(count, 1, VOTING.none_there)
     return np.asarray(count)
 

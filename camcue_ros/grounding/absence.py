@@ -1,68 +1,78 @@
 """When to refuse a viewpoint because something in it was never seen."""
 
+from dataclasses import dataclass
+
 from camcue_ros.errors import NotFoundError
-from camcue_ros.grounding import heading
-from camcue_ros.language.schema import ROBOT, ROOM, WALL, Description, Relation, Thing
-from camcue_ros.language.vocabulary import NOUNS
+from camcue_ros.grounding.habits import HEADINGS
+from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Description, Relation, Thing
+from camcue_ros.language.vocabulary import HELD, NOUNS
 from camcue_ros.object_map.kinds import classes_of, contents_of, head_of
 from camcue_ros.object_map.map import ObjectMap
 
-_PRESENT = 0.4
-_PLAINLY_ABSENT = 0.1
-_MIN_SUPPORT = 2  # with this many other things found, the pose can do without one
+
+@dataclass(frozen=True)
+class Presence:
+    seen: float = 0.4  # the confidence from which a detected thing is there
+    listed: float = 0.2  # the same in a list of boxes, where it falls only with the fit of a name
+    plainly_absent: float = 0.1
+    support: int = 2  # with this many other things found, the pose can do without one
 
 
-def named_things(description: Description) -> list[Thing]:
-    """One for each noun, in the order spoken."""
-    things = (
-        thing for constraint in description.constraints for thing in (constraint.thing, constraint.other)
-    )
-    return list({thing.noun: thing for thing in things if thing}.values())
+PRESENCE = Presence()
 
 
 def check_presence(description: Description, object_map: ObjectMap) -> list[Thing]:
     """The things that were not found, if the pose can do without them. Raises NotFoundError if it cannot."""
-    things = named_things(description)
-    missing = [thing for thing in things if object_map.presence(thing.noun) < _PRESENT]
-    found = [thing for thing in things if thing not in missing and _is_particular(thing)]
-    essential = {c.thing.noun for c in description.constraints if c.relation is not Relation.IN_VIEW}
-    flanks = {c.other.noun for c in description.constraints if c.other and c.relation is Relation.BETWEEN}
-    essential |= flanks
-    # A word that is not known as an object may be none, as in "watching the news".
-    places = {c.thing.noun for c in description.constraints if c.relation not in heading.RELATIONS}
-    places |= flanks
-    essential = {noun for noun in essential if noun in places or _is_known_object(noun)}
-    # Nor need one that is only handled, as in "rinsing a colander at the sink".
-    placing = [c for c in description.constraints if c.relation not in heading.RELATIONS]
-    if any(c.thing in found for c in placing):
-        essential -= {
-            c.thing.noun for c in placing if c.relation is Relation.AT and not _is_known_object(c.thing.noun)
-        }
+    said = [constraint for constraint in description.constraints if constraint.count != 0]
+    things = list(
+        {thing.noun: thing for each in said for thing in (each.thing, each.other) if thing}.values()
+    )
+    least = PRESENCE.listed if object_map.searched is None else PRESENCE.seen
+    missing = [thing for thing in things if object_map.presence(thing.noun) < least]
+    found = {thing.noun for thing in things if thing not in missing and _is_particular(thing)}
+    essential = {thing.noun for each in said if _is_essential(each, said, found) for thing in _rests_on(each)}
     objects = [thing for thing in missing if thing.noun in essential and _is_object(thing.noun)]
-    if len(missing) == len(things):
+    if len(missing) == len(things) or (objects and len(found) < PRESENCE.support):
         raise _never_seen(objects or missing)
-    if objects and len(found) < _MIN_SUPPORT:
-        raise _never_seen(objects)
-    absent = [thing for thing in objects if object_map.presence(thing.noun) < _PLAINLY_ABSENT]
-    if needed := _irreplaceable(absent, description):
-        raise _never_seen(needed)
+    absent = {
+        thing.noun: thing for thing in objects if object_map.presence(thing.noun) < PRESENCE.plainly_absent
+    }
+    # Headings alone do not stand in for an absent place.
+    placing = [
+        each
+        for each in said
+        if each.relation not in HEADINGS or each.metres or each.relation is Relation.BEARING
+    ]
+    lacking = [[absent[thing.noun] for thing in _rests_on(each) if thing.noun in absent] for each in placing]
+    needed = [
+        thing
+        for each, things in zip(placing, lacking, strict=True)
+        for thing in things
+        if each.relation is Relation.BETWEEN or _is_known_object(thing.noun)
+    ]
+    if needed and all(lacking):
+        raise _never_seen(list(dict.fromkeys(needed)))
     return missing
 
 
-def _irreplaceable(absent: list[Thing], description: Description) -> list[Thing]:
-    """The absent objects that place the camera, if nothing else does."""
-    places = [c for c in description.constraints if c.relation not in heading.RELATIONS or c.metres]
-    places += [c for c in description.constraints if c.relation is Relation.BEARING]
-    by_noun = {thing.noun: thing for thing in absent}
-    needed = []
-    for constraint in places:
-        between = constraint.relation is Relation.BETWEEN
-        nouns = [thing.noun for thing in (constraint.thing, constraint.other if between else None) if thing]
-        lacking = [by_noun[noun] for noun in nouns if noun in by_noun]
-        if not lacking:
-            return []
-        needed += [thing for thing in lacking if between or _is_known_object(thing.noun)]
-    return list(dict.fromkeys(needed))
+def _rests_on(constraint: Constraint) -> list[Thing]:
+    is_between = constraint.relation is Relation.BETWEEN and constraint.other
+    return [constraint.thing, *([constraint.other] if is_between and constraint.other else [])]
+
+
+def _is_essential(constraint: Constraint, said: list[Constraint], found: set[str]) -> bool:
+    noun, relation = constraint.thing.noun, constraint.relation
+    anchors = {each.relation for each in said if each.thing.noun in found} - {
+        Relation.IN_VIEW,
+        Relation.BEARING,
+    }
+    if relation is Relation.IN_VIEW:
+        return False
+    if relation in HEADINGS:  # a word that is not known as an object may be none, as in "watching the sunset"
+        return _is_known_object(noun) and not (relation is Relation.BEARING and anchors)
+    # Nor is a thing that is only handled, as in "rinsing a colander at the sink", or guessed from a verb.
+    is_minor = relation is Relation.AT and (not _is_known_object(noun) or noun in HELD)
+    return not (is_minor and anchors - {*HEADINGS}) and not (constraint.implied and anchors)
 
 
 def _is_particular(thing: Thing) -> bool:

@@ -1,108 +1,166 @@
-"""How well each pose's heading fits a relation to one landmark."""
+"""How well each heading fits a relation to each box: (boxes, places, headings), up to a constant.
 
-from functools import partial
+Either of the last two may be 1, where it makes no difference.
+"""
 
-import numpy as np
-from scipy.special import expit
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from camcue_ros.geometry.arrays import Array
-from camcue_ros.geometry.device import Device, Values
-from camcue_ros.grounding.grid import HEADINGS, PoseGrid
-from camcue_ros.grounding.place import bell, stated_gap
-from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Relation
-from camcue_ros.object_map.objects import MapObject
+import torch
+from torch import Tensor
 
-RELATIONS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG, Relation.BEARING, Relation.IN_VIEW)
-_UNIT = np.stack([np.cos(HEADINGS), np.sin(HEADINGS)])
-
-
-def _around(device: Device, yaws: float | Array, width: float | Array) -> Values:
-    """(n, headings): near each of the n yaws. Narrow ones peak higher, so no place gains by being vague."""
-    yaws, widths = np.atleast_1d(yaws).astype(np.float32), device.put(np.atleast_1d(width)[:, None])
-    cosines = device.put(np.stack([np.cos(yaws), np.sin(yaws)], 1)) @ device.put(_UNIT)
-    return device.xp.exp((cosines - 1) / widths**2) / widths
+from camcue_ros.grounding.grid import SAMPLING
+from camcue_ros.grounding.place import Cue
+from camcue_ros.grounding.sightlines import Sightlines, length, to_left, unit
+from camcue_ros.language.schema import ROBOT, ROOM, WALL, Relation
+from camcue_ros.object_map.names import is_seat
 
 
-def fit(grid: PoseGrid, constraint: Constraint, landmark: MapObject, half_fov: float, turn: float) -> Values:
-    """(n, headings) likelihoods, up to a constant. `turn` is added to where the camera is aimed."""
-    places, around, relation = grid.places, partial(_around, grid.device), constraint.relation
-    gap = landmark.distance(places)
-    offset = landmark.centre[:2] - places
-    if landmark.name == WALL:
-        offset = 0.3 * offset + 0.7 * (landmark.nearest(places) - places)
-    bearing = _yaw(offset)
-    # How wide it looks: any part of a near thing will do.
-    across = np.stack([-np.sin(bearing), np.cos(bearing)], 1)
-    half_width = np.abs(across @ landmark.axes.T) @ landmark.size[:2] / 2
-    extent = np.arctan2(half_width, np.linalg.norm(offset, axis=1) + 1e-6).clip(max=0.9)
+@dataclass(frozen=True)
+class Aiming:
+    """Angles are in radians. A width is twice the standard deviation."""
 
-    if relation is Relation.ALONG:
-        headings = sum(around(landmark.yaw + flip + turn, 0.22) for flip in (0, np.pi))
-        headings, usual = headings * (0.3 + around(bearing, 1.0)), bell(gap, 1.0)
-    elif relation is Relation.SQUARE_ON:
-        sides = sum(around(landmark.yaw + side * np.pi / 2 + turn, 0.13) for side in range(4))
-        headings, usual = sides * around(bearing + turn, 0.3 + 0.5 * extent), _viewing(gap)
-    elif relation is Relation.BEARING:
-        degrees = constraint.degrees or 0.0
-        behind = abs(degrees) > 150
-        headings = around(bearing - np.radians(degrees) + turn * behind, 0.38 + 0.3 * extent)
-        usual = 0.12 + bell(gap, 1.0)  # people place themselves by what is close
-    elif relation is Relation.IN_VIEW:
-        aside = np.arctan((constraint.across or 0.0) * np.tan(half_fov))
-        width = 0.65 * half_fov if constraint.across is None else 0.2
-        headings, usual = around(bearing + aside, width + 0.4 * extent), _viewing(gap)
-    else:
-        headings, usual = around(bearing + turn, 0.17 + 0.3 * extent), _viewing(gap)
+    extent_share: float = 0.6  # of the angle that a thing subtends: any part of a near thing will do
+    sway: float = 0.15  # metres by which a place or a box may be off
+    wall_width: float = 0.6  # about a wall's nearest point; its centre means little
+    robot_width: float = 0.1
+    square_width: float = 0.26
+    along_width: float = 0.44
+    inward_width: float = 1.2  # from a corner or an edge of the room, toward its middle
+    unplaced_share: float = 1.3  # of half the field of view, for a thing that is somewhere in the picture
+    unsure_front: float = 0.1  # of those on a seat, the least share who face any way
 
-    if constraint.metres is not None:
-        usual = bell(gap - stated_gap(constraint.metres, landmark), 0.15 + 0.2 * constraint.metres)
-    elif "far" in constraint.thing.modifiers and relation is not Relation.ALONG:
-        usual = 0.05 + (gap / (gap.max() + 1e-6)) ** 2
-    elif landmark.name == WALL or (constraint.thing.noun == ROOM and constraint.thing.part):
-        usual = expit((gap - 0.7) / 0.3)
-        if landmark.name == WALL and not constraint.thing.modifiers and not constraint.thing.anchors:
-            usual = 0.1 + bell(gap, 1.2)  # plain "the wall" is the nearest
-    elif landmark.name == ROOM:
-        usual = np.ones(len(places))
-    is_beside = relation is Relation.BEARING and constraint.thing.part is None
-    if landmark.size[1] < 0.25 and (is_beside or relation in (Relation.FACING, Relation.IN_VIEW)):
-        # A flat thing is looked at, or had at one's back or side, from in front of it and not edge on.
-        usual = usual * np.exp(
-            -1.5 * (np.stack([np.cos(bearing), np.sin(bearing)], 1) @ landmark.front) - 1.5
+
+AIMING = Aiming()
+
+
+@dataclass(frozen=True)
+class Camera:
+    half_fov: float
+    turn: float  # added to where it is aimed
+
+
+def fit(cue: Cue, camera: Camera) -> Tensor:
+    constraint = cue.constraint
+    if constraint.relation not in _SAID:
+        if constraint.thing.noun == ROBOT and constraint.relation is not Relation.FAR_FROM:
+            return _peak(cue.boxes, camera.turn, (cue.boxes.front, AIMING.robot_width))
+        if constraint.thing.noun == ROOM:
+            return _inward(cue, camera)
+    return (_SAID | _IMPLIED).get(constraint.relation, _toward)(cue, camera)
+
+
+def _peak(boxes: Sightlines, turn: float, *aims: tuple[Tensor, Tensor | float]) -> Tensor:
+    """1 at the heading that lies `turn` to the left of each (direction, width), with heavy tails."""
+    precisions = [2 / torch.as_tensor(width, device=way.device)[..., None] ** 2 for way, width in aims]
+    first, *rest = (precision * unit(way) for precision, (way, _) in zip(precisions, aims, strict=True))
+    pull = sum(rest, first)
+    forward = boxes.grid.forward
+    turned = math.cos(turn) * forward - math.sin(turn) * to_left(forward.T).T
+    misses = (1 + sum(precisions)) - pull @ turned
+    return 1 / (misses * misses)
+
+
+def _mixed(*parts: tuple[float | Tensor, Tensor]) -> Tensor:
+    """Each (share, fit) in proportion. Whatever share is left faces any way."""
+    rest = torch.as_tensor(1 - sum(share for share, _ in parts)).clamp(min=0)
+    return sum(
+        (fit * (share / fit.mean(-1, keepdim=True).amax(1, keepdim=True)) for share, fit in parts), rest
+    )
+
+
+def _at(cue: Cue, turn: float, least_width: float = 0.0) -> Tensor:
+    boxes, habit = cue.boxes, cue.habit
+    sway = AIMING.sway / (boxes.gap + AIMING.sway)
+    to_nearest = (
+        min(habit.to_nearest, AIMING.wall_width) if cue.constraint.thing.noun == WALL else habit.to_nearest
+    )
+    centre_width = habit.to_centre + least_width + AIMING.extent_share * boxes.extent
+    nearest = boxes.to_nearest + AIMING.sway / 10 * unit(
+        boxes.to_centre
+    )  # which a place inside the box lacks
+    return _peak(boxes, turn, (nearest, (to_nearest**2 + sway**2) ** 0.5), (boxes.to_centre, centre_width))
+
+
+def _toward(cue: Cue, camera: Camera, turn: float | None = None) -> Tensor:
+    habit, turn = cue.habit, camera.turn if turn is None else turn
+    if not habit.ahead + habit.beside + habit.behind:
+        return torch.ones_like(cue.boxes.gap[:, :1, None])
+    ahead, quarter = _at(cue, turn), SAMPLING.headings // 4
+    shares = (habit.ahead, habit.beside / 2, habit.behind, habit.beside / 2)
+    first, *rest = (share * ahead.roll(turns * quarter, -1) for turns, share in enumerate(shares) if share)
+    return _mixed((sum(shares), sum(rest, first)))
+
+
+def _bearing(cue: Cue, camera: Camera) -> Tensor:
+    degrees = cue.constraint.degrees or 0.0
+    return _toward(cue, camera, camera.turn * (abs(degrees) == 180) - math.radians(degrees))
+
+
+def _in_view(cue: Cue, camera: Camera) -> Tensor:
+    across = cue.constraint.across
+    width = AIMING.unplaced_share * camera.half_fov - cue.habit.to_centre if across is None else 0.0
+    return _at(cue, math.atan((across or 0.0) * math.tan(camera.half_fov)), max(width, 0.0))
+
+
+def _axis(cue: Cue, camera: Camera, width: float, ways: int) -> Tensor:
+    along = cue.boxes.axes[:, :1]
+    peaks = [_peak(cue.boxes, camera.turn + 2 * math.pi * way / ways, (along, width)) for way in range(ways)]
+    return torch.stack(peaks).sum(0) * _toward(cue, camera)
+
+
+def _square_on(cue: Cue, camera: Camera) -> Tensor:
+    return _axis(cue, camera, AIMING.square_width, 4)
+
+
+def _along(cue: Cue, camera: Camera) -> Tensor:
+    return _axis(cue, camera, AIMING.along_width, 2)
+
+
+def _as_it_faces(cue: Cue, camera: Camera) -> Tensor:
+    """As a seat faces, or with the legs over the nearest edge of anything else."""
+    boxes, habit = cue.boxes, cue.habit
+    front = boxes.front
+    if cue.is_seated:
+        margins = boxes.half - boxes.local.abs()
+        outward = (boxes.local.sign() * (margins == margins.amin(-1, keepdim=True))) @ boxes.axes
+        front = torch.where(
+            boxes.flags([is_seat(box.name) for box in boxes.boxes])[..., None], front, unit(outward)
         )
-    return headings * grid.device.put(usual[:, None])
+    share = habit.ahead * length(front).clamp(max=1 - AIMING.unsure_front)[..., None]
+    return _mixed((share, _peak(boxes, camera.turn, (front, habit.to_centre))))
 
 
-def natural(
-    grid: PoseGrid, relation: Relation, whole: MapObject, part: MapObject, turn: float
-) -> Values | None:
-    """(n, headings) for the way that someone so placed faces unless told otherwise; None if any way."""
-    places, around = grid.places, partial(_around, grid.device)
-    toward = 0.5 * (part.nearest(places) + part.centre[:2]) - places
-    if whole.name == ROOM:
-        return around(_yaw(whole.centre[:2] - places) + turn, 0.6) if part is not whole else None
-    if relation is Relation.ON or (whole.name == ROBOT and relation is not Relation.FAR_FROM):
-        return _along(grid.device, whole.front, turn, 0.05 if whole.name == ROBOT else 0.25)
-    if relation is Relation.ENTERING:
-        return _along(grid.device, whole.front, turn, 0.3) * around(_yaw(-toward) + turn, 0.8)
-    if relation is Relation.AT:
-        return around(_yaw(toward if part is whole else whole.centre[:2] - places) + turn, 0.3)
-    if relation is Relation.TOUCHING:  # people lean with their backs
-        return around(_yaw(places - part.nearest(places) + 0.1 * part.front) + turn, 0.5) + 0.3
-    if relation in (Relation.IN_FRONT_OF, Relation.BEHIND, Relation.FAR_FROM):
-        return around(_yaw(toward) + turn, 0.4) + 0.5
-    return None
+def _entering(cue: Cue, camera: Camera) -> Tensor:
+    """Into the room, whichever way the door's leaf stands."""
+    outlook = cue.boxes.grid.outlook() + SAMPLING.outlook_step
+    inward = (outlook / (outlook + outlook.roll(SAMPLING.headings // 2, -1))) ** 2 * outlook
+    steps = round(camera.turn / (2 * math.pi) * SAMPLING.headings)
+    from_door = _peak(cue.boxes, camera.turn, (cue.boxes.front, cue.habit.to_centre))
+    square = _mixed(
+        (length(cue.boxes.front)[..., None].clamp(max=1) * (cue.habit.behind + cue.habit.ahead), from_door)
+    )
+    return inward.roll(steps, -1) * square * _toward(cue, camera)
 
 
-def _along(device: Device, front: Array, turn: float, width: float) -> Values:
-    sureness = min(1.0, float(np.linalg.norm(front)))
-    return sureness * _around(device, _yaw(front) + turn, width) + 0.4 * (1 - sureness)
+def _inward(cue: Cue, camera: Camera) -> Tensor:
+    boxes = cue.boxes
+    return _mixed(
+        (
+            length(boxes.front)[..., None].clamp(max=1) / 2,
+            _peak(boxes, camera.turn, (boxes.front, AIMING.inward_width)),
+        )
+    )
 
 
-def _viewing(gap: Array) -> Array:
-    """People look at things from outside them, and seldom from very far."""
-    return expit((gap - 0.25) / 0.15) * (0.15 + bell(np.maximum(gap - 1.5, 0), 1.8))
-
-
-def _yaw(vectors: Array) -> Array:
-    return np.arctan2(vectors[..., 1], vectors[..., 0])
+_Fit = Callable[[Cue, Camera], Tensor]
+_SAID: dict[Relation, _Fit] = {
+    Relation.FACING: _toward,
+    Relation.SQUARE_ON: _square_on,
+    Relation.ALONG: _along,
+    Relation.BEARING: _bearing,
+    Relation.IN_VIEW: _in_view,
+}
+# How someone so placed faces, unless told otherwise.
+_IMPLIED: dict[Relation, _Fit] = {Relation.ON: _as_it_faces, Relation.ENTERING: _entering}

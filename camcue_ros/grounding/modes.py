@@ -3,48 +3,75 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.geometry.device import Values
 from camcue_ros.geometry.poses import wrap_angle
-from camcue_ros.grounding.grid import HEADINGS, PoseGrid
+from camcue_ros.grounding.habits import Habits
+from camcue_ros.grounding.scorer import Scores
 
 CLOSE_METRES = 1.0
 CLOSE_DEGREES = 30.0
-_MIN_ALTERNATIVE = 0.08
-# The likelihoods are broad, to survive a misreading. So they understate how often the peak is right.
-_SHARPNESS = 1.7
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """A broad hill of probability beats a narrow spike, so peaks are taken after a blur."""
+
+    most: int = 4
+    tried: int = 400  # of the likeliest places
+    blur_metres: float = 0.4
+    blur_degrees: float = 16.0
+    core_metres: float = 0.5  # the pose is the mean of what lies this near its peak
+    core_degrees: float = 16.0
+    apart: float = 1.4  # two peaks are this many times farther apart than is close
+    least_alternative: float = 0.06
+
+
+PEAKS = Peaks()
 
 
 @dataclass(frozen=True, eq=False)
 class Mode:
     place: Array  # (2,)
     yaw: float
-    probability: float
+    mass: float  # of the posterior, close to it
+    probability: float  # calibrated
     cell: tuple[int, int]  # its place and heading on the grid
 
 
-def find_modes(posterior: Values, grid: PoseGrid, limit: int) -> list[Mode]:
-    """Best first. A broad hill of probability beats a narrow spike, so the peaks are taken after a blur."""
-    smooth, posterior = grid.device.get(grid.blurred(posterior, 0.4, 2.4)), grid.device.get(posterior)
-    unclaimed = (posterior / posterior.max()) ** _SHARPNESS
-    unclaimed /= unclaimed.sum()
+def find_modes(scores: Scores, habits: Habits) -> list[Mode]:
+    """Best first."""
+    posterior, places, yaws = scores.log_posterior.exp().cpu().numpy(), scores.grid.places, scores.grid.yaws
+    tried = np.argsort(-posterior.sum(1))[: PEAKS.tried]
+    distances = cdist(places[tried], places).astype(np.float32)
+    angles = wrap_angle(yaws - yaws[:, None])
+    degrees = np.degrees(np.abs(angles)).round(3).astype(np.float32)
+    smooth = _gaussian(distances, PEAKS.blur_metres) @ (posterior @ _gaussian(degrees, PEAKS.blur_degrees))
+    unclaimed, left = posterior * scores.coverage, 1.0
     modes: list[Mode] = []
-    while len(modes) < limit:
-        index, turn = np.unravel_index(smooth.argmax(), smooth.shape)
-        distances = np.linalg.norm(grid.places - grid.places[index], axis=1)
-        angles = wrap_angle(HEADINGS - HEADINGS[turn])
-        close = np.ix_(distances <= CLOSE_METRES, np.abs(angles) <= np.radians(CLOSE_DEGREES + 1))
-        probability = min(1.0, float(unclaimed[close].sum()))
-        if modes and probability < _MIN_ALTERNATIVE:
+    while len(modes) < PEAKS.most and smooth.any():
+        row, turn = divmod(int(smooth.argmax()), len(yaws))
+        close = np.ix_(distances[row] <= CLOSE_METRES, degrees[turn] <= CLOSE_DEGREES)
+        mass = float(np.clip(unclaimed[close].sum(), 1e-6, 1 - 1e-6))
+        probability = min(left, float(expit(habits.sharpness * logit(mass) + habits.bias)))
+        if modes and probability < PEAKS.least_alternative:
             break
-        # Between the grid's steps.
-        nearby = distances <= 0.5
-        core = posterior[nearby] * (np.abs(angles) <= np.radians(16)) + 1e-30
+        nearby = distances[row] <= PEAKS.core_metres
+        core = posterior[nearby].astype(float) * (degrees[turn] <= PEAKS.core_degrees) + 1e-300
         core /= core.sum()
-        yaw = float(wrap_angle(HEADINGS[turn] + core.sum(0) @ angles))
-        place = grid.places[index] + core.sum(1) @ (grid.places[nearby] - grid.places[index])
-        modes.append(Mode(place, yaw, probability, (int(index), int(turn))))
-        unclaimed[close] = 0
-        smooth[np.ix_(distances <= 1.3 * CLOSE_METRES, np.abs(angles) <= np.radians(1.5 * CLOSE_DEGREES))] = 0
+        yaw = float(wrap_angle(yaws[turn] + core.sum(0) @ angles[turn]))
+        modes.append(Mode(core.sum(1) @ places[nearby], yaw, mass, probability, (int(tried[row]), turn)))
+        unclaimed[close], left = 0, left - probability
+        smooth[
+            np.ix_(
+                distances[row, tried] <= PEAKS.apart * CLOSE_METRES,
+                degrees[turn] <= PEAKS.apart * CLOSE_DEGREES,
+            )
+        ] = 0
     return modes
+
+
+def _gaussian(offsets: Array, width: float) -> Array:
+    return np.exp(-np.minimum((offsets / width) ** 2 / 2, 30))  # smaller numbers are slow

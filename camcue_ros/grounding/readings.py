@@ -1,39 +1,62 @@
-"""What a constraint may have meant instead. The other constraints then decide between the two."""
+"""What a constraint may have meant instead. The other constraints then decide between the readings."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-
-from camcue_ros.language.schema import Constraint, Description, Relation
-
-_CONFUSED = 0.15
-_AMBIGUOUS = 0.4
-_CLOSE, _OUT_OF_REACH = 0.6, 1.5  # metres
+from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style
+from camcue_ros.object_map.names import is_seat
+from camcue_ros.object_map.objects import Kind, MapObject
 
 
 @dataclass(frozen=True)
-class Reading:
-    constraint: Constraint
-    chance: float
+class Confusions:
+    confused: float = 0.15  # the chance of a role that a parser mistakes for this one
+    ambiguous: float = 0.4  # and of one that the same words may mean
+    out_of_reach: float = 1.5  # metres
+    highest_seat: float = 0.75  # nobody is on a thing whose underside is higher
+    picture_edge: float = 0.8  # across the picture, of a thing "on the left"
+    beside_degrees: float = 70.0
 
 
-def second_reading(constraint: Constraint, description: Description) -> Reading | None:
-    def read_as(relation: Relation, chance: float = _CONFUSED, **changes: float | None) -> Reading:
-        return Reading(replace(constraint, relation=relation, **changes), chance)  # type: ignore[arg-type]
+CONFUSIONS = Confusions()
+
+
+def readings(
+    constraint: Constraint, description: Description, thing: MapObject, floor_z: float
+) -> dict[Constraint, float]:
+    """Each with its chance. `thing` is the likeliest that it names."""
+
+    def or_else(
+        relation: Relation, chance: float = CONFUSIONS.confused, **changes: Any
+    ) -> dict[Constraint, float]:
+        return {constraint: 1 - chance, replace(constraint, relation=relation, **changes): chance}
 
     relation, degrees, across = constraint.relation, constraint.degrees or 0.0, constraint.across or 0.0
-    if relation is Relation.FACING and len(description.constraints) == 1 and constraint.metres is None:
-        # With nothing else to place them, people are close to what they face.
-        return read_as(Relation.FACING, _AMBIGUOUS, metres=_CLOSE)
-    if relation is Relation.NEAR and (constraint.metres or 0) >= _OUT_OF_REACH:
-        return read_as(Relation.FACING, _AMBIGUOUS)  # so long a way is judged to what one looks at
+    is_photo, is_seated = description.style is Style.PHOTO, description.posture is Posture.SEATED
+    if thing.kind is not Kind.THING or not thing.id:
+        return {constraint: 1.0}
+    if (
+        relation is Relation.ON
+        and thing.bottom - floor_z > CONFUSIONS.highest_seat
+        and description.body is None
+    ):
+        return {replace(constraint, relation=Relation.AT): 1.0}  # "in the microwave"
+    if relation is Relation.ON and not is_seat(thing.name) and not is_photo and description.body is None:
+        return or_else(Relation.AT)  # "on the computer", "sitting on the table"
+    if relation is Relation.AT and is_seat(thing.name) and (is_seated or thing.name == "toilet"):
+        return or_else(Relation.ON, CONFUSIONS.ambiguous)
+    if relation is Relation.NEAR and (constraint.metres or 0) >= CONFUSIONS.out_of_reach:
+        return or_else(Relation.FACING, CONFUSIONS.ambiguous)  # so long a way is judged to what one looks at
+    if not is_photo:
+        return {constraint: 1.0}
     if relation in (Relation.NEAR, Relation.OVER):
-        return read_as(Relation.IN_VIEW)
+        return or_else(Relation.IN_VIEW)
     if relation is Relation.AT and not constraint.implied:
-        return read_as(Relation.FACING)
+        return or_else(Relation.FACING)
     # "On the left" may be beside the viewer, or in the picture.
     if relation is Relation.BEARING and abs(degrees) == 90:
-        return read_as(Relation.IN_VIEW, across=-0.8 * float(np.sign(degrees)))
-    if relation is Relation.IN_VIEW and abs(across) > 0.5:
-        return read_as(Relation.BEARING, degrees=-70 * float(np.sign(across)))
-    return None
+        return or_else(Relation.IN_VIEW, across=-math.copysign(CONFUSIONS.picture_edge, degrees))
+    if relation is Relation.IN_VIEW and 2 * abs(across) > 1:
+        return or_else(Relation.BEARING, degrees=-math.copysign(CONFUSIONS.beside_degrees, across))
+    return {constraint: 1.0}

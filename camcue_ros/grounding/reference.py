@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.grounding.parts import parts_of
 from camcue_ros.language.schema import ROOM, WALL, Anchor, Link, Part, Thing
+from camcue_ros.language.viewpoint.phrases import PLACING
 from camcue_ros.object_map.colours import named_colours
 from camcue_ros.object_map.kinds import OPENINGS, classes_of, head_of
 from camcue_ros.object_map.map import ObjectMap
@@ -21,6 +22,7 @@ _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
+_SHAPES = {"round", "circular", "square", "rectangular", "oval"}  # which a box tells only in part
 _MEASURES: dict[str, Callable[[Array], float]] = {
     **dict.fromkeys(
         ("big", "bigger", "biggest", "large", "larger", "largest", "huge"), lambda size: size.sum()
@@ -29,6 +31,8 @@ _MEASURES: dict[str, Callable[[Array], float]] = {
     **dict.fromkeys(("long", "longer", "longest", "wide"), lambda size: size[0]),
     **dict.fromkeys(("tall", "taller", "tallest"), lambda size: size[2]),
     **dict.fromkeys(("low", "short", "shorter"), lambda size: 1 / size[2]),
+    **dict.fromkeys(("round", "circular", "square"), lambda size: (size[1] / size[0]) ** 2),
+    **dict.fromkeys(("rectangular", "oval", "narrow"), lambda size: size[0] / size[1]),
 }
 
 
@@ -75,7 +79,10 @@ class Resolver:
         if not landmarks:
             return []
         confidence = np.array([landmark.confidence for landmark in landmarks])
-        fits = [self._looks(landmarks, thing), *(self._beside(landmarks, anchor) for anchor in thing.anchors)]
+        fits = [
+            self._looks(landmarks, thing),
+            *(self._by_anchor(landmarks, anchor) for anchor in thing.anchors),
+        ]
         if colours := named_colours(" ".join(thing.modifiers)):
             shares = [0.2 if item.colours is None else item.colours[colours].mean() for item in landmarks]
             fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.5) + 0.03]  # pixels know colours better
@@ -108,10 +115,13 @@ class Resolver:
             ]
         )
 
-    def _beside(self, landmarks: list[MapObject], anchor: Anchor) -> Array:
+    def _by_anchor(self, landmarks: list[MapObject], anchor: Anchor) -> Array:
         others = self.resolve(anchor.thing)
         if not others:
             return np.ones(len(landmarks))
+        if anchor.link is Link.NOT:
+            denied = {other.landmark.id: other.weight / others[0].weight for other in others}
+            return np.array([1 + _MISFIT - denied.get(landmark.id, 0.0) for landmark in landmarks])
         gaps = np.array([[_gap(landmark, other.landmark) for other in others] for landmark in landmarks])
         if anchor.link is Link.FAR:
             closeness = (gaps / (gaps.max() + 1e-9)) ** 2
@@ -153,13 +163,19 @@ def noun_of(thing: Thing) -> str:
 
 def _phrases(thing: Thing) -> tuple[str, ...]:
     """The thing as it is described, and its bare noun; neither where nothing is said of its looks."""
-    words = [word for word in thing.modifiers if word not in _RELATIVE and word not in _MEASURES]
+    words = [
+        word
+        for word in thing.modifiers
+        if word not in _RELATIVE and (word not in _MEASURES or word in _SHAPES)
+    ]
     described, head = " ".join([*words, thing.noun]), head_of(thing.noun) or thing.noun
     return () if described == head else (described, head)
 
 
 def whole_of(thing: Thing) -> Thing:
-    return replace(thing, part=None, part_anchor=None)
+    placing = PLACING if thing.part else ()
+    modifiers = tuple(word for word in thing.modifiers if word not in placing)
+    return replace(thing, modifiers=modifiers, part=None, part_anchor=None)
 
 
 def _shares(referents: list[Referent]) -> Array:

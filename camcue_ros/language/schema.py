@@ -70,6 +70,7 @@ class Relation(str, Enum):
     TOUCHING = "touching"  # right against, leaning on
     ON = "on"  # sitting, lying or standing on; in (a seat, an area)
     OVER = "over"
+    UNDER = "under"
     AT = "at"  # + using it, so close to it and, unless told otherwise, facing it
     ENTERING = "entering"  # + just came through it, so close to it with one's back to it
     IN_FRONT_OF = "in_front_of"  # +
@@ -111,6 +112,7 @@ class Body:
     eye_height: float
     reach: float  # outward from the shoulder
     highest_reach: float  # above the floor
+    is_seated: bool = False  # always, as in a wheelchair
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ def word_set(text: str) -> frozenset[str]:
 
 
 NOUNS = word_set("""
+    carton cup jar jug mug pan tin tray
     aisle alcove aquarium armchair armoire backpack bag balcony banister bar barrel basin basket bath bathroom
     bathtub beanbag bed bedroom bench bicycle bidet bike bin blackboard blanket blind board boiler bookcase
     bookshelf bottle bowl box bucket buffet bunk bureau cabinet cage calendar canteen carpet cart case ceiling
@@ -53,6 +54,7 @@ SYNONYMS = {
     "tile": "tiled floor",
     "lino": "vinyl floor",
     **dict.fromkeys(("wood", "parquet", "laminate", "floorboard"), "wooden floor"),
+    "headboard": "bed",
     "drawer unit": "chest of drawers",
 }
 # Things that one stands on or in, so that "its end" seldom means them.
@@ -60,17 +62,36 @@ GROUNDS = word_set("""
     aisle area carpet corridor floor flooring gap ground hall hallway kitchen mat room rug space tile walkway
     wall wood
 """)
-PASSAGES = word_set("aisle channel corridor gangway gap lane passage passageway path pathway strip walkway")
-SEATS = ("beanbag", "bed", "bench", "chair", "couch", "futon", "ottoman", "recliner", "seat", "sofa", "stool")
-PROGRAMMES = word_set("""
-    cartoon documentary episode film football forecast game match movie netflix news program programme series
-    show sport weather youtube
-""")
 HELD = word_set("""
     book bottle bowl breakfast coat coffee cup dinner dish drink food glass hand key lunch magazine mug
     newspaper pan paper pen phone plate remote sandwich snack tea towel water
 """)
 WITH_CORNERS = word_set("bed bench carpet couch counter desk island mat rug sideboard sofa table workbench")
+# Nouns that add nothing to their whole, as in "the top of the desk" and "a row of lockers".
+PORTIONS = word_set("""
+    top surface seat back bottom base length rest part section area spot stretch row line bank pair set stack
+    pile group cluster piece face mouth threshold opening strip patch lot bunch
+""")
+NO_OBJECTS = word_set("""
+    area floor gap ground space spot place point position air sun sunlight shade way thing nook junction angle
+    foreground background ceiling strip patch slant diagonal quarter profile distance row line direction
+""")
+# Each piece of furniture, and the endings of the nouns that have one.
+PIECES = {
+    piece: tuple(owners.split())
+    for pieces, owners in {
+        "seat backrest cushion": "bench chair couch sofa stool toilet",
+        "mattress headboard footboard": "bed bunk cot crib",
+        "drawer": "bureau cabinet chest cupboard desk drawers dresser freezer nightstand sideboard table",
+        "door": "cabinet cupboard dishwasher dryer freezer fridge machine microwave oven refrigerator",
+        "shelf": "bookcase bookshelf cabinet cupboard fridge rack wardrobe",
+        "screen": "computer laptop monitor television tv",
+        "top": "bench counter desk stove table",
+        "handle knob lid": "bin box cabinet can door drawer toilet window",
+        "sill windowsill ledge pane": "window",
+    }.items()
+    for piece in pieces.split()
+}
 
 MODIFIERS = word_set("""
     beige black blue bright brown colorful colourful cream dark gold golden gray green grey light maroon navy
@@ -86,18 +107,9 @@ MODIFIERS = word_set("""
     other nearest near far left right
 """)
 MODIFIER_SYNONYMS = {
-    "another": "other",
-    "second": "other",
-    "closest": "nearest",
-    "closer": "nearest",
-    "nearer": "nearest",
-    "nearby": "nearest",
-    "distant": "far",
-    "farther": "far",
-    "farthest": "far",
-    "further": "far",
-    "furthest": "far",
-    "opposite": "far",
+    **dict.fromkeys(("another", "second"), "other"),
+    **dict.fromkeys(("closest", "closer", "nearer", "nearby"), "nearest"),
+    **dict.fromkeys(("distant", "farther", "farthest", "further", "furthest", "opposite"), "far"),
     "leftmost": "left",
     "rightmost": "right",
 }
@@ -119,19 +131,15 @@ _UP_TO_NINETEEN = """
 """
 NUMBERS = {
     **{word: value for value, word in enumerate(_UP_TO_NINETEEN.split())},
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "sixty": 60,
-    "seventy": 70,
-    "eighty": 80,
-    "ninety": 90,
-    "dozen": 12,
-    "couple": 2,
-    "few": 3,
-    "several": 4,
+    **{
+        word: 20 + 10 * at
+        for at, word in enumerate(
+            ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+        )
+    },
+    **{"dozen": 12, "couple": 2, "few": 3, "several": 4},
 }
+ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "last": 1}
 UNITS = {
     word: metres
     for metres, words in {

@@ -7,6 +7,7 @@ _WORDING = {
     Relation.TOUCHING: "against {thing}",
     Relation.ON: "on {thing}",
     Relation.OVER: "over {thing}",
+    Relation.UNDER: "under {thing}",
     Relation.AT: "at {thing}",
     Relation.ENTERING: "coming in through {thing}",
     Relation.IN_FRONT_OF: "in front of {thing}",
@@ -24,13 +25,15 @@ _WORDING = {
     Relation.BEARING: "{thing} {bearing}",
     Relation.IN_VIEW: "{thing} {across}",
 }
+_LINKS = {Link.NEAR: "by", Link.FAR: "away from", Link.NOT: "that is not"}
 _BEARINGS = {0: "ahead", 90: "on the left", -90: "on the right", 180: "behind", -180: "behind"}
 
 
 def describe(description: Description) -> str:
     """For example "seated; on the sofa; facing the door by the window"."""
-    clauses = [description.posture.value] if description.posture else []
-    clauses += map(_describe_constraint, description.constraints)
+    clauses = [f"as {description.body.name}"] if description.body else []
+    clauses += [description.posture.value] if description.posture else []
+    clauses += map(describe_constraint, description.constraints)
     if description.turn_degrees:
         clauses.append(f"turned {_angle(description.turn_degrees, 'left', 'right')}")
     if (pitch := description.pitch_degrees) is not None:
@@ -43,6 +46,7 @@ def describe(description: Description) -> str:
 def describe_thing(thing: Thing) -> str:
     placing = [word for word in thing.modifiers if thing.part and word in ("near", "far", "left", "right")]
     name = " ".join(["the", *(word for word in thing.modifiers if word not in placing), thing.noun])
+    name += "".join(f" (number {each.number} from the {each.start})" for each in thing.ordinals)
     if thing.anchors:
         name += " " + " and ".join(map(_describe_anchor, thing.anchors))
     if thing.part is None:
@@ -52,10 +56,10 @@ def describe_thing(thing: Thing) -> str:
 
 
 def _describe_anchor(anchor: Anchor) -> str:
-    return f"{'by' if anchor.link is Link.NEAR else 'away from'} {describe_thing(anchor.thing)}"
+    return f"{_LINKS[anchor.link]} {describe_thing(anchor.thing)}"
 
 
-def _describe_constraint(constraint: Constraint) -> str:
+def describe_constraint(constraint: Constraint) -> str:
     degrees, across = constraint.degrees or 0.0, constraint.across
     side = "centre" if not across else "left" if across < 0 else "right"
     text = _WORDING[constraint.relation].format(
@@ -66,7 +70,8 @@ def _describe_constraint(constraint: Constraint) -> str:
     )
     if constraint.metres is not None:
         text += f" ({constraint.metres:.3g} m)"
-    return f"{text} (implied)" if constraint.implied else text
+    text += f" ({constraint.count} of them)" * bool(constraint.count) + " (far off)" * constraint.distant
+    return "not " * (constraint.count == 0) + text + " (implied)" * constraint.implied
 
 
 def _angle(degrees: float, positive: str, negative: str) -> str:

@@ -5,7 +5,7 @@ Beside each word it is given a hint, which is a label that may be wrong.
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
@@ -83,19 +83,26 @@ class Tagger(nn.Module):
 
     def forward(self, sentences: Sequence[Sequence[str]], hints: Tensor) -> Tensor:
         """(sentences, words, labels) logits, from (sentences, words) hints; both are padded."""
+        return self.head(self.encode(sentences), hints)
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> Tensor:
+        """(sentences, words, features), padded."""
         pieces, pooling = self._split(sentences)
         mask = pieces != self._tokenizer.pad_token_id
         alone = self.encoder.embeddings.word_embeddings(pieces)
         in_context = self.encoder(pieces, mask).last_hidden_state
-        words = pooling @ torch.cat([F.layer_norm(alone, alone.shape[-1:]), in_context], dim=-1)
+        return pooling @ torch.cat([F.layer_norm(alone, alone.shape[-1:]), in_context], dim=-1)
+
+    def head(self, words: Tensor, hints: Tensor) -> Tensor:
         features = self.dropout(torch.cat([words, self.hint(hints)], dim=-1))
         return self.classify(self.dropout(self.context(features)[0])).float()
 
     @torch.inference_mode()
-    def score(self, words: Sequence[str], hints: Sequence[int]) -> Array:
-        """(words, labels) log-probabilities, for up to a hundred words."""
+    def score(self, sentences: Sequence[Sequence[str]], hints: Sequence[Sequence[int]]) -> list[Array]:
+        """(words, labels) log-probabilities for each sentence, of up to a hundred words."""
         with model_errors("run the tagger", _SETTING):
-            return self([words], torch.tensor([hints]))[0].log_softmax(-1).numpy()
+            scores = self(sentences, pad_sequence([torch.tensor(row) for row in hints], True)).log_softmax(-1)
+        return [rows[: len(words)].numpy().copy() for words, rows in zip(sentences, scores, strict=True)]
 
     def _split(self, sentences: Sequence[Sequence[str]]) -> tuple[Tensor, Tensor]:
         """Padded word pieces, and the (sentences, words, pieces) weights that average them into words."""
@@ -111,6 +118,16 @@ class Tagger(nn.Module):
         padded = pad_sequence([row[0] for row in rows], True, tokenizer.pad_token_id)
         owned = pad_sequence([row[1] for row in rows], True, -1)[:, None] == torch.arange(longest)[:, None]
         return padded, owned / owned.sum(-1, keepdim=True).clamp(min=1)
+
+    def with_labels(self, labels: tuple[str, ...]) -> "Tagger":
+        """A copy for other labels, which keeps what it knows of those that both have."""
+        tagger, known = Tagger(replace(self.config, labels=labels)), self.config.labels
+        rows = [at for at, label in enumerate(labels) if label in known]
+        weights, fresh = self.state_dict(), tagger.state_dict()
+        for name in ("hint.weight", "classify.weight", "classify.bias"):
+            fresh[name][rows] = weights.pop(name)[[known.index(labels[at]) for at in rows]]
+        tagger.load_state_dict(weights, strict=False)
+        return tagger
 
     def trained_parameters(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}

@@ -13,7 +13,7 @@ from camcue_ros.geometry.clusters import split_at_gaps
 from camcue_ros.object_map import areas
 from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, STOREY, FloorPlan, Wall
 from camcue_ros.object_map.map import Level, ObjectMap
-from camcue_ros.object_map.names import plain_name
+from camcue_ros.object_map.names import is_seat, plain_name
 from camcue_ros.object_map.objects import FLOOR, Kind, MapObject
 from camcue_ros.object_map.support import with_supports
 
@@ -38,8 +38,15 @@ class FrontCues:
     open_ahead: float = 2.5  # with open floor ahead
     open_behind: float = 1.0  # and a wall behind
     probes: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)  # metres beyond a side
+    # A chair's box is about square, so it is what stands around it that tells.
+    widest_chair: float = 1.1
+    table_ahead: float = 4.0  # for a table that it touches,
+    table_reach: float = 0.5  # falling by a factor of e over these metres
+    table_pull: float = 0.5  # how far its front turns from its box's side toward the table
+    legroom: float = 1.5  # for clear floor ahead of a seat
 
 
+_TABLES = ("table", "desk", "counter", "piano", "bar", "island")
 LAYOUT, FRONT = Layout(), FrontCues()
 
 
@@ -53,7 +60,8 @@ def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> Ob
         plan = _plan(members, height)
         if not any(item.kind is Kind.WALL for item in members):
             members += [replace(wall, id=next(ids)) for wall in areas.walls(plan)]
-        objects += [replace(item, level=len(levels), front=_front(item, plan)) for item in members]
+        tables = [item for item in members if plain_name(item.name).endswith(_TABLES)]
+        objects += [replace(item, level=len(levels), front=_front(item, plan, tables)) for item in members]
         levels.append(Level(plan))
     return ObjectMap(with_supports(objects), tuple(levels))
 
@@ -156,10 +164,31 @@ def _outline(extent: MapObject) -> tuple[Wall, ...]:
     )
 
 
-def _front(item: MapObject, plan: FloorPlan) -> Array:
+def _front(item: MapObject, plan: FloorPlan, tables: Sequence[MapObject]) -> Array:
     if item.front.any() or item.kind is Kind.AREA:
         return item.front
     if item.kind is Kind.WALL:
         return _wall(item, plan).normal
+    if is_seat(item.name):
+        return _seat_front(item, plan, tables)
     sides, votes = front_votes(item.centre, item.size, item.yaw, plan)
     return softmax(votes) @ sides
+
+
+def _seat_front(seat: MapObject, plan: FloorPlan, tables: Sequence[MapObject]) -> Array:
+    """A seat faces a table that is close, and otherwise the open floor."""
+    centre, is_chair = seat.centre[:2], seat.size[0] < FRONT.widest_chair
+    sides, votes = front_votes(seat.centre, seat.size[[0, 0, 2]] if is_chair else seat.size, seat.yaw, plan)
+    if plain_name(seat.name) == "toilet":  # which alone is deeper than it is wide
+        votes += FRONT.per_log_aspect * 2 * np.log(seat.size[0] / seat.size[1]) * np.array([1, 0, 1, 0])
+    ahead = centre + sides[:, None] * (seat.size[[0, 1, 0, 1], None] / 2 + FRONT.probes[:3])[..., None]
+    votes += FRONT.legroom * plan.free[plan.cells(ahead)].mean(1)
+    pulls = np.zeros((4, 2))
+    for table in (table for table in tables if table.size[0] > seat.size[1] and is_chair):
+        way = table.nearest(centre) - centre + 0.1 * (table.centre[:2] - centre)
+        gap = max(0.0, float(table.distance(centre)) - seat.size[1] / 2)
+        pull = np.exp(-gap / FRONT.table_reach) * way / (np.linalg.norm(way) + 1e-9)
+        pulls[np.sum(pulls * sides, 1) < sides @ pull] = pull
+    facing = sides + FRONT.table_pull * pulls
+    chances = softmax(votes + FRONT.table_ahead * np.sum(pulls * sides, 1))
+    return chances @ (facing / np.linalg.norm(facing, axis=1, keepdims=True))

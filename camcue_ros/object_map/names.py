@@ -13,6 +13,27 @@ _ENDS_IN_E = ("movie", "cookie", "hoodie", "tie", "pie", "niche")
 _DETERMINERS = ("the", "a", "an", "my", "our")
 _COMMON = frozenset(name for each in CLASSES for name in each.names)
 _SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
+_SEATS = ("beanbag", "bench", "chair", "ottoman", "seat", "sofa", "stool", "toilet", "armchair", "pew")
+# Other words for common things, which a detector need not be asked about.
+_SYNONYMS = """
+    trash can, garbage can, trash bin, garbage bin, waste bin, dustbin, waste basket, rubbish can, litter bin;
+    printer, copier, copy machine; armchair, sofa chair, lounge chair; side table, end table; bathtub, tub;
+    ottoman, footrest; blackboard, chalkboard; file cabinet, filing cabinet; noticeboard, bulletin board;
+    staircase, stairs, stairway; hamper, laundry basket, laundry hamper; coat, clothing; suitcase, luggage;
+    ping pong table, table tennis table; podium, lectern; handbag, purse; computer tower, pc, computer case;
+    dryer, clothes dryer; vanity, bathroom vanity; pool table, billiard table; stool, barstool
+"""
+# Things that people call by one another's names.
+_KIN = """
+    table, desk, counter, side table, workbench; chair, armchair, stool, sofa, bench, ottoman; sofa, coach;
+    cabinet, sideboard, wardrobe, side table, drawer, shelf, vanity, locker; sink, vanity; shelf, book;
+    counter, cabinet, vanity, bar, ledge; whiteboard, blackboard, noticeboard, board; lamp, light;
+    door, doorframe, opening; window, windowsill, curtain; trash can, recycling bin, trash, basket, bucket;
+    box, container, crate, storage bin, case; monitor, television, laptop, computer tower, keyboard;
+    shower, bathtub; plant, flower, plant pot; picture, decoration, sign; backpack, suitcase, handbag;
+    washing machine, dryer; kettle, coffee machine; towel, paper towel dispenser, hand dryer;
+    bed, sofa bed, blanket; toilet, urinal; microwave, toaster oven
+"""
 
 
 @dataclass(frozen=True)
@@ -23,6 +44,7 @@ class NameFit:
     general: float = 1.0  # "chair" for an office chair
     specific: float = 0.7  # "floor rug" for a rug
     sibling: float = 0.3  # "dining chair" for an office chair
+    kin: float = 0.25  # "desk" for a table, "shower" for a shower curtain
 
 
 FIT = NameFit()
@@ -62,13 +84,33 @@ def name_fit(noun: str, name: str) -> float:
         return FIT.general
     if _heads(noun) & _meanings(name):
         return FIT.specific
-    return FIT.sibling if _heads(noun) & _heads(name) else 0.0
+    if _heads(noun) & _heads(name):
+        return FIT.sibling
+    ours, theirs = (_meanings(each) | _heads(each) for each in (noun, name))
+    are_kin = any(group & ours and group & theirs for group in _groups(_KIN))
+    return FIT.kin if are_kin or name.startswith(f"{noun} ") or noun.startswith(f"{name} ") else 0.0
 
 
+@lru_cache(4096)
+def is_seat(name: str) -> bool:
+    """Whether someone who is on it is sitting, and faces as it does."""
+    name = plain_name(name)
+    is_stood_on = name.endswith(("step stool", "workbench"))
+    return not is_stood_on and not (_meanings(name) | _heads(name)).isdisjoint(_SEATS)
+
+
+@lru_cache(2)
+def _groups(table: str) -> list[set[str]]:
+    return [{"".join(name.split()) for name in group.split(",")} for group in table.split(";")]
+
+
+@lru_cache(4096)
 def _meanings(name: str) -> set[str]:
-    return {name.replace(" ", ""), *(each.names[0].replace(" ", "") for each in classes_of(name))}
+    names = {name.replace(" ", ""), *(each.names[0].replace(" ", "") for each in classes_of(name))}
+    return names.union(*(group for group in _groups(_SYNONYMS) if group & names))
 
 
+@lru_cache(4096)
 def _heads(name: str) -> set[str]:
     """What it is a sort of: "chair" for "office chair" and for "armchair"."""
     heads: set[str] = set()

@@ -58,7 +58,8 @@ def _with_options(program: Program, options: Sequence[Choice]) -> Program:
     """Options take the place of the choices in the question, and keep what it says of them."""
     said = program.choices
     if not options:
-        yes, no = Choice("Yes", verdict=Role.YES), Choice("No", verdict=Role.NO)
+        words = ("True", "False") if program.true_or_false else ("Yes", "No")
+        yes, no = map(lambda word, verdict: Choice(word, verdict=verdict), words, (Role.YES, Role.NO))
         return replace(program, choices=(yes, no)) if program.ask in _YES_OR_NO else program
     sides = [
         each

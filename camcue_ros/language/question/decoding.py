@@ -15,6 +15,7 @@ _VERDICTS = (Role.ABSENT, Role.UNSURE, Role.YES, Role.NO, Role.BOTH, Role.NEITHE
 _HARMLESS = (Role.THE, Role.AND, Role.OR, Role.USE, Role.ANYWHERE, Role.EVEN, Role.ODD, Role.OTHER)
 _COMPLETE_ALONE = (Relation.SAME_COLOUR, Relation.SAME_SIZE)
 _TAKE_OTHERS = frozenset(list(Relation)[list(Relation).index(Relation.BESIDE) : -3]) - {*_COMPLETE_ALONE}
+_ASKING_NOTHING = FUNCTION_WORDS | {"true", "false", "yes", "correct", "thanks", "thank", "robot"}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
 
@@ -50,10 +51,15 @@ def decode(ask: Ask, words: Labelled) -> Program:
         odd=Role.ODD in roles,
         either=Role.OR in roles and len(subjects) > 1,
         anywhere=Role.ANYWHERE in roles,
+        true_or_false={"true", "false"} <= {word for word, _, _ in words},
         turn_degrees=next((each.degrees or 0.0 for each in turn.filters), 0.0),
     )
     if ask is Ask.DISTANCE and len(subjects) == 2 and not asked.origin:
         program = replace(program, subjects=(subjects[0],), origin=subjects[1])
+    if ask is Ask.WHETHER and program.subject.definite and not (program.filters or program.anywhere):
+        # It takes its subject for granted, so what it asks lies in the words that got no label.
+        last = max((at for at, (_, _, role) in enumerate(words) if role is not Role.NONE), default=0)
+        unread += [word for word, _, _ in words[last + 1 :] if word.isalpha() and word not in _ASKING_NOTHING]
     loose = (part for part in parts_of(replace(program, choices=())) if isinstance(part, Filter))
     unread += [part.relation.value for part in loose if lacks_other(part)]
     return replace(program, unread=tuple(unread))

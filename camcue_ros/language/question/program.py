@@ -144,6 +144,7 @@ class Program:
     odd: bool = False  # is their number odd, in place of: is it divisible
     either: bool = False  # one of the subjects is enough
     anywhere: bool = False  # "in the room"
+    true_or_false: bool = False  # those are the words for a yes and a no
     turn_degrees: float = 0.0  # to the left, before looking
     unread: tuple[str, ...] = ()  # words that bear on the answer and have no place above
 

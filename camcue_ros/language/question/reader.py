@@ -93,7 +93,7 @@ def _labelled(words: tuple[str, ...], slots: Array, roles: Array) -> Labelled:
 @lru_cache(4096)
 def _chances(folder: Path, mark: str, words: tuple[str, ...]) -> tuple[Array, Array, Array]:
     """Of each Ask; and of each word's Slot and Role, as (words, labels)."""
-    scores = _network(folder).score([mark, *words], [0] * (len(words) + 1))
+    (scores,) = _network(folder).score([[mark, *words]], [[0] * (len(words) + 1)])
     asks = scores[0, labels.ASKS].copy()
     asks[_ASKS.index(Ask.REPLY)] = -np.inf
     return softmax(asks), softmax(scores[1:, labels.SLOTS], 1), softmax(scores[1:, labels.ROLES], 1)

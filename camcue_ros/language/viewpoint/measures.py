@@ -9,14 +9,13 @@ MAX_METRES = 100.0
 MAX_HEIGHT = 10.0
 
 _ARMS_LENGTH = 0.6
+_CLOSE = {"arm", "arms", "reach", "close", "closeup", "zoom", "zoomed"}
 _FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
 _HEIGHTS = {
-    r"floor|ground|ankle|mouse": 0.15,
-    r"\bcat|\bdog|\bpet": 0.35,
+    r"floor|ground|ankle": 0.15,
     r"knee|seat|cushion|mattress": 0.55,
-    r"table|desk|toddler": 0.8,
+    r"table|desk": 0.8,
     r"waist|hip|counter|worktop": 1.0,
-    r"child|kid": 1.1,
     r"chest": 1.3,
     r"shoulder": 1.45,
     r"ceiling|bird|overhead|(?:above|over) (?:\w+ )?head|high": 2.3,
@@ -53,7 +52,7 @@ def _value(word: str) -> float | None:
 def read_metres(words: Sequence[str]) -> float | None:
     index = next((index for index, word in enumerate(words) if word in UNITS), None)
     if index is None:
-        return _ARMS_LENGTH if {"arm", "arms", "reach"} & set(words) else None
+        return _ARMS_LENGTH if _CLOSE & set(words) else None
     unit, rest = UNITS[words[index]], words[index + 1 :]
     count = read_number(words[:index])
     metres = unit * (count if count is not None else 3 if words[index] == "inches" else 1)
@@ -116,7 +115,7 @@ def read_bearing(words: Sequence[str]) -> float | None:
     text, side, number = " ".join(words), _side(words), read_number(words)
     if number is not None and "degrees" in words:
         return _wrapped((side or 1) * number)
-    if number is not None and not side and 1 <= number <= 12:
+    if number is not None and not side and 1 <= number <= 24:
         return _wrapped(-30.0 * number)
     if "noon" in words or (side and number == 0.5):  # half left
         return side * 45.0

@@ -31,11 +31,20 @@ _WHOSE = r"(?:my|your|his|her|our)"
 _PICTURE = r"(?:picture|frame|view|image|shot|photo)"
 _EXACTLY = r"(?:directly|immediately|squarely|exactly|straight|dead)"
 _SIDE = r"(?:left|right)(?: hand)?(?: side)?"
+_BODY = r"(?:baby|infant|toddler|child|kid|boy|girl|teenager|cat|kitten|dog|puppy|pet|wheelchair)"
+_ENDS = r"(?= (?:'s|,|is|at|by|on|in|near|next|under|sees?|would|\w+ing)\b| [.,]|$)"
 
 # Each pattern's group takes the tag. Earlier patterns claim their words first.
 _MEASURES = [
     (re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"), tag)
     for pattern, tag in [
+        (rf"({_LENGTH} tall|{_NUMBER} (?:years?|months?) old|wheel ?chair user)", Tag.BODY),
+        (
+            rf"(?:^|as |for |i am |i'm |would |does |can |from |in )"
+            rf"(?:an? |my |our |the )?((?:\w+ )??{_BODY}){_ENDS}",
+            Tag.BODY,
+        ),
+        (r"(close ?up|zoom\w*)(?= of| on| in)", Tag.GAP_TO_NEXT),
         (rf"({_LENGTH} (?:high|up|(?:above|off|from) the (?:floor|ground)))", Tag.HEIGHT),
         (rf"height of (?:about )?({_LENGTH})", Tag.HEIGHT),
         (r"at (\w+ (?:height|level))", Tag.HEIGHT),
@@ -56,7 +65,8 @@ _MEASURES = [
             rf"((?:(?:ahead|in front|behind)(?: of)?(?: me| you)? (?:and )?)?"
             rf"(?:{_DEGREE} )?(?:on|to|at) {_WHOSE}"
             rf" (?:\w+ )??{_SIDE}|(?:ahead|behind)(?: me| you)? and (?:{_DEGREE} )?to the {_SIDE}"
-            rf"|(?:(?:at|in) (?:{_WHOSE} )?)?{_NUMBER} o'clock(?: direction)?"
+            rf"|(?:(?:at|in|on) (?:{_WHOSE} )?)?(?:around )?{_NUMBER} o'clock(?: direction)?"
+            rf"|by {_WHOSE} {_SIDE}(?: foot)?|(?:on|to) (?:both|either) sides?|(?:to the )?{_SIDE} of me"
             rf"|(?:behind|in front of|ahead of) (?:me|you|him|her|us|the camera)|(?:at|on) {_WHOSE} back"
             rf"|{_EXACTLY} (?:on|to) the {_SIDE}(?! of| hand| side)"
             rf"|(?:{_EXACTLY} )?(?:ahead(?! of)|(?:behind|in front)(?= [.,]| and|$)))",
@@ -82,12 +92,13 @@ _LINKS = [
     (re.compile(pattern), tag)
     for pattern, tag in [
         (r"of", Tag.OF),
+        (r"(?:, )?(?:but |and )?(?:not|rather than|instead of)", Tag.NOT),
         (r"with|(?:that|which) (?:has|have)|holding", Tag.WITH),
         (
-            rf"{_THAT_IS}(?:(?:farthest|furthest|far|away|across) (?:away )?from|opposite)|that faces",
+            rf"{_THAT_IS}(?:(?:f[au]rthe(?:st|r)|far|away|across) (?:away )?from|opposite)|that faces",
             Tag.AWAY,
         ),
-        (rf"{_THAT_IS}(?:nearest|closest)(?: to)?|where|meets", Tag.BY),
+        (rf"{_THAT_IS}(?:neare|close)(?:st|r)(?: to)?|where|meets", Tag.BY),
         (rf"(?!,){_THAT_IS}(?:by|near|beside|next to|close to|under|below|above|against|on|in)", Tag.BY),
         (r"(?:that|which) (?:is|are|stands|sits|hangs) (?:between|behind|in front of)", Tag.BY),
     ]
@@ -101,6 +112,10 @@ _ROLES = [
             Tag.BACK_TO,
         ),
         (r"between", Tag.BETWEEN),
+        (
+            r"(?:go|drive|come|move|navigate|head|take me)(?: up| over)? to|approach|reach|pick up|grab",
+            Tag.AT,
+        ),
         (
             r"(?:level|line|lined up|aligned|even) with|abreast of|passing|(?:going|walking) past",
             Tag.LEVEL_WITH,

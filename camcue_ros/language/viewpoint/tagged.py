@@ -26,7 +26,7 @@ MAX_WORDS = 100  # at a time, which the encoder always has room for
 _KINDS = (NOUN_PHRASES, {Tag.GAP_TO_NEXT, Tag.GAP_TO_LAST}, {Tag.DIRECTION_OF_NEXT, Tag.DIRECTION_OF_LAST})
 _SPLIT_COST = 4.0  # in nats: neighbouring words of one kind are nearly always one phrase
 _OMISSION_COST = 5.0  # furniture is seldom named for nothing, but unfamiliar wording makes the model drop it
-_LANDMARKS = NOUNS - HELD - word_set("ceiling floor frame light photo picture print robot room")
+_LANDMARKS = NOUNS - HELD - word_set("ceiling floor frame light photo picture print robot room wheelchair")
 
 
 class TaggerParser:
@@ -42,15 +42,20 @@ class TaggerParser:
         return decode(words, self.tag_words(words))
 
     def tag_words(self, words: Sequence[str]) -> list[Tag]:
-        tags = self._tags
+        return [tag for passage in _passages(words) for tag in self.tag_batch([passage])[0]]
+
+    def tag_batch(self, passages: Sequence[Sequence[str]]) -> list[list[Tag]]:
+        """Each of 1 to MAX_WORDS words."""
+        tags, tagged = self._tags, []
         costs = np.array([[_change_cost(before, after) for after in tags] for before in tags])
-        path: list[int] = []
-        for passage in _passages(words):
-            hints = [tags.index(tag) for tag in rules.tag_words(passage)]
-            scores = np.array(self._model.score(passage, hints))
+        by_rules = [rules.tag_words(passage) for passage in passages]
+        hints = [[tags.index(tag if tag in tags else Tag.NONE) for tag in row] for row in by_rules]
+        for passage, row, scores in zip(passages, by_rules, self._model.score(passages, hints), strict=True):
             scores[_landmark_nouns(passage), tags.index(Tag.NONE)] -= _OMISSION_COST
-            path += _best_path(scores, costs)
-        return [tags[index] for index in path]
+            # The rules give any tag that is newer than a user's tagger.
+            path = zip(_best_path(scores, costs), row, strict=True)
+            tagged.append([tags[index] if hint in tags else hint for index, hint in path])
+        return tagged
 
     @cached_property
     def _model(self) -> "Tagger":

@@ -35,12 +35,14 @@ class Tag(str, Enum):
     WITH = "with"  # what that whole has on it
     BY = "by"  # what it is near
     AWAY = "away"  # what it is far from
+    NOT = "not"  # what it is not
     # A measure of the noun phrase after it (>) or before it (<)
     GAP_TO_NEXT = "d>"
     GAP_TO_LAST = "d<"
     DIRECTION_OF_NEXT = "dir>"
     DIRECTION_OF_LAST = "dir<"
     # The camera itself
+    BODY = "body"  # whose eyes they are
     HEIGHT = "height"
     PITCH = "pitch"
     TURN = "turn"
@@ -52,7 +54,7 @@ class Tag(str, Enum):
 
 _ORDER = list(Tag)
 ROLES = frozenset(_ORDER[_ORDER.index(Tag.NEAR) : _ORDER.index(Tag.OF)])
-LINKS = frozenset({Tag.OF, Tag.WITH, Tag.BY, Tag.AWAY})
+LINKS = frozenset({Tag.OF, Tag.WITH, Tag.BY, Tag.AWAY, Tag.NOT})
 NOUN_PHRASES = ROLES | LINKS
 
 

@@ -36,7 +36,7 @@ class Augmenter:
         self._rewordings = {wording: group for group in groups for wording in group}
         longest_first = sorted(self._rewordings, key=len, reverse=True)
         self._wording = re.compile(rf"(?<!\S)(?:{'|'.join(longest_first)})(?!\S)")
-        self._gaps = [text for sentence in sentences for text, tag in sentence.runs if tag in _GAPS]
+        self._gaps = [text for sentence in sentences for text, tag in sentence.runs if _is_length(text, tag)]
 
     def vary(self, sentence: Sentence) -> tuple[list[str], list[Tag]]:
         runs = list(sentence.runs)
@@ -86,8 +86,10 @@ class Augmenter:
     def _vary_run(self, text: str, tag: Tag) -> str:
         if tag is Tag.NONE:
             return self._wording.sub(self._reworded, text)
-        if tag in _GAPS:
+        if _is_length(text, tag):
             return self._random.choice(self._gaps) if self._chance(0.6) else text
+        if tag is Tag.BODY and text in self._nouns["body"]:
+            return self._noun("body")
         if tag in NOUN_PHRASES:
             return self._renamed(text, tag) if self._chance(0.65) else text
         if self._chance(0.5) and not text.startswith("right "):
@@ -125,6 +127,10 @@ class Augmenter:
         at = self._random.randrange(1, len(word) - 1)
         slips = ["", word[at] * 2, self._random.choice(string.ascii_lowercase)]
         return word[:at] + self._random.choice(slips) + word[at + 1 :]
+
+
+def _is_length(text: str, tag: Tag) -> bool:
+    return tag in _GAPS and not text.startswith(("close", "zoom"))
 
 
 def _is_object(text: str) -> bool:

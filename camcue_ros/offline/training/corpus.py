@@ -66,8 +66,12 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def read_corpus(extra_files: Sequence[Path] = ()) -> list[Sentence]:
+    return read_sentences([*sorted((FOLDER / "sentences").glob("*.txt")), *extra_files])
+
+
+def read_sentences(paths: Sequence[Path]) -> list[Sentence]:
     sentences = []
-    for path in [*sorted((FOLDER / "sentences").glob("*.txt")), *extra_files]:
+    for path in paths:
         for number, line in read_lines(path):
             try:
                 sentences.append(parse_sentence(line))

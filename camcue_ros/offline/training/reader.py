@@ -18,6 +18,7 @@ from camcue_ros.language.question.labels import ASKS, LABELS, ROLES, SLOTS, Ask,
 from camcue_ros.models.tagger import Tagger, TaggerConfig
 from camcue_ros.offline.training.grammar import TEMPLATES, Example, Grammar
 
+_NETWORK = TaggerConfig(LABELS, rank=24, head_width=128, plain_layers=3)
 _IGNORED = -100
 _INDEX = {(type(label), label): index for kind in (Ask, Slot, Role) for index, label in enumerate(kind)}
 
@@ -33,12 +34,11 @@ class Recipe:
     weight_decay: float = 0.05
     ask_weight: float = 0.5
     saved_every: int = 250  # steps
-    network: TaggerConfig = TaggerConfig(LABELS, rank=24, head_width=128, plain_layers=3)
 
 
 def train(grammar: Grammar, recipe: Recipe, out: Path, start: Tagger | None = None) -> None:
     """Writes the reader to `out` as it goes, so that a run that is cut short can be taken up again."""
-    tagger = (start or Tagger(recipe.network)).train()
+    tagger = (start or Tagger(_NETWORK)).train()
     tagger.encoder.eval()  # its dropout is slow on a CPU, and no sentence comes twice
     parameters = list(tagger.trained_parameters().values())
     steps = max(1, recipe.sentences // recipe.batch_size)

@@ -1,0 +1,93 @@
+"""Where boxes lie from each place on the grid. Shapes are (boxes, places, ...)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from camcue_ros.grounding.grid import PoseGrid
+from camcue_ros.object_map.objects import Kind, MapObject
+
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Occlusion:
+    through_wall: float = 0.1  # what is left to a place that a wall parts from the thing
+    in_wall: float = 0.3  # metres: a thing this near a wall belongs to the side that it faces
+    at_wall: float = 0.15  # and a place this near one is on both sides
+
+
+OCCLUSION = Occlusion()
+
+
+def unit(vectors: Tensor) -> Tensor:
+    return vectors / (length(vectors)[..., None] + _TINY)
+
+
+def length(vectors: Tensor) -> Tensor:
+    return torch.hypot(vectors[..., 0], vectors[..., 1])
+
+
+def dot(first: Tensor, second: Tensor) -> Tensor:
+    return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]
+
+
+def to_left(vectors: Tensor) -> Tensor:
+    return torch.stack([-vectors[..., 1], vectors[..., 0]], -1)
+
+
+def bell(offset: Tensor, width: float | Tensor) -> Tensor:
+    """Like a Gaussian near its peak, with heavier tails (Student's t), as words and boxes are rough."""
+    return (1 + (offset / width) ** 2 / 6) ** -3
+
+
+class Sightlines:
+    def __init__(self, boxes: Sequence[MapObject], grid: PoseGrid) -> None:
+        self.boxes, self.grid = boxes, grid
+        origin = grid.plan.origin  # float32 would not do far from the world's
+        self.centre = grid.tensor([box.centre[:2] - origin for box in boxes])[:, None]
+        self.half = grid.tensor([box.size[:2] / 2 for box in boxes])[:, None]
+        self.axes = grid.tensor([box.axes for box in boxes])
+        self.front = grid.tensor([box.front for box in boxes])[:, None]
+        self.to_centre = self.centre - grid.tensor(grid.places - origin)
+        self.local = -self.to_centre @ self.axes.transpose(1, 2)  # the place, along the box and across it
+        self.to_nearest = (self.local.clamp(-self.half, self.half) - self.local) @ self.axes
+        self.gap = length(self.to_nearest)
+
+    def flags(self, values: Sequence[bool]) -> Tensor:
+        """(boxes, 1)."""
+        return self.grid.tensor(np.array(values))[:, None].bool()
+
+    def half_width(self, direction: Tensor) -> Tensor:
+        """How far each box reaches from its centre along a unit vector."""
+        return dot((direction @ self.axes.transpose(1, 2)).abs(), self.half)
+
+    @cached_property
+    def extent(self) -> Tensor:
+        """Half the angle that each subtends."""
+        return torch.atan2(self.half_width(to_left(unit(self.to_centre))), length(self.to_centre))
+
+    def in_sight(self) -> Tensor:
+        """1 where no wall stands between a place and a thing, and little where one does."""
+        plan, seen = self.grid.plan, torch.ones_like(self.gap)
+        here, front = (self.centre - self.to_centre)[:1], self.front
+        there = here + (self.to_nearest + self.to_centre) / 2
+        for wall in plan.walls:
+            centre, normal = self.grid.tensor(wall.centre - plan.origin), self.grid.tensor(wall.normal)
+            near, far = dot(here - centre, normal), dot(there - centre, normal)
+            far = torch.where(
+                far.abs() < OCCLUSION.in_wall, _TINY * (dot(front, normal) + OCCLUSION.in_wall), far
+            )
+            if len(crossing := ((near * far < 0) & (near.abs() > OCCLUSION.at_wall)).nonzero()):
+                box, place = crossing.T
+                share = (near[0, place] / (near[0, place] - far[box, place]))[:, None]
+                points = plan.origin + torch.lerp(here[0, place], there[box, place], share).cpu().numpy()
+                beside = points + plan.resolution * np.array([-1, 0, 1])[:, None, None] * wall.normal
+                walled = plan.wall[plan.cells(beside)].any(0) & (wall.distance(points) < plan.resolution)
+                blocked = self.grid.tensor(walled).bool()
+                seen[box[blocked], place[blocked]] = OCCLUSION.through_wall
+        return torch.where(self.flags([box.kind is Kind.THING for box in self.boxes]), seen, 1.0)
