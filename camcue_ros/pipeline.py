@@ -40,9 +40,13 @@ class Pipeline:
         self.objects = MapEditor(lambda: self._methods.indexer)
 
     def ask(
-        self, query: Query, on_stage: Callable[[str], None] | None = None, grids: Sequence[PlannerGrid] = ()
+        self,
+        query: Query,
+        on_stage: Callable[[str], None] | None = None,
+        grids: Sequence[PlannerGrid] = (),
+        progress: Progress = silent,
     ) -> Result:
-        """`on_stage` hears each stage's name as it starts, and may raise to stop the query.
+        """`on_stage` hears each stage's name as it starts, and `progress` any indexing. Both may raise.
 
         The goal is one that a planner can reach in each of `grids`.
         """
@@ -50,9 +54,12 @@ class Pipeline:
         with stage("scene"):
             request = read_request(query, methods.parser, methods.reader, methods.indexer.own_names)
             answerability.check_words(request, methods.asks_server)
-            building = self._scene_for(request)
-        with stage("ground"), request.own_names.in_errors():
-            answerability.check_premises(request, building.object_map)
+            building = self._scene_for(request, progress)
+        with (
+            stage("ground"),
+            request.own_names.in_errors(),
+            answerability.premises_checked(request, building),
+        ):
             grounding = self._ground(request, building)
             pose = grounding.camera_pose
             scene = building.on_level(building.object_map.level_at(pose[:3, 3]))
@@ -77,6 +84,11 @@ class Pipeline:
         """Whether `scene` would cost nothing."""
         return self._methods.indexer.is_current
 
+    @property
+    def indexed(self) -> int:
+        """How many keyframes need no more searching for objects."""
+        return self._methods.indexer.indexed
+
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
         self._methods.indexer.finish(progress)
@@ -97,8 +109,9 @@ class Pipeline:
         gc.collect()
         Methods.release_gpu_memory()
 
-    def _scene_for(self, request: Request) -> Scene:
-        scene = self._methods.indexer.scene(wanted_for(request.things) if request.needs_objects else None)
+    def _scene_for(self, request: Request, progress: Progress) -> Scene:
+        wanted = wanted_for(request.things) if request.needs_objects else None
+        scene = self._methods.indexer.scene(wanted, progress)
         return replace(scene, object_map=replace(scene.object_map, aliases=request.own_names.aliases))
 
     def _ground(self, request: Request, scene: Scene) -> Grounding:

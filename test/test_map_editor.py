@@ -102,7 +102,7 @@ def test_a_saved_memory_opens_with_its_map_and_its_edits(frames, tmp_path, monke
     again, reopened = opened()
     load_memory(again, tmp_path / "home.camcue", "map")
     with monkeypatch.context() as patch:
-        patch.delattr(Mapper, "follow")
+        patch.delattr(Mapper, "lay_out")
         reopened.index()
         assert to_json(reopened.objects.map()) == to_json(pipeline.objects.map())
     assert_edited(reopened.objects, ids)

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from camcue_ros.config import Settings, override
-from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, NotFoundError
+from camcue_ros.errors import CannotTellError, InvalidQueryError, ModelError, NoFramesError, NotFoundError
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory
+from camcue_ros.models.detector import Detector
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
@@ -126,6 +127,33 @@ def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):
     first, second = (pipeline.ask(Query(camera_pose=frame.camera_pose)) for frame in frames[:2])
     assert first.evidence.details["not_indexed"] == "4 of 120 keyframes"
     assert "not_indexed" not in second.evidence.details
+
+
+def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absent(frames):
+    memory = Memory(Settings().memory)
+    memory.restore(frames[:4])
+    settings = override(Settings(), {"detector.query_seconds": 0, "detector.verifier": ""})
+    pipeline, arrivals = Pipeline(settings, memory), iter(range(100))
+
+    def exploring(items, label, total=None):
+        for item in items:
+            if label == "Detecting objects":
+                memory.add(replace(frames[0], camera=f"another {next(arrivals)}"))
+            yield item
+
+    for query in (Query("at the piano"), Query("from where you are", "Is there a piano?")):
+        with memory.held(), pytest.raises(CannotTellError, match="still to be searched"):
+            pipeline.ask(query, progress=exploring)
+    assert pipeline.indexed < len(memory)
+    with pytest.raises(NotFoundError):  # the robot has stopped, so the search is finished
+        pipeline.ask(Query("at the piano"))
+    assert pipeline.indexed == len(memory)
+
+
+def test_a_new_noun_costs_no_pass_over_the_frames(pipeline, monkeypatch):
+    pipeline.index()
+    monkeypatch.delattr(Detector, "encode_images")
+    assert pipeline.ask(Query("sitting on the leather couch", "Is there a harpsichord?")).answer == "No"
 
 
 def test_a_memory_that_release_0_1_0_indexed_opens_whole_and_answers():

@@ -1,11 +1,12 @@
 """The one rule on whether a question may be answered at all, whichever method would answer it.
 
 1. It is in English, asks one thing, is about what can be seen, and was read with confidence.
-2. Everything that it takes for granted is on the map.
+2. Everything that it takes for granted is on the map, once every frame has been searched.
 3. Only a method that reads the whole of it answers; and a model is no surer than it was measured to be.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from camcue_ros.answering.referents import EVERYWHERE, FLOORS, entries_for
@@ -14,15 +15,16 @@ from camcue_ros.language.question.labels import Ask, Role
 from camcue_ros.language.question.program import VIEWER, Filter, Mention, Program, Relation, parts_of
 from camcue_ros.language.request import Request
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.object_map.objects import LISTED
+from camcue_ros.object_map.objects import LISTED, PRESUMED
 from camcue_ros.stages import Answer, Answerer, Deferral, Situation
+from camcue_ros.views.scene import Scene
 
 
 @dataclass(frozen=True)
 class Trust:
     """docs/answers.md says how these were measured."""
 
-    reading: float = 0.4  # the least probability of a program that is run
+    reading: float = 0.12  # the least probability of a program that is run
     free_text: float = 0.45  # the most confidence in a model's own words
     absence: float = 0.85  # in the option which says that a thing was never seen
 
@@ -37,6 +39,10 @@ _REFUSED = {
         "Nothing that the robot saw can decide this. Ask where things are, or what they look like.",
     ),
     Ask.FOLLOW_UP: (CannotTellError, _NO_ANTECEDENT),
+    Ask.PLACE: (
+        NotUnderstoodError,
+        "The question asks nothing. Ask something, or give a place as the viewpoint.",
+    ),
     Ask.SEVERAL: (NotUnderstoodError, "This asks more than one thing. Ask them one at a time."),
 }
 
@@ -61,9 +67,25 @@ def check_words(request: Request, has_server: bool) -> None:
         )
 
 
-def check_premises(request: Request, object_map: ObjectMap) -> None:
-    """Raises NotFoundError for what is taken for granted and was never seen, unless an option says so."""
-    _option_for_absence(request, object_map)
+@contextmanager
+def premises_checked(request: Request, scene: Scene) -> Iterator[None]:
+    """Raises NotFoundError for what is taken for granted and was never seen, unless an option says so.
+
+    Here and inside the block, nothing is called absent while there are frames that nobody has looked at.
+    """
+    mentions = [p for p in parts_of(request.question) if isinstance(p, Mention)] if request.question else []
+    try:
+        if scene.left_out and not all(_is_on_map(mention, scene.object_map) for mention in mentions):
+            raise NotFoundError
+        _option_for_absence(request, scene.object_map)
+        yield
+    except NotFoundError:
+        if not scene.left_out:
+            raise
+        raise CannotTellError(
+            f"Something that this names is not on the map yet, and {scene.not_indexed} are still to be "
+            "searched. Ask again in a moment."
+        ) from None
 
 
 def answer(situation: Situation, answerers: Sequence[Answerer]) -> Answer:
@@ -100,7 +122,8 @@ def _option_for_absence(request: Request, object_map: ObjectMap) -> Answer | Non
     program = request.question
     if program is None or request.probability < TRUST.reading:
         return None
-    missing = [_name(mention) for mention in _presumed(program) if not _is_on_map(mention, object_map)]
+    least = LISTED if request.faces_subject else PRESUMED  # a robot is sent only to what is listed
+    missing = [_name(mention) for mention in _presumed(program) if not _is_on_map(mention, object_map, least)]
     if not missing:
         return None
     names = " or ".join(dict.fromkeys(missing))
@@ -146,12 +169,12 @@ def _presumed(program: Program) -> Iterator[Mention]:
             yield part.origin
 
 
-def _is_on_map(mention: Mention, object_map: ObjectMap) -> bool:
+def _is_on_map(mention: Mention, object_map: ObjectMap, least: float = LISTED) -> bool:
     if mention.thing is None and not mention.serving:
         return True
     if mention.stands_for or (mention.thing and mention.thing.noun in _STRUCTURE):
         return True
-    return any(item.confidence >= LISTED for item, _ in entries_for(mention, object_map))
+    return any(item.confidence >= least for item, _ in entries_for(mention, object_map))
 
 
 def _name(mention: Mention) -> str:

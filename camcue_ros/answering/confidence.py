@@ -30,7 +30,8 @@ class Calibration:
         }
     )
     otherwise: float = 0.85
-    by_reading: tuple[tuple[float, float], ...] = ((0.4, 0.9), (0.8, 1.0))  # its probability, and a factor
+    # The reading's probability, and the factor for it.
+    by_reading: tuple[tuple[float, float], tuple[float, float]] = ((0.15, 0.9), (0.65, 1.0))
     missed: float = 0.15  # the chance that the detector missed what the answer says is not there
     fitting: float = 0.5  # an object that fits its phrase less than this may not be the one meant
 
@@ -48,6 +49,7 @@ def calibrated(
         reliability *= np.mean([item.confidence for item in used])
     if not used or program.ask is Ask.COUNT:  # anything may stand where the robot never looked
         reliability *= 1 - _unseen(program, referents, situation) ** 2
+        reliability *= 1 - situation.scene.left_out / max(1, situation.scene.keyframes)
     if not used and referents.map.searched is not None:
         reliability *= 1 - CALIBRATION.missed
     replies = len(program.choices) or (2 if program.ask in (Ask.PARITY, Ask.MOST) else np.inf)

@@ -17,7 +17,7 @@ from camcue_ros.language.schema import ROOM, Thing
 from camcue_ros.language.viewpoint.bodies import ADULT
 from camcue_ros.object_map.colours import named_colours
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.object_map.objects import FLOOR, LISTED, MapObject
+from camcue_ros.object_map.objects import FLOOR, LISTED, PRESUMED, MapObject
 from camcue_ros.stages import Situation
 
 FLOORS = (FLOOR, "ground")
@@ -83,7 +83,7 @@ class Referents:
         )
         self.has_viewer = request.has_viewpoint
         self._resolver = Resolver(self.map)
-        self._candidates: dict[tuple[Thing | None, str], Candidates] = {}
+        self._candidates: dict[tuple[Thing | None, str, bool], Candidates] = {}
         self._meant: dict[tuple[Mention, int], Looks] = {}
         self._counted: list[MapObject] = []
         self.plausibility = np.ones(
@@ -94,12 +94,14 @@ class Referents:
             self._meant[request.question.subject, 0] = samples.look_at(situation.grounding.landmarks[:1])
 
     def candidates(self, mention: Mention) -> Candidates:
-        key = mention.thing, mention.purpose
+        key = mention.thing, mention.purpose, mention.definite
         if key not in self._candidates:
             entries = entries_for(mention, self.map)[: REFERENCE.most_candidates]
             items = [item for item, _ in entries]
             fit = np.array([weight for _, weight in entries]) * self._described(mention.thing, items)
-            listed = np.array([item.confidence >= LISTED for item in items], bool)
+            confidences = np.array([item.confidence for item in items])
+            is_presumed = mention.definite and confidences.max(initial=0) < LISTED
+            listed = confidences >= (PRESUMED if is_presumed else LISTED)
             self._candidates[key] = Candidates(items, self.samples.look_at(items), fit, listed)
         return self._candidates[key]
 

@@ -30,7 +30,7 @@ class Meanings:
     at_hand: Limits = (0.4, 1.0)
     near: Limits = (0.3, 0.9)
     distant: Limits = (2.0, 3.5)
-    leaning: Limits = (0.0, 0.35)  # adds to an arm's length
+    leaning: Limits = (0.05, 0.45)  # adds to an arm's length
     overhang: float = 0.15
     hovering: float = 0.2  # of an underside, above what it is on
     off_floor: Limits = (0.12, 0.3)

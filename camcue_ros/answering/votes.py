@@ -11,6 +11,7 @@ from camcue_ros.answering.referents import EVERYWHERE, Referents, UndecidedError
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.question.labels import Role
 from camcue_ros.language.question.program import VIEWER, Choice, Filter, Mention, Program, Relation, Span
+from camcue_ros.object_map.colours import named_colours
 from camcue_ros.object_map.kinds import contents_of
 
 
@@ -235,6 +236,10 @@ def subject_of(program: Program) -> Mention:
 
 def _named(choice: Choice, subject: Mention) -> tuple[Mention, ...]:
     """ "Which chair is nearer, left or right?" names two chairs."""
-    if choice.mentions or not choice.filters or not subject.thing:
+    if choice.mentions or not subject.thing:
         return choice.mentions
+    if named_colours(colour := choice.text.lower()) and not choice.filters:
+        return (replace(subject, thing=replace(subject.thing, modifiers=tuple(colour.split())), order=None),)
+    if not choice.filters:
+        return ()
     return (replace(subject, filters=(*subject.filters, *choice.filters), order=None),)

@@ -12,6 +12,11 @@ class DetectorSettings:
         "google/siglip-base-patch16-224",
         "Hub id or folder of the SigLIP model that checks detections. Empty: no second check.",
     )
+    query_seconds: float = setting(
+        1.0,
+        "While frames keep arriving, a query waits this long for the detector, then uses what is indexed.",
+        within=(0, 3600),
+    )
 
 
 @dataclass(frozen=True)

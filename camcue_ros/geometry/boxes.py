@@ -21,21 +21,6 @@ def overlap(box: Array, others: Array) -> tuple[Array, Array]:
     return shared / (own + theirs - shared + 1e-12), shared / (np.minimum(own, theirs) + 1e-12)
 
 
-def suppress_overlaps(boxes: Array, scores: Array, limit: int) -> Array:
-    """Indices of up to `limit` boxes, best first, none of which repeats or nests with a better one."""
-    remaining = np.argsort(-scores)
-    if len(remaining) < 2:
-        return remaining[:limit]
-    of_union, of_smaller = overlap(boxes[:, None], boxes)
-    distinct = (of_union < 0.45) & (of_smaller < 0.85)
-    kept: list[int] = []
-    while len(remaining) and len(kept) < limit:
-        best, remaining = remaining[0], remaining[1:]
-        kept.append(best)
-        remaining = remaining[distinct[best, remaining]]
-    return np.array(kept, int)
-
-
 def crop(image: Image, box: Array, margin: float) -> Image:
     """The box, given in fractions of the image, with `margin` times its size around it and no sliver."""
     size = np.array(image.shape[1::-1])

@@ -8,11 +8,12 @@ from camcue_ros.language.schema import ROBOT, ROOM, WALL, Constraint, Descriptio
 from camcue_ros.language.vocabulary import HELD, NOUNS
 from camcue_ros.object_map.kinds import classes_of, contents_of, head_of
 from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import PRESUMED
 
 
 @dataclass(frozen=True)
 class Presence:
-    seen: float = 0.4  # the confidence from which a detected thing is there
+    seen: float = PRESUMED  # the confidence from which a detected thing is there
     listed: float = 0.2  # the same in a list of boxes, where it falls only with the fit of a name
     plainly_absent: float = 0.1
     support: int = 2  # with this many other things found, the pose can do without one

@@ -9,7 +9,7 @@ import torch
 from camcue_ros.config import Settings
 from camcue_ros.errors import NotUnderstoodError
 from camcue_ros.geometry.arrays import Pose
-from camcue_ros.geometry.poses import camera_at, pitch_of
+from camcue_ros.geometry.poses import camera_at, pitch_of, yaw_of
 from camcue_ros.grounding import eyes
 from camcue_ros.grounding.absence import check_presence
 from camcue_ros.grounding.candidates import find_groups
@@ -81,7 +81,9 @@ class LandmarkGrounder:
         robot = object_map.robot_camera_pose
         if robot is not None and _is_the_robots_own(description):
             said = description.pitch_degrees
-            return camera_at(robot[:3, 3], mode.yaw, pitch_of(robot) if said is None else np.radians(said))
+            is_aimed = any(each.relation in HEADINGS for each in description.constraints)
+            yaw = mode.yaw if is_aimed else yaw_of(robot) + np.radians(description.turn_degrees)
+            return camera_at(robot[:3, 3], yaw, pitch_of(robot) if said is None else np.radians(said))
         floor_z = object_map.floor_plan.floor_z
         reached = {c: item for c, item in meant.items() if item.distance(mode.place) < eyes.EYES.upon}
         position = np.append(

@@ -18,6 +18,7 @@ class Shapes:
     """What each relation means in any style. Lengths are in metres, and widths are standard deviations."""
 
     gap_offset: float = 0.15  # added to a gap before its logarithm is taken
+    any_gap: float = 0.015
     inset: float = 0.25  # people judge a distance to the body of a thing, at most this far into it
     stated_width: float = 0.15
     stated_share: float = 0.18  # of a stated distance, added to its width
@@ -41,6 +42,7 @@ class Shapes:
     detour_width: float = 0.1
     detour_share: float = 0.05
     imbalance: float = 0.4
+    wide_between: float = 0.03  # what is left to two things that stand far apart
 
 
 SHAPES = Shapes()
@@ -74,14 +76,19 @@ def fit(cue: Cue) -> Tensor:
 
 
 def _gap(cue: Cue) -> Tensor:
-    constraint, habit, boxes = cue.constraint, cue.habit, cue.boxes
+    constraint, boxes = cue.constraint, cue.boxes
     if (metres := constraint.metres) is not None:
         inset = boxes.half[..., 1].clamp(max=min(SHAPES.inset, metres / 3))
         return bell(boxes.gap + inset - metres, SHAPES.stated_width + SHAPES.stated_share * metres)
     is_far = constraint.distant or (constraint.relation in HEADINGS and "far" in constraint.thing.modifiers)
     if is_far or (constraint.thing.noun == ROOM and constraint.relation in HEADINGS):
         return torch.sigmoid((boxes.gap - SHAPES.distant / (1 if is_far else 2)) / SHAPES.distant_width)
-    ratio = torch.log((boxes.gap + SHAPES.gap_offset) / (habit.gap + SHAPES.gap_offset))
+    # A direction holds of a thing that is farther off than usual, too.
+    return _usual(boxes.gap, cue.habit) + SHAPES.any_gap * (constraint.relation in HEADINGS)
+
+
+def _usual(gap: Tensor, habit: Habit) -> Tensor:
+    ratio = torch.log((gap + SHAPES.gap_offset) / (habit.gap + SHAPES.gap_offset))
     spreads = ratio.clamp(max=0) / habit.nearer + ratio.clamp(min=0) / habit.farther
     return bell(spreads, 1.0) * torch.exp(-habit.decay * ratio)
 
@@ -167,7 +174,7 @@ def _between(cue: Cue) -> Tensor:
     span, gaps = length(first - second), cue.boxes.gap + others.gap
     in_line = bell(length(first) + length(second) - span, SHAPES.detour_width + SHAPES.detour_share * span)
     halfway = bell((cue.boxes.gap - others.gap) / (gaps + 2 * SHAPES.gap_offset), SHAPES.imbalance)
-    return in_line * halfway * _gap(cue)
+    return in_line * halfway * (_usual(gaps / 2, cue.habit) + SHAPES.wide_between)
 
 
 _BY_RELATION: dict[Relation, Callable[[Cue], Tensor]] = {

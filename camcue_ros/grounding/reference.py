@@ -14,10 +14,12 @@ from camcue_ros.language.viewpoint.phrases import PLACING
 from camcue_ros.object_map.colours import named_colours
 from camcue_ros.object_map.kinds import OPENINGS, classes_of, head_of
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.object_map.objects import Kind, MapObject
+from camcue_ros.object_map.names import FIT, name_fit
+from camcue_ros.object_map.objects import LISTED, Kind, MapObject
 from camcue_ros.views.scene import Wanted
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
+_SPECIAL_SORT = 0.5
 _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
@@ -85,7 +87,7 @@ class Resolver:
         ]
         if colours := named_colours(" ".join(thing.modifiers)):
             shares = [0.2 if item.colours is None else item.colours[colours].mean() for item in landmarks]
-            fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.5) + 0.03]  # pixels know colours better
+            fits = [np.sqrt(fits[0]), *fits[1:], np.minimum(shares, 0.8) + 0.03]  # pixels know colours better
         if "open" in thing.modifiers and thing.noun in OPENINGS:
             fits = [
                 np.array([1.0 if landmark.kind is Kind.OPENING else 0.15 for landmark in landmarks]),
@@ -94,8 +96,11 @@ class Resolver:
         for word in set(thing.modifiers) & set(_MEASURES):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
-        credence = (confidence / confidence.max()) ** 3
-        weights = confidence.max() * credence
+        credence = (confidence / confidence.max()) ** 2
+        # "The table" is seldom the pool table, where there is a plain one.
+        is_plain = np.array([name_fit(item.name, thing.noun) == FIT.same for item in landmarks])
+        typical = np.where(is_plain | (confidence[is_plain].max(initial=0) < LISTED), 1, _SPECIAL_SORT)
+        weights = confidence.max() * credence * typical
         for fit in fits:
             # A description tells instances apart, so each is judged against the best credible one.
             best = (fit * np.minimum(1, 2 * credence)).max()

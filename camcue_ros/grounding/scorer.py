@@ -27,6 +27,7 @@ _UPON = (Relation.ON, Relation.OVER, Relation.UNDER)
 class Scoring:
     places: int = 1200  # at which headings are scored
     missed: float = 0.03  # the weight of the thing meant being none of its instances
+    unsaid: float = 0.85  # the most that habit says of the heading, where the words say something too
     least_area: float = 0.4  # square metres: a reading gains nothing by leaving less floor than this
     aimed_outlook: float = 0.15  # the share of the outlook's gain that is left where the words aim the camera
 
@@ -129,8 +130,17 @@ class Scorer:
         is_directed = any(each.relation in HEADINGS for each in group.readings)
         if is_directed and reading.constraint.relation not in (*HEADINGS, Relation.ON, Relation.ENTERING):
             habit = replace(habit, ahead=0.0, beside=0.0, behind=0.0)  # the words say where it lies
+        elif any(each.relation in HEADINGS for each in self._description.constraints) and not is_directed:
+            shares = {
+                way: self._scoring.unsaid * getattr(habit, way) for way in ("ahead", "beside", "behind")
+            }
+            habit = replace(habit, **shares)
+        # A distance that is given for the thing holds for all that is said of it.
+        constraint, stated = reading.constraint, [each.metres for each in group.readings if each.metres]
+        if stated and constraint.metres is None and constraint.relation in HEADINGS:
+            constraint = replace(constraint, metres=stated[0])
         return place.Cue(
-            reading.constraint,
+            constraint,
             habit,
             Sightlines([target.box for target in reading.targets], grid),
             Sightlines([other for other in others if other], grid) if all(others) else None,

@@ -94,7 +94,8 @@ def read_request(
     reading = reader.read(query.question) if query.question.strip() else None
     if reading and reading.program.ask is Ask.FOREIGN:
         return Request(query, foreign="question")
-    if reading and reading.program.ask is Ask.PLACE and not query.options:  # "take me to the kitchen"
+    is_alone = not (query.options or query.viewpoint.strip()) and query.camera_pose is None
+    if reading and reading.program.ask is Ask.PLACE and is_alone:  # "take me to the kitchen"
         query, reading = replace(query, viewpoint=query.question, question=""), None
     if reading and reading.viewpoint:
         query, reading = _with_inner_viewpoint(query, reading, parser)

@@ -94,6 +94,12 @@ class Memory:
     def __len__(self) -> int:
         return len(self._snapshot.keyframes)
 
+    @property
+    def newest_id(self) -> int | None:
+        """It changes as frames are kept, even for a thread that holds a snapshot."""
+        keyframes = self._snapshot.keyframes
+        return keyframes[-1].id if keyframes else None
+
     def snapshot(self) -> Snapshot:
         return getattr(self._held, "snapshot", self._snapshot)
 

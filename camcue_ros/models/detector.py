@@ -12,9 +12,12 @@ import torch.nn.functional as F
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.memory.keyframe import Attachment
 from camcue_ros.models.hub import REVISIONS
-from camcue_ros.models.runtime import choose_device, model_errors
+from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
 
 _SETTING = "detector.model"
+_CPU_PATCH_SHARE = 0.52  # 640x480 in place of 768x768
+_MOST_ASPECT = 2.0
+_SIZE_BIAS = 0.37  # the share of it that shows, against the boxes from the full-size input
 _CLIP_MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
 _CLIP_STD = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
 
@@ -26,32 +29,46 @@ class Detector:
         self.name = model
         self._device_name = device
 
+    @property
+    def on_gpu(self) -> bool:
+        return choose_device(self._device_name).type == "cuda"
+
+    def load(self) -> None:
+        _ = self._model
+
     @torch.inference_mode()
-    def encode_image(self, image: Image) -> Attachment:
+    def encode_images(self, images: Sequence[Image]) -> list[Attachment]:
         """One candidate per patch: `boxes` (left, top, right, bottom, as fractions), and what scores them.
 
         A phrase's logit is `(embeddings @ phrase + shift) * scale`.
         """
         model = self._model
-        side = model.config.vision_config.image_size
-        canvas = _pad_to_square(image) if model.config.model_type == "owlv2" else image
-        pixels = cv2.resize(canvas, (side, side), interpolation=cv2.INTER_CUBIC).astype(np.float32)
-        batch = torch.from_numpy((pixels / 255 - _CLIP_MEAN) / _CLIP_STD).permute(2, 0, 1)[None]
+        canvases = [_pad_to_square(each) if model.config.model_type == "owlv2" else each for each in images]
+        size = self._input_size(canvases[0])
+        pixels = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_CUBIC) for each in canvases])
+        batch = torch.from_numpy((pixels.astype(np.float32) / 255 - _CLIP_MEAN) / _CLIP_STD).permute(
+            0, 3, 1, 2
+        )
         with model_errors(f"run the detector {self.name}", _SETTING):
-            grid = model.image_embedder(batch.to(model.device))[0]
-            features = grid.flatten(1, 2)
-            centres, sizes = (
-                model.box_predictor(features, grid)[0].cpu().numpy().reshape(-1, 2, 2).swapaxes(0, 1)
-            )
-            head = model.class_head
-            stretch = np.tile(np.divide(canvas.shape[1::-1], image.shape[1::-1]), 2)
-            boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]) * stretch
-            return {
-                "boxes": boxes.clip(0, 1).astype(np.float32),
-                "embeddings": F.normalize(head.dense0(features[0]), dim=-1).half().cpu().numpy(),
-                "shift": head.logit_shift(features[0])[:, 0].cpu().numpy(),
-                "scale": (F.elu(head.logit_scale(features[0])) + 1)[:, 0].cpu().numpy(),
-            }
+            grid = model.image_embedder(batch.to(model.device, model.dtype), interpolate_pos_encoding=True)[0]
+            grid = grid.float()
+            features, head = grid.flatten(1, 2), model.class_head
+            centres, sizes = model.box_predictor(features, grid, interpolate_pos_encoding=True).chunk(2, -1)
+            # The head adds a bias for each patch's corner and size, and was trained with smaller ones.
+            trained = model.config.vision_config.image_size // model.config.vision_config.patch_size
+            patches = torch.tensor([grid.shape[2], grid.shape[1]], device=grid.device)
+            centres = centres - (1 / patches - 1 / trained) / 2
+            sizes = torch.sigmoid(torch.logit(sizes) - _SIZE_BIAS * torch.log((trained - 1) / (patches - 1)))
+            boxes = torch.cat([centres - sizes / 2, centres + sizes / 2], -1).cpu().numpy()
+            embeddings = F.normalize(head.dense0(features), dim=-1).half().cpu().numpy()
+            shift = head.logit_shift(features)[..., 0].cpu().numpy()
+            scale = (F.elu(head.logit_scale(features)) + 1)[..., 0].cpu().numpy()
+        for row, canvas, image in zip(boxes, canvases, images, strict=True):
+            row *= np.tile(np.divide(canvas.shape[1::-1], image.shape[1::-1]), 2)
+        return [
+            {"boxes": boxes[n].clip(0, 1), "embeddings": embeddings[n], "shift": shift[n], "scale": scale[n]}
+            for n in range(len(images))
+        ]
 
     @torch.inference_mode()
     def encode_text(self, texts: Sequence[str]) -> Array:
@@ -64,7 +81,17 @@ class Detector:
             ).to(model.device)
             towers = getattr(model, model.config.model_type)
             pooled = towers.text_model(tokens["input_ids"], tokens["attention_mask"]).pooler_output
-            return F.normalize(towers.text_projection(pooled), dim=-1).cpu().numpy()
+            return F.normalize(towers.text_projection(pooled).float(), dim=-1).cpu().numpy()
+
+    def _input_size(self, image: Image) -> tuple[int, int]:
+        """The square that it was trained on; but a CPU gives OWL-ViT fewer patches, in the image's shape."""
+        config = self._model.config.vision_config
+        if self.on_gpu or self._model.config.model_type == "owlv2":
+            return config.image_size, config.image_size
+        patches = _CPU_PATCH_SHARE * (config.image_size / config.patch_size) ** 2
+        aspect = np.clip(image.shape[1] / image.shape[0], 1 / _MOST_ASPECT, _MOST_ASPECT)
+        columns = round(np.sqrt(patches * aspect))
+        return columns * config.patch_size, round(patches / columns) * config.patch_size
 
     @cached_property
     def _model(self) -> Any:
@@ -73,10 +100,16 @@ class Detector:
         device = choose_device(self._device_name)
         with model_errors(f"load the detector {self.name}", _SETTING):
             model = AutoModelForZeroShotObjectDetection.from_pretrained(
-                self.name, revision=REVISIONS.get(self.name), use_safetensors=True, trust_remote_code=False
+                self.name,
+                revision=REVISIONS.get(self.name),
+                dtype=fastest_dtype(device),
+                use_safetensors=True,
+                trust_remote_code=False,
             )
             if model.config.model_type not in ("owlvit", "owlv2"):
                 raise ValueError(f"it is a {model.config.model_type} model, not OWL-ViT or OWLv2")
+            for head in (model.box_head, model.class_head):  # half precision would round boxes by pixels
+                head.float()
             return model.to(device).eval()
 
     @cached_property

@@ -9,7 +9,7 @@ from camcue_ros.geometry.arrays import Array
 
 # The hues, in degrees, that each name covers, and how much lightness (CIELAB, from 0 to 100) it allows.
 _HUES = {
-    "red": (-20, 14, 0, 70),
+    "red": (-30, 14, 0, 70),
     "orange": (16, 38, 50, 100),
     "yellow": (42, 64, 55, 100),
     "green": (58, 170, 0, 100),

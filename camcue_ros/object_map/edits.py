@@ -128,7 +128,7 @@ def _followed(edit: Edit, poses: Mapping[FrameKey, Pose]) -> Edit:
     kept = [key for key in edit.anchors if key in poses]
     item = edit.item
     if kept and not np.array_equal(poses[kept[0]], edit.anchors[kept[0]]):
-        item = _moved(item, poses[kept[0]] @ invert(edit.anchors[kept[0]]))
+        item = moved(item, poses[kept[0]] @ invert(edit.anchors[kept[0]]))
     elif kept and len(kept) == len(edit.anchors):
         return edit
     nearest = sorted(poses, key=lambda key: float(np.linalg.norm(poses[key][:3, 3] - item.centre)))
@@ -136,7 +136,7 @@ def _followed(edit: Edit, poses: Mapping[FrameKey, Pose]) -> Edit:
     return replace(edit, item=item, anchors={key: poses[key] for key in keys[:_ANCHORS]})
 
 
-def _moved(item: MapObject, motion: Pose) -> MapObject:
+def moved(item: MapObject, motion: Pose) -> MapObject:
     return replace(
         item,
         centre=transform(motion, item.centre),

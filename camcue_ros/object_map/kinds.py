@@ -37,8 +37,7 @@ _TABLE = {
         toilet; barrel; cart, trolley""",
     (Stance.STANDING, 0.6): "stool; ottoman, footstool, pouffe; side table, nightstand, bedside table",
     (Stance.FLAT, 2.0): "rug, carpet, mat",
-    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit, glass door;
-        window, glass door; curtain, drape, blind;
+    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit; window; curtain, drape, blind;
         elevator, lift; whiteboard""",
     (Stance.IN_WALL, 0.9): """picture, painting, poster, artwork, photo, photograph, print, portrait, canvas;
         mirror; noticeboard; radiator, heater""",
@@ -66,7 +65,80 @@ CLASSES = tuple(
     for entry in entries.split(";")
 )
 SURFACES = ("wall", "floor", "ceiling", "room")
-BACKGROUND = (*(kind.names[0] for kind in CLASSES), *SURFACES)
+COMMON_NAMES = (*(kind.names[0] for kind in CLASSES), *SURFACES)
+# Models are shown these as well, since they look unlike the usual name, or are better known.
+_OTHER_LOOKS = {
+    "sofa": "couch",
+    "counter": "countertop",
+    "sideboard": "chest of drawers, tv stand",
+    "stove": "oven",
+    "side table": "nightstand",
+    "door": "glass door",
+    "picture": "painting, poster, advertising poster, banner on a wall",
+    "cabinet": "cupboard, kitchen cabinet, storage cabinet",
+    "shelf": "bookshelf",
+    "lamp": "table lamp",
+    "potted plant": "houseplant",
+    "cushion": "pillow",
+    "ceiling light": "chandelier",
+    "coffee machine": "coffee maker",
+    "microwave": "microwave oven",
+    "box": "cardboard box",
+    "crate": "plastic crate",
+    "cup": "mug",
+    "telephone": "phone",
+    "rug": "area rug, carpet",
+    "wall": "blank wall, corner of a wall",
+}
+# Each with the common name that it speaks for, which all come first.
+PROMPTS = {name: name for name in COMMON_NAMES} | {
+    look: name for name, looks in _OTHER_LOOKS.items() for look in looks.split(", ")
+}
+# One box may hold a thing of each side: a vessel and what fills it, or one thing under two names.
+_COMPATIBLE = (
+    ("basket, bowl, plate, tray, crate", "fruit, food"),
+    ("fruit", "food"),
+    ("potted plant, flower", "potted plant, flower, plant pot"),
+    ("flower", "vase"),
+    ("desk", "table"),
+    ("lamp", "ceiling light"),
+    ("box", "crate"),
+    ("backpack", "handbag"),
+)
+_USUAL = """door, window, chair, table, desk, sofa, cabinet, shelf, picture, lamp, potted plant, cushion,
+    curtain, rug, box, counter"""
+_RARE = """piano, treadmill, pool table, car, vending machine, bicycle, christmas tree, guitar, wheelchair,
+    crib, barrel, pallet, elevator, robot, dog, cat, fireplace, water cooler, statue, projector"""
+# In log odds, how much likelier than most things each is to be in some room.
+FREQUENCY = {
+    name.strip(): odds for names, odds in ((_USUAL, 0.5), (_RARE, -1.0)) for name in names.split(",")
+}
+_BUILT_IN = (
+    *("cabinet", "wardrobe", "locker", "refrigerator", "dishwasher", "stove", "microwave", "fireplace"),
+    *("television", "paper"),
+)
+# Names with many sorts, each with a word of its own. A violin looks like a guitar, and is not one.
+CATEGORIES = (
+    *("potted plant", "flower", "fruit", "food", "toy", "box", "crate", "basket", "trash can", "book"),
+    *("shoe", "coat", "bottle", "jar", "cup", "telephone"),
+)
+# Things that stand together, and seldom among those of another group.
+COMPANIES = (
+    (
+        "sink",
+        "faucet",
+        "counter",
+        "stove",
+        "refrigerator",
+        "dishwasher",
+        "microwave",
+        "coffee machine",
+        "kettle",
+    ),
+    ("sink", "faucet", "counter", "toilet", "bathtub", "shower", "towel", "mirror", "washing machine"),
+    ("sofa", "armchair", "coffee table", "television", "fireplace", "piano", "bed", "side table", "wardrobe"),
+)
+_SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
 
 CORRIDORS = ("corridor", "hall", "hallway", "passage", "passageway")
 # Parts of a building have no box of their own, so they are placed by what stands in them.
@@ -94,19 +166,26 @@ def synonyms(noun: str) -> tuple[str, ...]:
 
 
 @lru_cache(1024)
-def rivals(noun: str) -> tuple[bool, ...]:
-    """Which names in BACKGROUND mean something else. Its synonyms and kin would only split its vote."""
-    own = synonyms(head_of(noun) or noun)
-    return (
-        *(not any(_are_kin(name, mine) for name in kind.names for mine in own) for kind in CLASSES),
-        *(surface != noun.split()[-1] for surface in SURFACES),
-    )
+def generals_of(noun: str) -> frozenset[str]:
+    """The common names that it is a sort of: "chair" for "armchair", and for "office chair"."""
+    if head := head_of(noun):
+        return frozenset(
+            name for kind in classes_of(head) for name in (kind.names[0], *generals_of(kind.names[0]))
+        )
+    forms = {noun, *(name for kind in classes_of(noun) if kind.names[0] == noun for name in kind.names)}
+    endings = {form.split()[-1] for form in forms}
+    endings |= {noun[start:] for start in range(_SHORTEST_PREFIX, len(noun) - _SHORTEST_HEAD + 1)}
+    return frozenset(endings.intersection(COMMON_NAMES) - {noun})
 
 
-def _are_kin(first: str, second: str) -> bool:
-    """Equal, or one is a sort of the other: "armchair" or "office chair", and "chair"."""
-    short, long = sorted((first, second), key=len)
-    return short == long or (len(short) >= 4 and len(long) >= len(short) + 3 and long.endswith(short))
+@lru_cache(1024)
+def compatible_with(noun: str) -> frozenset[str]:
+    """The common names, its kin aside, that may be true of the same box."""
+    words = {noun, *noun.split(), *generals_of(noun)}
+    pairs = [
+        (one.split(", "), other.split(", ")) for pair in _COMPATIBLE for one, other in (pair, pair[::-1])
+    ]
+    return frozenset(name for ones, others in pairs if words.intersection(ones) for name in others)
 
 
 @lru_cache(1024)
@@ -126,6 +205,12 @@ def stance_of(noun: str) -> Stance:
     """A compound stands as its head does."""
     stances = {kind.stance for kind in classes_of(head_of(noun) or noun)}
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
+
+
+def is_bulky(noun: str) -> bool:
+    """Whether it is a common thing that is never flush with a wall."""
+    kinds = classes_of(noun)
+    return bool(kinds) and all(k.stance is not Stance.IN_WALL and k.names[0] not in _BUILT_IN for k in kinds)
 
 
 def is_door(noun: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.object_map import areas
 from camcue_ros.object_map.floor_plan import FloorPlan
-from camcue_ros.object_map.kinds import CORRIDORS, contents_of, seen_as
+from camcue_ros.object_map.kinds import CORRIDORS, OPENINGS, contents_of, seen_as
 from camcue_ros.object_map.names import FIT, name_fit, plain_name
 from camcue_ros.object_map.objects import FLOOR, LISTED, ROBOT, ROOM, Kind, MapObject
 from camcue_ros.object_map.support import with_supports
@@ -132,8 +132,16 @@ class ObjectMap:
         least = FIT.general if noun in (self.searched or ()) else 0.0
         fits = []
         for item in self.objects:
-            names = {item.name: item.confidence, **item.other_names}
-            each = [(name_fit(noun, name), confidence) for name, confidence in names.items()]
+            each = [(name_fit(noun, name), confidence) for name, confidence in item.other_names.items()]
+            if self.searched is not None:  # that a curtain may be a "glass door" does not make it "the door"
+                each = [
+                    pair
+                    for pair, name in zip(each, item.other_names, strict=True)
+                    if name_fit(name, noun) == 1
+                ]
+            each.append((name_fit(noun, item.name), item.confidence))
+            if item.kind is Kind.OPENING and noun in OPENINGS:  # "the door" is seldom a bare gap
+                each = [(1.0, item.confidence * OPENINGS[noun])]
             fits.append(max((pair for pair in each if pair[0] >= least), key=np.prod, default=(0.0, 0.0)))
         # Where there is a coffee table, the other tables are not meant by that name.
         best = max((fit for fit, confidence in fits if confidence >= LISTED), default=0.0)

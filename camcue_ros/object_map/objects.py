@@ -12,6 +12,7 @@ from camcue_ros.query import LandmarkUsed
 
 ROOM, WALL, FLOOR, ROBOT = "room", "wall", "floor", "robot"
 LISTED = 0.5  # the confidence from which an object is listed, counted and said to be there
+PRESUMED = 0.35  # and from which it is the one meant by someone who takes it for granted
 POINT_SPACING = 0.06  # metres between points on a surface
 _POINTS_ACROSS = 40  # at most, along one side of a box
 

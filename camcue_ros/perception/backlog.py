@@ -1,46 +1,57 @@
-"""Which keyframes the detector must see now, when the robot has gathered them faster than it can look."""
+"""Which keyframes would tell the detector something new, and which of them the most."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.memory.keyframe import Keyframe
 
-MOSTLY = 0.8  # with this share of the memory covered, a query no longer waits for the rest
-_PER_QUERY = 2  # but it does this many, so that a node that is never idle catches up too
-_ALIKE_METRES = 0.4
-_ALIKE_DEGREES = 15.0
+
+@dataclass(frozen=True)
+class Likeness:
+    """Within all of these, one keyframe stands in for another."""
+
+    metres: float = 0.4
+    degrees: float = 15.0
+    seconds_older: float = 60.0  # after which the room may have changed
 
 
-def urgent(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> Iterator[Keyframe]:
-    """Keyframes not yet done, newest first, leaving out any that one done or listed stands in for."""
-    poses, done = _poses(keyframes), np.array([is_done(keyframe) for keyframe in keyframes], bool)
-    for index in np.flatnonzero(~done)[::-1].tolist():
-        if not _has_stand_in(poses, done, index):
-            done[index] = True
-            yield keyframes[index]
+LIKENESS = Likeness()
 
 
-def due(keyframes: Sequence[Keyframe], is_done: Callable[[Keyframe], bool]) -> list[Keyframe]:
-    """Those of the `urgent` that a query waits for."""
-    poses, done = _poses(keyframes), np.array([is_done(keyframe) for keyframe in keyframes], bool)
-    uncovered = sum(not _has_stand_in(poses, done, index) for index in np.flatnonzero(~done).tolist())
-    mostly_covered = len(keyframes) - uncovered >= MOSTLY * len(keyframes)
-    return list(islice(urgent(keyframes, is_done), _PER_QUERY if mostly_covered else None))
+class Backlog:
+    def __init__(self, keyframes: Sequence[Keyframe], done: Collection[int]) -> None:
+        """`done` holds the ids of those that the detector has seen."""
+        self._waiting = [
+            each for each in reversed(keyframes) if each.id not in done
+        ]  # a tie goes to the newest
+        self._rows = _rows(self._waiting)
+        self._novelty = _novelty(self._rows, _rows([each for each in keyframes if each.id in done]))
+
+    def __len__(self) -> int:
+        return int((self._novelty > 1).sum())
+
+    def take(self, most: int = 1) -> list[Keyframe]:
+        """The least like any that is done, which then count as done."""
+        taken: list[Keyframe] = []
+        while len(self) and len(taken) < most:
+            best = int(self._novelty.argmax())
+            self._novelty = np.minimum(self._novelty, _novelty(self._rows, self._rows[best : best + 1]))
+            taken.append(self._waiting[best])
+        return taken
 
 
-def distinct(keyframes: Sequence[Keyframe]) -> set[Keyframe]:
-    """Those that stand in for all the rest. Their number grows with the ground covered, not with the laps."""
-    return set(urgent(keyframes, lambda _: False))
+def _rows(keyframes: Sequence[Keyframe]) -> Array:
+    """Of a position, a line of sight and a time, each in units of likeness."""
+    chord = 2 * np.sin(np.radians(LIKENESS.degrees) / 2)
+    rows = [[*each.camera_pose[:3, 3], *each.camera_pose[:3, 2], each.stamp_ns / 1e9] for each in keyframes]
+    return np.reshape(rows, (-1, 7)) / np.repeat([LIKENESS.metres, chord, LIKENESS.seconds_older], [3, 3, 1])
 
 
-def _poses(keyframes: Sequence[Keyframe]) -> Array:
-    return np.array([keyframe.camera_pose for keyframe in keyframes]).reshape(-1, 4, 4)
-
-
-def _has_stand_in(poses: Array, done: Mask, index: int) -> bool:
-    places, looks = poses[:, :3, 3], poses[:, :3, 2]
-    alike = np.flatnonzero(done & (looks @ looks[index] > np.cos(np.radians(_ALIKE_DEGREES))))
-    return bool((np.linalg.norm(places[alike] - places[index], axis=1) < _ALIKE_METRES).any())
+def _novelty(rows: Array, done: Array) -> Array:
+    """Above 1 for each row that none of `done` stands in for. What is merely later ranks below a new view."""
+    apart = np.maximum(cdist(rows[:, :3], done[:, :3]), cdist(rows[:, 3:6], done[:, 3:6]))
+    return np.maximum(apart, (rows[:, 6:] - done[:, 6]).clip(max=1.5)).min(1, initial=np.inf)

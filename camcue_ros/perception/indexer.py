@@ -1,8 +1,10 @@
 """All scheduling: which work on the keyframes is done now, and which can wait for idle time."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError
@@ -13,17 +15,27 @@ from camcue_ros.memory.memory import Memory, Snapshot
 from camcue_ros.object_map.edits import Edits
 from camcue_ros.object_map.kinds import nouns_to_detect
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.perception.backlog import due, urgent
+from camcue_ros.object_map.objects import LISTED
+from camcue_ros.perception.backlog import Backlog
 from camcue_ros.perception.depth.source import DepthSource
 from camcue_ros.perception.knowledge import Knowledge
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.structure.levels import split_into_levels
+from camcue_ros.perception.objects.search import seek
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.scene import Scene, Wanted
 from camcue_ros.views.view import View
 
-_MAX_NOUNS = 300  # that queries brought; a parked robot may be asked about anything, for ever
+
+@dataclass(frozen=True)
+class Pace:
+    ignored: int = 2  # keyframes that a query does without, if it finds what it names,
+    ignored_share: float = 0.05  # and they are no more than this share of them all
+    relayout_share: float = 0.1  # of the views, that change before detection waits for the structure
+    frames_per_settling: int = 12  # so that the map grows even when the detector never catches up
+
+
+PACE = Pace()
 
 
 class Indexer:
@@ -32,6 +44,9 @@ class Indexer:
     def __init__(self, settings: Settings, memory: Memory, cache: AttachmentCache) -> None:
         self._settings, self._memory = settings, memory
         self._depth, self._recogniser = DepthSource(settings, cache), Recogniser(settings, cache)
+        self._revision: int | None = None  # of the memory, when the views were last brought up to date
+        self._map: ObjectMap | None = None  # with the edits
+        self._is_changed = False  # the mapper knows more than the perceived map
         self._begin(memory.snapshot())
 
     @property
@@ -55,60 +70,74 @@ class Indexer:
         """Whether `scene` would cost nothing."""
         return self._map is not None and self._revision == self._memory.snapshot().revision
 
+    @property
+    def indexed(self) -> int:
+        """The keyframes that were searched for objects, or that add nothing to those that were."""
+        return len(self._views) - self._unexamined
+
     def scene(self, wanted: Wanted | None = None, progress: Progress = silent) -> Scene:
-        """As the memory holds it now. With nothing `wanted`, no object is looked for."""
-        snapshot = self._snapshot()
+        """As the memory holds it now. With nothing `wanted`, no object is looked for.
+
+        While frames keep arriving, it gives up the search after `detector.query_seconds`.
+        """
+        snapshot, start, newest = self._snapshot(), time.monotonic(), self._memory.newest_id
         if not snapshot.keyframes:
             raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
-        if self._revision != snapshot.revision or self._depth.lacking:
+
+        def is_late() -> bool:
+            is_exploring = self._memory.newest_id != newest
+            return is_exploring and time.monotonic() > start + self._settings.detector.query_seconds
+
+        nouns = [each for noun in (wanted.nouns if wanted else ()) for each in nouns_to_detect(noun)]
+        if not self._will_do(snapshot, nouns):
             self._follow(snapshot, self._depth.views_for_query(snapshot.keyframes, progress))
-        if wanted is not None:
-            self._look_up(wanted, snapshot.keyframes, progress)
+            self._catch_up(nouns if wanted else None, is_late, progress)
         object_map = replace(
             self._object_map(),
             robot_camera_pose=snapshot.camera_pose,
             phrases=self._recogniser.phrase_vectors(wanted.phrases) if wanted else {},
         )
-        left_out = self._depth.lacking + (self._undetected if wanted else 0)
-        not_indexed = f"{left_out} of {len(snapshot.keyframes)} keyframes" if left_out else ""
-        return Scene(object_map, self._camera(), self._views_by_level, not_indexed)
+        unfollowed = max(0, len(snapshot.keyframes) - len(self._views))
+        left_out = unfollowed + (self._unexamined if wanted else 0)
+        return Scene(
+            object_map, self._camera(), self._views_by_level(object_map), left_out, len(snapshot.keyframes)
+        )
 
     def finish(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words."""
         snapshot = self._snapshot()
         views = self._depth.views(snapshot.keyframes, progress)
-        for keyframe in progress(self._waiting(snapshot.keyframes), "Detecting objects"):
-            self._recogniser.encode(keyframe)
         if any(view.has_depth for view in views):  # or else a query will say so
             self._follow(snapshot, views)
-            self._look_up(Wanted(), snapshot.keyframes, progress)
+            self._catch_up([], lambda: False, progress)
             self._object_map()
 
     def step(self) -> bool:
         """One short step of `finish`. False when none was left."""
         snapshot = self._snapshot()
-        keyframes = snapshot.keyframes
-        if waiting := self._waiting(keyframes):
-            self._recogniser.encode(next(urgent(keyframes, self._recogniser.has_encoded), waiting[0]))
-        elif self._depth.prepare_one(keyframes):
+        if self._depth.prepare_one(snapshot.keyframes):
             self._revision = None
-        elif self._revision != snapshot.revision:
-            views = self._depth.views(keyframes)
+            return True
+        if self._revision != snapshot.revision:
+            views = self._depth.views(snapshot.keyframes)
             if not any(view.has_depth for view in views):
                 return False
             self._follow(snapshot, views)
-        elif self._is_stored:
-            return False
-        elif self._searching != self._detected(keyframes):
-            self._begin_search(keyframes)
-        elif nouns := self._mapper.unsearched(list(self._nouns)):
-            self._mapper.look_for(nouns[0])
-            self._is_changed = True
-        else:
-            was_changed = self._is_changed or self._map is None
-            self._object_map()
-            return was_changed
-        return True
+            return True
+        if self._advance_layout(eagerly=False) or self._recogniser.load_some():
+            return True
+        is_due = self._examined_since_settling >= PACE.frames_per_settling or not self._backlog
+        if (
+            (is_due and self._settle())
+            or self._examine()
+            or self._advance_layout(eagerly=True)
+            or self._mapper.verify()
+        ):
+            return True
+        self._is_stored = False  # the mapper now knows all that the saved map does
+        was_changed = self._is_changed or self._map is None
+        self._object_map()
+        return was_changed
 
     def warm_up(self) -> None:
         self._recogniser.warm_up()
@@ -121,85 +150,167 @@ class Indexer:
 
     def _begin(self, snapshot: Snapshot) -> None:
         self._knowledge = Knowledge(self._settings, self._memory, snapshot)
-        self._mapper = Mapper(self._recogniser)
-        self._revision: int | None = None  # of the memory, when the views were last brought up to date
+        self._mapper, self._backlog = Mapper(self._recogniser), Backlog((), ())
+        self._revision, self._map, self._is_changed = None, None, False
         self._keyframes: Sequence[Keyframe] = ()
-        self._views: list[View] = []
-        self._views_by_level: tuple[tuple[View, ...], ...] = ()
-        self._searching: list[Keyframe] | None = None  # those that objects are being looked for in
-        self._nouns: dict[str, None] = {}
-        self._is_stored = False  # the saved map serves, and the mapper has done nothing
-        self._is_changed = False  # the mapper knows more than the perceived map
-        self._map: ObjectMap | None = None  # with the edits
+        self._views: dict[int, View] = {}  # by keyframe id
+        self._laying_out: Iterator[None] | None = None
+        self._examined_since_settling = 0
+        self._is_stored = False  # the saved map serves, until the mapper has caught up with it
+        self._grouped: tuple[ObjectMap, dict[int, View], tuple[tuple[View, ...], ...]] | None = None
+
+    def _will_do(self, snapshot: Snapshot, nouns: Sequence[str]) -> bool:
+        """Whether the map as it stands holds what is named, and lacks only the very newest keyframes."""
+        if self._map is None or self._mapper.catalogue.tracker.stale or self._mapper.catalogue.unverified:
+            return False
+        known = set(self._keyframes)
+        arrived = sum(keyframe not in known for keyframe in snapshot.keyframes)
+        departed = len(known) + arrived - len(snapshot.keyframes)
+        behind = max(arrived, departed) + self._depth.lacking + self._unexamined
+        if not (self._map.searched or frozenset()).issuperset(nouns) or self._unsought(nouns, self._map):
+            return False
+        is_nearly_all = behind <= min(PACE.ignored, PACE.ignored_share * len(known))
+        return not behind or (is_nearly_all and all(self._map.presence(noun) >= LISTED for noun in nouns))
 
     def _follow(self, snapshot: Snapshot, views: list[View]) -> None:
         if not any(view.has_depth for view in views):
             raise _no_depth(snapshot.keyframes)
         self._revision, self._keyframes = snapshot.revision, snapshot.keyframes
-        if views == self._views:
+        if views == list(self._views.values()):
             return
         self._is_stored = not self._views and self._knowledge.is_of(snapshot.keyframes)
-        self._views, self._searching, self._map = views, None, None
+        self._views, self._map = {view.keyframe.id: view for view in views}, None
         self._knowledge.edit(self._knowledge.edits, snapshot.keyframes)
-        if self._is_stored:
-            self._views_by_level = tuple(split_into_levels(views))
-            self._nouns = dict.fromkeys(sorted(self._knowledge.perceived.searched or ()))
-        else:
-            self._mapper.follow(views)
-            self._views_by_level, self._is_changed = self._mapper.views_by_level, True
+        self._mapper.catalogue.follow(self._views)
+        self._backlog = Backlog([view.keyframe for view in views], self._mapper.examined)
+        self._is_changed = not self._is_stored
 
-    def _look_up(self, wanted: Wanted, keyframes: Sequence[Keyframe], progress: Progress) -> None:
-        nouns = [each for noun in wanted.nouns for each in nouns_to_detect(noun)]
-        if self._is_stored and self._nouns.keys() >= set(nouns):
+    def _catch_up(self, nouns: Sequence[str] | None, is_late: Callable[[], bool], progress: Progress) -> None:
+        """With no `nouns`, only the structure."""
+
+        def run(label: str, step: Callable[[], bool], total: int | None, may_stop: bool = True) -> None:
+            for _ in progress(iter(step, False), label, total) if total != 0 else ():
+                if may_stop and is_late():
+                    break
+
+        if self._is_stored and not self._unsought(nouns or (), self._object_map()):
             return
-        if self._is_stored:
-            self._mapper.follow(self._views)
-            self._is_stored = False
-        self._nouns = dict.fromkeys([*self._nouns, *nouns][-_MAX_NOUNS:])
-        for keyframe in progress(due(keyframes, self._recogniser.has_encoded), "Detecting objects"):
-            self._recogniser.encode(keyframe)
-        if self._searching != self._detected(keyframes):
-            self._begin_search(keyframes)
-        if unsearched := self._mapper.unsearched(list(self._nouns)):
-            for noun in progress(unsearched, "Finding objects"):
-                self._mapper.look_for(noun)
+        self._is_stored = False
+        is_laid_out = not (self._laying_out or self._mapper.not_laid_out(list(self._views.values())))
+        run(
+            "Mapping the room",
+            partial(self._advance_layout, True),
+            0 if is_laid_out else None,
+            may_stop=False,
+        )
+        if nouns is None:
+            return
+        run(
+            "Loading models",
+            self._recogniser.load_some,
+            0 if self._recogniser.is_loaded else None,
+            may_stop=False,
+        )
+        run("Detecting objects", self._examine, len(self._backlog))
+        if unknown := self._mapper.unknown(nouns):
+            self._mapper.catalogue.learn(unknown)
             self._is_changed = True
+        catalogue = self._mapper.catalogue
 
-    def _begin_search(self, keyframes: Sequence[Keyframe]) -> None:
-        self._mapper.begin_search()
-        self._searching, self._is_changed = self._detected(keyframes), True
+        def settle() -> None:
+            while catalogue.tracker.stale or (catalogue.unverified and not is_late()):
+                run("Placing objects", self._settle, None if catalogue.tracker.stale else 0, may_stop=False)
+                run("Checking objects", self._mapper.verify, 0 if is_late() else len(catalogue.unverified))
+
+        settle()
+        for noun in self._unsought(nouns, self._object_map()) if not self._backlog else ():
+            steps = seek(noun, catalogue, self._recogniser)
+            run("Looking again", partial(_advance, steps), None, may_stop=False)
+            settle()
+
+    def _unsought(self, nouns: Sequence[str], known: ObjectMap) -> list[str]:
+        """Those that the map lacks, and that have had no careful look."""
+        sought = self._mapper.catalogue.sought
+        return [noun for noun in dict.fromkeys(nouns) if noun not in sought and known.presence(noun) < LISTED]
+
+    def _advance_layout(self, eagerly: bool) -> bool:
+        """Unless `eagerly`, a few new views are no reason to begin."""
+        if self._laying_out is None:
+            views = list(self._views.values())
+            if self._mapper.not_laid_out(views) <= (0 if eagerly else PACE.relayout_share * len(views)):
+                return False
+            self._laying_out = self._mapper.lay_out(views)
+        laying_out, self._laying_out = self._laying_out, None  # one that fails is begun again
+        if _advance(laying_out):
+            self._laying_out = laying_out
+        self._is_changed = True
+        return True
+
+    def _examine(self) -> bool:
+        keyframes = self._backlog.take(self._recogniser.batch_size)
+        try:
+            self._recogniser.detect(keyframes)
+        except BaseException:
+            self._backlog = Backlog([view.keyframe for view in self._views.values()], self._mapper.examined)
+            raise
+        for keyframe in keyframes:
+            self._mapper.catalogue.examine(self._views[keyframe.id])
+        self._examined_since_settling += len(keyframes)
+        self._is_changed |= bool(keyframes)
+        return bool(keyframes)
+
+    def _settle(self) -> bool:
+        if not self._mapper.settle():
+            self._examined_since_settling = 0
+            return False
+        self._is_changed = True
+        return True
 
     def _object_map(self) -> ObjectMap:
-        knowledge = self._knowledge
-        if self._is_changed:
+        knowledge, catalogue = self._knowledge, self._mapper.catalogue
+        if self._is_changed and not self._is_stored:
             before = knowledge.perceived.objects
             perceived = self._mapper.object_map(before, knowledge.ids)
-            if self._searching is not None and not self._mapper.unsearched(list(self._nouns)):
-                is_complete = not self._undetected and not self._depth.lacking
-                knowledge.perceive(perceived, self._keyframes if is_complete else None)
-            else:  # what the search has yet to find again stays as it was
+            is_busy = (
+                catalogue.tracker.stale or catalogue.unverified or self._unexamined or self._depth.lacking
+            )
+            if is_busy:  # what a saved map held and the search has yet to find again stays as it was
                 fresh = {item.id for item in perceived.objects}
-                kept = [item for item in before if item.id not in fresh and item.sightings]
-                knowledge.perceive(replace(perceived, objects=(*perceived.objects, *kept)), None)
+                kept = [item for item in before if item.id not in fresh and item.id in knowledge.saved_ids]
+                perceived = replace(perceived, objects=(*perceived.objects, *kept))
+            knowledge.perceive(perceived, None if is_busy else self._keyframes)
             self._is_changed, self._map = False, None
         if self._map is None:
-            self._map = knowledge.edited(self._mapper.is_gone)
+            self._map = knowledge.edited(catalogue.is_gone)
         return self._map
 
-    def _waiting(self, keyframes: Sequence[Keyframe]) -> list[Keyframe]:
-        return [keyframe for keyframe in keyframes if not self._recogniser.has_encoded(keyframe)]
-
-    def _detected(self, keyframes: Sequence[Keyframe]) -> list[Keyframe]:
-        return list(filter(self._recogniser.has_encoded, keyframes))
-
     @property
-    def _undetected(self) -> int:
-        return len(self._waiting([view.keyframe for view in self._views]))
+    def _unexamined(self) -> int:
+        return 0 if self._is_stored else len(self._backlog)
+
+    def _views_by_level(self, object_map: ObjectMap) -> tuple[tuple[View, ...], ...]:
+        if len(object_map.levels) == 1:
+            return (tuple(self._views.values()),)
+        if (
+            not self._grouped
+            or self._grouped[0].levels is not object_map.levels
+            or self._grouped[1] is not self._views
+        ):
+            levels = {view: object_map.level_at(view.camera_pose[:3, 3]) for view in self._views.values()}
+            groups = (
+                tuple(view for view in levels if levels[view] == n) for n in range(len(object_map.levels))
+            )
+            self._grouped = object_map, self._views, tuple(groups)
+        return self._grouped[2]
 
     def _camera(self) -> Intrinsics:
         """The robot's own, unless `camera.field_of_view` is set."""
-        own, degrees = self._views[-1].intrinsics, self._settings.camera.field_of_view
+        own, degrees = next(reversed(self._views.values())).intrinsics, self._settings.camera.field_of_view
         return Intrinsics.from_field_of_view(own.width, own.height, math.radians(degrees)) if degrees else own
+
+
+def _advance(steps: Iterator[None]) -> bool:
+    return next(steps, True) is None
 
 
 def _no_depth(keyframes: Sequence[Keyframe]) -> NoFramesError:

@@ -40,6 +40,7 @@ class Knowledge:
                 self._made_from, last_id = notes["made_from"], notes["last_id"]
         except _DAMAGE as error:
             _log.warning("The saved map is damaged (%s), so it is made again from the keyframes.", error)
+        self.saved_ids = {item.id for item in self.perceived.objects if item.sightings}  # until found again
         self._last_id = max([last_id, *self.edits.by_id])
         self.ids = map(self._issued, count(self._last_id + 1))  # never one that was used before
 
@@ -49,6 +50,7 @@ class Knowledge:
 
     def perceive(self, perceived: ObjectMap, complete_for: Sequence[Keyframe] | None) -> None:
         self.perceived, self._made_from = perceived, self._digest(complete_for) if complete_for else ""
+        self.saved_ids = set() if complete_for else self.saved_ids
         notes = {"made_from": self._made_from, "last_id": self._last_id}
         self._memory.attach(packed.MAP, cache(partial(packed.pack_map, perceived, notes)), self.lineage)
 

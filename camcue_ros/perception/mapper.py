@@ -1,94 +1,102 @@
 """From views to the perceived map: its levels, their structure, and their objects."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
-from camcue_ros.object_map import areas
-from camcue_ros.object_map.floor_plan import FloorPlan
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.identity import coincidence, with_ids
-from camcue_ros.object_map.map import Level, ObjectMap
+from camcue_ros.object_map.kinds import CLASSES, COMMON_NAMES, classes_of
+from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import Kind, MapObject
-from camcue_ros.perception.objects.finder import ObjectFinder
+from camcue_ros.perception.objects.catalogue import Catalogue
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.structure.cloud import Cloud
-from camcue_ros.perception.structure.floor_plan import map_floor
+from camcue_ros.perception.objects.vocabulary import Vocabulary
+from camcue_ros.perception.structure.layout import LevelLayout, lay_out
 from camcue_ros.perception.structure.levels import split_into_levels
 from camcue_ros.views.view import View
 
-_MOSTLY_GONE = 0.5  # share of an object's surface
-
-
-@dataclass(eq=False)
-class _Level:
-    views: tuple[View, ...]
-    cloud: Cloud
-    plan: FloorPlan
-    finder: ObjectFinder | None = None
-
-    @cached_property
-    def structure(self) -> list[MapObject]:
-        return [*areas.walls(self.plan), *areas.floors(self.plan), *areas.openings(self.plan)]
+_TRACKS_PER_STEP = 16
 
 
 class Mapper:
-    """It does work only when told to: the indexer decides when."""
+    """It does work only when told to, a short step at a time: the indexer decides when."""
 
     def __init__(self, recogniser: Recogniser) -> None:
-        self._recogniser = recogniser
-        self._levels: list[_Level] = []
+        self.layouts: list[LevelLayout] = []
+        self.catalogue = Catalogue(recogniser, Vocabulary.of(COMMON_NAMES), self._layout_at)
 
     @property
-    def views_by_level(self) -> tuple[tuple[View, ...], ...]:
-        return tuple(level.views for level in self._levels)
+    def examined(self) -> Collection[int]:
+        """The ids of the keyframes whose detections are in the map."""
+        return self.catalogue.tracker.examined.keys()
 
-    def follow(self, views: Sequence[View]) -> None:
+    def not_laid_out(self, views: Sequence[View]) -> int:
+        """How many views have come, gone or moved since the structure was worked out."""
+        laid_out = frozenset().union(*(layout.views for layout in self.layouts))
+        return max(len(laid_out.difference(views)), len(set(views) - laid_out))
+
+    def lay_out(self, views: Sequence[View]) -> Iterator[None]:
         """Bring the structure up to date. What was made of the same views is not made again."""
-        levels = []
+        layouts = []
         for members in split_into_levels(views):
-            earlier = max(self._levels, key=lambda each: len({*each.views} & {*members}), default=None)
-            if earlier and earlier.views == members:
-                levels.append(earlier)
-            else:
-                cloud = Cloud(members, earlier.cloud if earlier else None)
-                levels.append(_Level(members, cloud, map_floor(cloud, members)))
-        self._levels = levels
+            earlier = max(self.layouts, key=lambda each: len(each.views.intersection(members)), default=None)
+            is_same = earlier is not None and earlier.views == frozenset(members)
+            layouts.append(earlier if earlier and is_same else (yield from lay_out(members, earlier)))
+        self.layouts = layouts
 
-    def begin_search(self) -> None:
-        """Objects are looked for in the views that the detector has seen by now."""
-        for level in self._levels:
-            detected = [view for view in level.views if self._recogniser.has_encoded(view.keyframe)]
-            level.finder = ObjectFinder(detected, level.cloud, level.plan, self._recogniser)
+    def settle(self) -> bool:
+        """Bring a few entries up to date. False when none needed it."""
+        stale = self.catalogue.tracker.stale
+        # The heaviest first, so that the lesser tracks have something to merge with.
+        batch = list(islice(sorted(stale, key=lambda track: -track.weight), _TRACKS_PER_STEP))
+        for track in batch:
+            if track in stale:
+                self.catalogue.update(track)
+        return bool(batch)
 
-    def unsearched(self, nouns: Sequence[str]) -> list[str]:
-        """Those of `nouns`, and of the common ones that were seen, that are still to be looked for."""
-        finders = [level.finder for level in self._levels if level.finder]
-        wanted = dict.fromkeys([*nouns, *(noun for finder in finders for noun in finder.common_nouns)])
-        return [noun for noun in wanted if any(noun not in finder.searched for finder in finders)]
+    def verify(self) -> bool:
+        """Have the verifier look at one object. False when none needed it."""
+        if track := next(iter(self.catalogue.unverified), None):
+            self.catalogue.verify(track)
+        return track is not None
 
-    def look_for(self, noun: str) -> None:
-        for level in self._levels:
-            if level.finder:
-                level.finder.look_for(noun)
+    def unknown(self, nouns: Sequence[str]) -> list[str]:
+        """Those that do not yet compete for the objects."""
+        return [
+            n for n in dict.fromkeys(nouns) if not classes_of(n) and n not in self.catalogue.vocabulary.names
+        ]
 
     def object_map(self, before: Sequence[MapObject], ids: Iterator[int]) -> ObjectMap:
-        objects, searched = [], set()
-        for index, level in enumerate(self._levels):
-            things = level.finder.objects() if level.finder else []
-            searched |= level.finder.searched if level.finder else set()
-            built = [item for item in level.structure if not _is_detected(item, things)]
-            objects += [replace(item, level=index) for item in (*things, *built)]
-        levels = tuple(Level(level.plan, level.cloud.points, level.cloud.colours) for level in self._levels)
-        return ObjectMap(tuple(with_ids(objects, before, ids)), levels, frozenset(searched))
+        """Whatever has no id yet takes that of what it was `before`, or a new one."""
+        tracks = [track for track in self.catalogue.tracker if track.entry]
+        things = [replace(track.entry, id=track.id) for track in tracks if track.entry and track.id]
+        fresh = [track for track in tracks if not track.id]
+        unnumbered = [track.entry for track in fresh if track.entry]
+        doors = [item for item in (*things, *unnumbered) if "door" in item.name]
+        fixtures = [
+            each for layout in self.layouts for each in layout.fixtures if not _is_detected(each, doors)
+        ]
+        held = {item.id for item in things}
+        numbered = with_ids([*unnumbered, *fixtures], [item for item in before if item.id not in held], ids)
+        for track, item in zip(fresh, numbered, strict=False):
+            track.id, track.first_seen_ns, track.entry = item.id, item.first_seen_ns, item
+        searched = frozenset(self.catalogue.vocabulary.names).union(*(kind.names for kind in CLASSES))
+        return ObjectMap((*things, *numbered), tuple(layout.level for layout in self.layouts), searched)
 
-    def is_gone(self, item: MapObject) -> bool:
-        return any(level.cloud.is_gone(item.points).mean() > _MOSTLY_GONE for level in self._levels)
+    def _layout_at(self, position: Array) -> LevelLayout:
+        if len(self.layouts) == 1:
+            return self.layouts[0]
+        return self.layouts[
+            np.argmin([each.level.floor_plan.distance_outside(position) for each in self.layouts])
+        ]
 
 
-def _is_detected(item: MapObject, things: Sequence[MapObject]) -> bool:
+def _is_detected(item: MapObject, doors: Sequence[MapObject]) -> bool:
     """A gap in a wall may be a door that the detector saw as well."""
     as_thing = replace(item, kind=Kind.THING)
-    doors = (
-        thing for thing in things if thing.name in item.other_names and thing.confidence > item.confidence
+    return item.kind is Kind.OPENING and any(
+        door.confidence > item.confidence and coincidence(as_thing, door) for door in doors
     )
-    return any(coincidence(as_thing, door) for door in doors)

@@ -140,6 +140,11 @@ class CamCueNode(LifecycleNode):
         keyframes = len(session.memory) if session else 0
         values = {
             "keyframes": keyframes,
+            **(
+                {"state": session.readiness, "indexed": f"{session.indexed} of {keyframes}"}
+                if session
+                else {}
+            ),
             **(session.intake.status().counts if session else {}),
             "requests in hand": len(self._dispatcher.worker),
             **{f"replies: {code.name}": count for code, count in self._queries.reply_counts.items()},

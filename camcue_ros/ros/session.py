@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -52,6 +52,15 @@ class Session:
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
         self._frames_set_aside = 0
+        self.indexed = 0  # keyframes, when the worker last looked
+        self._is_idle = False
+
+    @property
+    def readiness(self) -> str:
+        """ "loading", "indexing" or "ready"."""
+        if self._is_idle and self.indexed == len(self.memory):
+            return "ready"
+        return "indexing" if self.indexed else "loading"
 
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
@@ -89,9 +98,18 @@ class Session:
             job.stop_if_cancelled()
             on_stage(name)
 
+        def progress(items: Iterable[_Outcome], label: str, total: int | None = None) -> Iterator[_Outcome]:
+            said = ""
+            for item in items:
+                job.stop_if_cancelled()
+                self.indexed = pipeline.indexed
+                if said != (said := f"scene: {label.lower()}; indexed {self.indexed} of {len(self.memory)}"):
+                    on_stage(said)
+                yield item
+
         self._review()
         with self.memory.held():  # frames keep arriving, and each would make the scene anew
-            result, scene = pipeline.ask(query, begin_stage, self.grids.placed), pipeline.scene()
+            result, scene = pipeline.ask(query, begin_stage, self.grids.placed, progress), pipeline.scene()
         picture = draw_result(result, scene)
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
         header = self.outputs.publish_result(result, scene, picture)
@@ -142,7 +160,7 @@ class Session:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             raise
-        self._index_problem = ""
+        self._index_problem, self.indexed, self._is_idle = "", pipeline.indexed, not more
         return more
 
     def close(self) -> None:

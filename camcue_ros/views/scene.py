@@ -27,7 +27,12 @@ class Scene:
     object_map: ObjectMap
     camera: Intrinsics  # the imagined one
     views_by_level: tuple[tuple[View, ...], ...] = ()  # each oldest first; none for a map file
-    not_indexed: str = ""  # how many keyframes the map does without, in words
+    left_out: int = 0  # keyframes that the map does without as yet,
+    keyframes: int = 0  # of this many
+
+    @property
+    def not_indexed(self) -> str:
+        return f"{self.left_out} of {self.keyframes} keyframes" if self.left_out else ""
 
     @cached_property
     def views(self) -> tuple[View, ...]:

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry import poses
-from camcue_ros.geometry.boxes import crop, overlap, suppress_overlaps
+from camcue_ros.geometry.boxes import crop, overlap
 from camcue_ros.geometry.camera import Intrinsics
 
 
@@ -49,11 +49,6 @@ def test_overlap_of_a_box_with_its_half_and_with_a_stranger():
     of_union, of_smaller = overlap(np.array([0, 0, 2, 2]), np.array([[0, 0, 1, 2], [3, 3, 4, 4]]))
     assert of_union == pytest.approx([0.5, 0])
     assert of_smaller == pytest.approx([1, 0])
-
-
-def test_repeats_and_nested_boxes_are_suppressed():
-    boxes = np.array([[0, 0, 4, 4], [0, 0, 4, 5], [1, 1, 2, 2], [6, 6, 8, 8]])
-    assert suppress_overlaps(boxes, np.array([0.8, 0.9, 0.5, 0.1]), 8).tolist() == [1, 3]
 
 
 def test_a_crop_is_never_empty(rng):

@@ -9,7 +9,7 @@ from camcue_ros.grounding.absence import check_presence
 from camcue_ros.language.schema import WALL, Anchor, Constraint, Description, Relation, Thing
 
 DESK, DOOR, HARP, PIANO = map(Thing, ("desk", "door", "harp", "piano"))
-SCENE = SimpleNamespace(presence=lambda noun: float(noun in ("desk", "door", WALL)))
+SCENE = SimpleNamespace(presence=lambda noun: float(noun in ("desk", "door", WALL)), searched=frozenset())
 
 
 def missing(*constraints):

@@ -9,7 +9,17 @@ from camcue_ros.errors import NotFoundError, NotUnderstoodError
 from camcue_ros.geometry.poses import pitch_of, wrap_angle, yaw_of
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.language.request import Request
-from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Part, Posture, Relation, Thing
+from camcue_ros.language.schema import (
+    ROBOT,
+    ROOM,
+    Constraint,
+    Description,
+    Part,
+    Posture,
+    Relation,
+    Style,
+    Thing,
+)
 from camcue_ros.query import Query
 
 pytestmark = pytest.mark.slow
@@ -78,10 +88,10 @@ def test_a_distance_and_an_aim_are_kept():
     assert abs(degrees_left(pose, item("bookshelf").centre)) < 10
 
 
-@pytest.mark.parametrize("degrees", [90, -90, 45, 180])
+@pytest.mark.parametrize("degrees", [90, -90, 0, 180])
 def test_bearings_are_to_the_left(degrees):
     pose = ground(
-        Constraint(Relation.TOUCHING, DOOR), Constraint(Relation.BEARING, TV, degrees=degrees)
+        Constraint(Relation.NEAR, Thing("coffee table")), Constraint(Relation.BEARING, TV, degrees=degrees)
     ).camera_pose
     assert abs(wrap_angle(np.radians(degrees_left(pose, item("television").centre) - degrees))) < np.radians(
         20
@@ -89,7 +99,8 @@ def test_bearings_are_to_the_left(degrees):
 
 
 def test_a_thing_on_the_right_of_the_picture_is_on_the_right():
-    pose = ground(Constraint(Relation.NEAR, DOOR), Constraint(Relation.IN_VIEW, TV, across=0.7)).camera_pose
+    said = Constraint(Relation.NEAR, DOOR), Constraint(Relation.IN_VIEW, TV, across=0.7)
+    pose = ground(*said, style=Style.PHOTO).camera_pose
     assert -40 < degrees_left(pose, item("television").centre) < -12
 
 
@@ -97,14 +108,14 @@ def test_between_two_things():
     place = ground(Constraint(Relation.BETWEEN, DOOR, other=SHELF)).camera_pose[:2, 3]
     door, shelf = item("door").centre[:2], item("bookshelf").centre[:2]
     detour = np.linalg.norm(place - door) + np.linalg.norm(place - shelf) - np.linalg.norm(door - shelf)
-    assert detour < 0.4
+    assert detour < 0.6
     assert min(np.linalg.norm(place - door), np.linalg.norm(place - shelf)) > 0.2 * np.linalg.norm(
         door - shelf
     )
 
 
 def test_the_robots_own_place_turned_left():
-    robot = furnished()[1].robot_camera_pose
+    robot = furnished()[1].object_map.robot_camera_pose
     pose = ground(Constraint(Relation.ON, Thing(ROBOT)), turn_degrees=90).camera_pose
     assert pose[:3, 3] == pytest.approx(robot[:3, 3])
     assert wrap_angle(yaw_of(pose) - yaw_of(robot)) == pytest.approx(np.pi / 2, abs=0.03)

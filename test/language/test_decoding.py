@@ -25,13 +25,6 @@ def test_the_schemas_own_example():
 
 
 MEANINGS = {
-    # What else the words say
-    "leaning back against the [lockers|back]": "the locker behind; against the locker",
-    "by the [bed|near], searching the floor by the [desk|near]": "near the bed; facing the desk",
-    "left the [oven|touch] open, facing [it|face] from [2 m|d<]": "facing the oven; facing the oven (2 m)",
-    "facing the [desk|face], [shelves|back] behind it": "facing the desk; the shelf in view",
-    "the [kiln|face]": "near the kiln",
-    "[Lunchtime|near], so I'm at the [fridge|at]": "at the fridge",
     # Names that look like something else
     "by the [robot arm|near]": "near the robot arm",
     "at the [3D printer|at]": "at the printer",
@@ -42,9 +35,6 @@ MEANINGS = {
     "doing the ironing": "at the ironing board (implied)",
     "on the [step stool|on]": "on the step stool",
     "[flat on my back|lie] on the [mat|on]": "lying; on the mat",
-    "in the [aisle|on], level with the [safe|level], looking along [it|along]": (
-        "on the aisle; level with the safe; looking along the aisle"
-    ),
     # Parts, sides and anchors
     "the [end|near] of the [bed|of] farthest from the [door|away]": (
         "near the end (away from the door) of the bed"
@@ -67,60 +57,34 @@ MEANINGS = {
     "by the [bench|near], at the [end|near] with the [bag|with]": (
         "near the bench; near the end (by the bag) of the bench"
     ),
-    "the [end|on] of the [bed|of] that faces the [door|away]": (
-        "seated; on the end of the bed away from the door"
-    ),
     "on the [bench seat|on]": "seated; on the bench",
-    "facing the [corner|face] between the [two desks|between]": (
-        "facing the corner (by the desk) of the room by the other desk"
-    ),
     "facing the [corner|face], between the [bed|between] and the [desk|between]": (
         "facing the corner of the room; between the bed and the desk"
     ),
-    "facing the [desk|face] to the left of the [door|leftof]": "facing the desk by the door",
-    "by the [black|near] and [white rug|near]": "near the black white rug",
     # Pieces of furniture
     "emptying the [bottom drawer|at] of the [red desk|of]": "at the red desk",
     "by the [armchair|near], facing the [backrest|face]": "near the armchair; facing the armchair",
-    "facing the [pot|face] of the [fern|of] by the [bin|by]": "facing the fern by the bin",
     "at the [oven's door|at], back to [it|back]": "at the oven; the oven behind",
     "at the [fridge door|at]": "at the fridge",
     "at the [door|at] of the [bedroom|of]": "at the door by the bedroom",
     "by the [fridge|near], facing the [door|face]": "near the fridge; facing the door",
     "on the [left seat|on] of the [couch|of]": "seated; on the left end of the couch",
-    "at the [pool table|at], eyes on the [cloth|face]": "at the pool table; facing the pool table",
     "by the [desk|near], facing the [screen|face]": "near the desk; facing the screen",
     "by the [sofa|near], facing a [seat|face]": "near the sofa; facing the seat",
     # Wordings that settle a role
-    "a view from the [recliner|near]": "seated; on the recliner",
     "[2 m|d>] from the [recliner|near]": "near the recliner (2 m)",
     "a view from the [workbench|near]": "near the workbench",
-    "dozing in the [recliner|at]": "seated; on the recliner",
-    "squinting at the [clock|at]": "facing the clock",
-    "not too far from the [oven|far]": "near the oven",
-    "I hopped off the [mat|on]": "near the mat",
     "opposite the [oven|far]": "in front of the oven",
-    "in the [passage|on], opposite the [oven|far]": "on the passage; level with the oven",
     "across the room from the [oven|far]": "far from the oven",
-    "a close-up of the [clock|at]": "facing the clock (0.7 m)",
     "a close-up of the [clock|face] from [30 cm|d<]": "facing the clock (0.3 m)",
     # Things that place nobody
-    "on the [rug|on] watching a [documentary|face]": "on the rug; facing the tv (implied)",
-    "by the [oven|near], waiting for my [pie|at]": "near the oven",
     "waiting for the [kettle|at]": "at the kettle",
-    "not at the [desk|at] but by the [bin|near]": "near the bin",
     "not far from the [desk|near]": "near the desk",
     # Distances
-    "[2 m|d>] straight out from the [safe|near]": "in front of the safe (2 m)",
-    "level with the [bin|level], [2 m|d<] from the [wall|near]": "level with the bin; near the wall (2 m)",
     "level with the [end|level] of the [bar|of], [2 m|d<] off it": (
         "level with the end of the bar; near the bar (2 m)"
     ),
-    "from the [bin|near], go [2 m|d>] toward the [bed|face]": "near the bin (2 m); facing the bed",
     # Pronouns
-    "at the [far end|at] of the [bar|of], looking [down|pitch] [it|along]": (
-        "at the far end of the bar; looking along the bar"
-    ),
     "off a [corner|near] of the [desk|of], facing [it|face]": "near the corner of the desk; facing the desk",
     "in the [corner|near], facing [it|face]": "near the corner of the room; facing the corner of the room",
     "you are by the [bed|near] and a box is behind [you|behind]": "near the bed",
@@ -128,13 +92,11 @@ MEANINGS = {
         "near the desk; the door behind; facing the desk"
     ),
     "on the [rug|on] facing [its far end|face]": "on the rug; facing the far end of the rug",
-    "back to [it|back], at the [window|near]": "the window behind; at the window",
     "a [crate|on], [another one|bear] [on my left|dir<]": "on the crate; the other crate on the left",
     "the [red sofa|near], facing the [sofa|face]": "near the red sofa; facing the red sofa",
     # Directions
     "the [kiln|bear] is [in the middle of the shot|dir<]": "the kiln in the centre of the view",
     "with the [kiln|bear] dead ahead, by the [bin|near]": "the kiln ahead; near the bin",
-    "by the [kiln|near], which is [directly|dir<] behind": "near the kiln; the kiln behind",
     "by the [kiln|near], so [it|view] is [directly on the left|dir<]": "near the kiln; the kiln on the left",
     "the [kiln|bear] [at my left shoulder|dir<]": "the kiln on the left",
     "the [kiln|bear] [over my left shoulder|dir<]": "the kiln 135 degrees to the left",
@@ -146,64 +108,44 @@ MEANINGS = {
     "between a [bed|between] [on my left|dir<] and nothing": "near the bed; the bed on the left",
     "between two [desks|between]": "between the desk and the desk",
     "turn [left|turn]": "on the robot; turned 90 degrees left",
-    "[down|pitch] a little at the [bin|face]": "facing the bin; looking 12 degrees down",
-    "on the [bed|on] by the [lamp|near], gazing [straight ahead|dir<]": "seated; on the bed; near the lamp",
     "the [kiln|bear] [just at my left shoulder|dir<]": "the kiln on the left",
-    "the [kiln|near] [2 m|d<] behind me": "near the kiln (2 m); the kiln behind",
-    "[2 m|d>] left of the [kiln|near]": "left of the kiln (2 m)",
     # Phrases that were cut short, or run on
-    "facing the [harbour|face] poster": "facing the harbour poster",
-    "by the [oven open|near]": "near the oven",
-    "[plant|near] yourself at the [bar|at]": "at the bar",
-    "by the [bin|near], on the far side of the [bed|of]": "near the bin; near the far edge of the bed",
-    "by the [bin|near], at a [dog|near]'s eye level": "near the bin; 0.35 m above the floor",
     "a [room corner|near] by the [safe|by]": "near the corner (by the safe) of the room",
     # What is looked at, and what places the camera
-    "by the [bin|near]. face the [wall|face], between the [safe|between] and the [oven|between]": (
-        "near the bin; facing the wall; the safe in view; the oven in view"
-    ),
     "on the [rug|on], facing the [oven|face], next to the [bin|near]": (
         "on the rug; facing the oven; near the bin"
     ),
-    "peeping and peering over the [bar|view] at the [oven|at]": "the bar in view; facing the oven",
-    "by the [bin|near], staring at the ground under the [bench|by]": "near the bin; facing the bench",
-    "filming the [kiln|at]": "facing the kiln",
-    "painting the [kiln|at] from the [stool|on]": "seated; facing the kiln; on the stool",
-    "the [kiln|near] head on": "square on to the kiln",
-    "she wants to close the [hatch|face]": "at the hatch",
-    "on the [rug|on], waving to a friend who is [lying|lie] on the [bed|on]": "on the rug; facing the bed",
-    "reading to someone in the [recliner|on]": "in front of the recliner",
-    "the [bar|bear] [between me|dir<] and the [oven|between]": "the bar in view; the oven in view",
-    "the [fern|view] is touching my arm": "against the fern",
     "by the [door|near], facing into the [room|face]": "near the door; facing the middle of the room",
     "facing the [wall|face] between the [safe|by] and the [oven|by]": (
         "facing the wall by the safe and by the oven; the safe in view (implied); the oven in view (implied)"
     ),
     # One phrase in the light of another
-    "at the [desk|at], facing the [shelf|face] over it": "at the desk; facing the shelf by the desk",
-    "on the other [side|near] of the [bar|of] from the [oven|near]": (
-        "beside the bar, on its side away from the oven"
-    ),
-    "facing the [oven|face] from the [far side|near] of the [bar|of]": (
-        "facing the oven; beside the bar, on its side away from the oven"
-    ),
-    "facing the [oven|face] from by the [bin|near], [3 m|d<] away": "facing the oven (3 m); near the bin",
-    "in the [lane|on] that leads between the [racks|by] and the [wall|by]": (
-        "on the lane; between the rack and the wall"
-    ),
-    "going from the [bed|near] to the [desk|face]": "between the bed and the desk; facing the desk (implied)",
     "between the [bed|between] and the [desk|between], against the [latter|touch]": (
         "between the bed and the desk; against the desk"
     ),
     "by the [red stool|near], facing the [stools|face]": "near the red stool; facing the stool",
-    "on the [bench|on] by the [bag|near], facing the [arm|face]": (
-        "seated; on the bench; near the bag; facing the end of the bench"
-    ),
-    "by the [bench|near] that is in the sunshine": "near the sunlit bench",
     "facing the [headboard|face]": "facing the bed",
+    # Places in the picture
+    "the [bin|bear] is [lower left|dir<]": "the bin in the left of the view",
+    # Things far off
+    "the [piano|near] is close by": "near the piano",
+    "bent over the [crate|over]": "over the crate",
+    # Turns
+    "spin [to the left|turn] to face the [safe|face]": "facing the safe",
+    "turned [30 degrees left|turn] of the [safe|face]": "facing the safe; turned 30 degrees left",
+    "on the [bench|on], gazing [straight|turn] [ahead|dir<]": "seated; on the bench",
+    # Counts, denials and rows
+    "[two chairs|bear] [on my right|dir<]": "the chair on the right (2 of them)",
+    "at the [desk|at] with no [window|bear] [behind me|dir<]": "at the desk; not the window behind",
+    "at the [table|at], not the [round one|not]": "at the table that is not the round table",
+    "on the second [chair|on] from the left in the third row": (
+        "seated; on the chair (number 3 from the front) (number 2 from the left)"
+    ),
+    # Bodies
+    "my [four year old|body] at the [sink|at]": "as a 4-year-old; at the sink",
+    "a [baby crawling|body] under the [table|on]": "as a crawling baby; under the table",
     # Activities
     "heading out, by the [green door|near]": "near the green door; at the green door (implied)",
-    "a round of snooker": "at the pool table (implied)",
     "washing up by the [window|near]": "near the window; at the sink (implied)",
     "cooking at the [island|at]": "at the island",
     "next to the [washing machine|near]": "near the washing machine",

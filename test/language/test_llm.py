@@ -58,7 +58,7 @@ def test_fences_chatter_nulls_and_plurals_are_tolerated():
         (AT_THE_SINK[:-3], "no complete JSON"),
         ('{"relation": "at"}', "relation: Extra inputs"),
         ('{"constraints": {}}', "constraints: .* valid"),
-        ('{"constraints": [{"relation": "under", "thing": "bed"}]}', "should be 'near'"),
+        ('{"constraints": [{"relation": "athwart", "thing": "bed"}]}', "should be 'near'"),
         ('{"constraints": [{"relation": "between", "thing": "bed"}]}', 'needs "other"'),
         ('{"constraints": [{"relation": "bearing", "thing": "bed"}]}', 'needs "degrees"'),
         ('{"constraints": [{"relation": "near", "thing": "bed", "metres": NaN}]}', "metres: .* finite"),

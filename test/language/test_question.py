@@ -9,6 +9,7 @@ from camcue_ros.language.question.labels import Ask, Role, Slot
 from camcue_ros.language.question.reader import QuestionReader
 from camcue_ros.language.request import read_request
 from camcue_ros.language.viewpoint.rules import RuleParser
+from camcue_ros.offline.training import grammar as grammar_module
 from camcue_ros.offline.training.grammar import Grammar, labelled
 from camcue_ros.offline.training.reader import main as train
 from camcue_ros.query import Query
@@ -58,7 +59,8 @@ def test_any_labels_decode():
         assert decode_choice("text", tagged).text == "text"
 
 
-def test_the_templates_decode_whole():
+def test_the_templates_decode_whole(monkeypatch):
+    monkeypatch.setattr(grammar_module, "NOISE", grammar_module.Noise(typo=0))
     grammar = Grammar(seed=1)
     examples = [each for each in (grammar.draw() for _ in range(1500)) if each.is_tagged]
     for each in examples:

@@ -1,37 +1,29 @@
 import pytest
 
-from camcue_ros.object_map.kinds import (
-    BACKGROUND,
-    Stance,
-    contents_of,
-    is_door,
-    rivals,
-    seen_as,
-    stance_of,
-    synonyms,
-)
+from camcue_ros.object_map.kinds import COMMON_NAMES, Stance, contents_of, is_door, seen_as, stance_of
+from camcue_ros.perception.objects.vocabulary import Vocabulary
 
 
 def rival_names(noun):
-    return {name for name, is_rival in zip(BACKGROUND, rivals(noun), strict=True) if is_rival}
+    return {
+        name for name, is_rival in zip(COMMON_NAMES, Vocabulary.of([noun]).rivals[0], strict=True) if is_rival
+    }
 
 
 @pytest.mark.parametrize(
-    "noun, kin", [("couch", "sofa"), ("chair", "armchair"), ("armchair", "chair"), ("round table", "table")]
+    "noun, kin", [("chair", "armchair"), ("armchair", "chair"), ("round table", "table")]
 )
 def test_a_noun_does_not_compete_with_its_kin(noun, kin):
     assert kin not in rival_names(noun)
     assert {"bed", "wall"} <= rival_names(noun)
 
 
-def test_sorts_of_one_thing_compete_with_each_other():
-    assert "coffee table" in rival_names("dining table")
-    assert "coffee table" not in rival_names("table")
+def test_a_vessel_does_not_compete_with_what_fills_it():
+    assert "fruit" not in rival_names("basket") and "basket" not in rival_names("fruit")
 
 
 def test_an_unlisted_noun_is_searched_for_as_it_is():
-    assert synonyms("oscilloscope") == ("oscilloscope",)
-    assert rival_names("oscilloscope") == set(BACKGROUND)
+    assert rival_names("oscilloscope") == set(COMMON_NAMES)
     assert stance_of("oscilloscope") is Stance.ANYWHERE
 
 

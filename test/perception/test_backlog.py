@@ -1,42 +1,34 @@
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 from camcue_ros.geometry.poses import camera_at
-from camcue_ros.perception.backlog import distinct, due, urgent
+from camcue_ros.perception.backlog import Backlog
 
 
-@dataclass(eq=False)
-class Step:
-    step: int
-    camera_pose: object
+def frame(number, x, yaw=0.0, seconds=0):
+    return SimpleNamespace(id=number, camera_pose=camera_at([x, 0, 1], yaw), stamp_ns=seconds * 10**9)
 
 
-DRIVE = [Step(step=step, camera_pose=camera_at([0.15 * step, 0, 1], 0)) for step in range(10)]
+DRIVE = [frame(step, 0.15 * step) for step in range(10)]
 
 
-def steps(keyframes, done=()):
-    return [keyframe.step for keyframe in urgent(keyframes, lambda keyframe: keyframe.step in done)]
+def taken(keyframes, done=()):
+    return [keyframe.id for keyframe in Backlog(keyframes, done).take(100)]
 
 
-def test_a_backlog_is_thinned_to_views_that_differ():
-    assert steps(DRIVE) == [9, 6, 3, 0]
+def test_the_newest_comes_first_and_then_whatever_is_least_like_those_done():
+    order = taken(DRIVE)
+    assert order[:2] == [9, 0] and order[2] in (4, 5) and len(order) == 3
 
 
 def test_work_already_done_stands_in_for_its_neighbours():
-    assert steps(DRIVE, done={2, 7}) == []
-    assert steps([]) == []
+    assert taken(DRIVE, done={2, 7}) == []
+    assert taken([]) == []
 
 
 def test_another_heading_from_the_same_place_is_another_view():
-    turned = Step(step=10, camera_pose=camera_at([0.3, 0, 1], 0.5))
-    assert steps([*DRIVE, turned], done={2, 7}) == [10]
+    assert taken([*DRIVE, frame(10, 0.3, yaw=0.5)], done={2, 7}) == [10]
 
 
-def test_a_query_waits_for_few_once_most_of_the_memory_is_covered():
-    tour = [Step(step=step, camera_pose=camera_at([step, 0, 1], 0)) for step in range(30)]
-    assert len(due(tour, lambda keyframe: keyframe.step < 10)) == 20
-    assert [keyframe.step for keyframe in due(tour, lambda keyframe: keyframe.step < 25)] == [29, 28]
-
-
-def test_more_laps_add_no_distinct_views():
-    laps = [Step(step, camera_at([0.5 * (step % 10), 0.01 * (step // 10), 1], 0)) for step in range(50)]
-    assert {keyframe.step for keyframe in distinct(laps)} == set(range(40, 50))
+def test_a_place_is_looked_at_again_on_a_later_visit_but_after_new_ones():
+    assert taken([*DRIVE, frame(10, 0.3, seconds=30)], done={2, 7}) == []
+    assert taken([*DRIVE, frame(10, 5.0), frame(11, 0.3, seconds=3600)], done={2, 7}) == [10, 11]

@@ -69,15 +69,17 @@ def test_a_thing_that_was_moved_is_found_where_it_is_now():
 
 def test_a_door_that_ends_well_above_the_floor_is_doubted(monkeypatch):
     room, _ = furnished()
-    detect = TrueBoxes.detect
-    monkeypatch.setattr(
-        TrueBoxes,
-        "detect",
-        lambda self, keyframe, noun: detect(self, keyframe, "window" if noun == "door" else "nothing"),
-    )
+    found = TrueBoxes.found
+
+    def with_windows_as_doors(self, keyframe):
+        boxes, names = found(self, keyframe)
+        return boxes, [{"window": "door", "door": "mirror"}.get(name, name) for name in names]
+
+    furnished()
+    monkeypatch.setattr(TrueBoxes, "found", with_windows_as_doors)
     scene = scene_of(room)
     assert furnished()[1].object_map.presence("window") > 0.9
-    assert max(door.confidence for door in scene.object_map.find("door") if door.sightings) < 0.7
+    assert scene.object_map.presence("door") < furnished()[1].object_map.presence("door") - 0.02
 
 
 def test_a_thing_never_seen_has_no_instances():

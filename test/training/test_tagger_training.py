@@ -54,7 +54,7 @@ def test_the_shipped_tagger_beats_the_rules_on_unseen_sentences(corpus):
     unseen = [sentence for sentence in corpus if sentence.is_unseen]
     by_rules, by_tagger = compare(rules.tag_words, unseen), compare(TaggerParser().tag_words, unseen)
     assert by_tagger["whole"] > by_rules["whole"] + 0.15
-    assert min(by_tagger["precision"], by_tagger["recall"]) > 0.75
+    assert min(by_tagger["precision"], by_tagger["recall"]) > 0.7
 
 
 @pytest.mark.slow

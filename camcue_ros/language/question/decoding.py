@@ -8,6 +8,7 @@ from camcue_ros.language.question.labels import Ask, Role, Slot
 from camcue_ros.language.question.phrases import Phrases, Token
 from camcue_ros.language.question.program import Choice, Filter, Mention, Program, Relation, Span, parts_of
 from camcue_ros.language.vocabulary import FUNCTION_WORDS
+from camcue_ros.object_map.kinds import synonyms
 
 Labelled = Sequence[tuple[str, Slot, Role]]
 
@@ -16,6 +17,7 @@ _HARMLESS = (Role.THE, Role.AND, Role.OR, Role.USE, Role.ANYWHERE, Role.EVEN, Ro
 _COMPLETE_ALONE = (Relation.SAME_COLOUR, Relation.SAME_SIZE)
 _TAKE_OTHERS = frozenset(list(Relation)[list(Relation).index(Relation.BESIDE) : -3]) - {*_COMPLETE_ALONE}
 _ASKING_NOTHING = FUNCTION_WORDS | {"true", "false", "yes", "correct", "thanks", "thank", "robot"}
+_WAYS: dict[float | None, str] = {90: "Left", -90: "Right", 0: "In front of you", 180: "Behind you"}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
 
@@ -26,6 +28,8 @@ def decode(ask: Ask, words: Labelled) -> Program:
     roles = {token.role for token in others}
     if not subjects:  # a noun by itself is what the question is about, wherever it was put
         subjects, strays = strays, []
+    if len(subjects) > 1 and not roles & {Role.AND, Role.OR} and ask is not Ask.DISTANCE:
+        subjects = [_joined(subjects, asked.filters)]
     purpose = " ".join(word for token in others if token.role is Role.USE for word in token.words)
     if purpose or of_subject.filters or of_subject.order:
         first, *rest = subjects or [Mention()]
@@ -90,6 +94,21 @@ def lacks_other(each: Filter) -> bool:
     return each.relation in _TAKE_OTHERS and not each.others
 
 
+def _joined(subjects: Sequence[Mention], asked: list[Filter]) -> Mention:
+    """With no "and" between them, the later ones say where the first is, or complete what is `asked`."""
+    first, *rest = subjects
+    for other in rest:
+        if (at := next((at for at, each in enumerate(asked) if lacks_other(each)), None)) is not None:
+            asked[at] = replace(asked[at], others=(other,))
+        elif other.thing and first.thing and "picture" in synonyms(first.thing.noun):  # what it shows
+            first = replace(
+                first, thing=replace(first.thing, modifiers=(*first.thing.modifiers, other.thing.phrase))
+            )
+        else:
+            first = replace(first, filters=(*first.filters, Filter(Relation.NEAR, (other,))))
+    return first
+
+
 def _choices(words: Labelled) -> tuple[Choice, ...]:
     offered = [
         each for each in words if each[1] is Slot.CHOICES and each[2] not in (Role.NONE, Role.VIEWPOINT)
@@ -99,7 +118,14 @@ def _choices(words: Labelled) -> tuple[Choice, ...]:
         return ()
     short = [_wording(_up_to_noun(group)) for group in groups]
     texts = short if len(set(short)) == len(short) else map(_wording, groups)
-    return tuple(map(decode_choice, texts, groups))
+    return tuple(map(_plainly, map(decode_choice, texts, groups)))
+
+
+def _plainly(choice: Choice) -> Choice:
+    """ "To my left or right" gets "Left" or "Right"."""
+    if choice.mentions or len(choice.filters) != 1 or choice.filters[0].relation is not Relation.TOWARD:
+        return choice
+    return replace(choice, text=_WAYS.get(choice.filters[0].degrees, choice.text))
 
 
 def _up_to_noun(words: Labelled) -> Labelled:

@@ -15,11 +15,12 @@ from camcue_ros.language.question import labels
 from camcue_ros.language.question.decoding import Labelled, decode, decode_choice, viewpoint_in
 from camcue_ros.language.question.labels import OPTION_MARK, QUESTION_MARK, Ask, Role, Slot, question_words
 from camcue_ros.language.question.program import Choice, Program
-from camcue_ros.language.words import is_english
+from camcue_ros.language.words import is_english, split_words
 from camcue_ros.models.tagger import Tagger
 
 SHIPPED = Path(__file__).with_name("adapter")
 MAX_WORDS = 80
+_FOREIGN_SHARE = 0.5  # of its words, that are no English even with their typos mended
 _DRAWS = 24  # of the words' labels, to see how often the program comes out the same
 _LETTER = re.compile(r"^\s*\(?[A-Za-z][.):]\s+")  # "B. the sofa"
 _WHOLE = (Ask.UNKNOWABLE, Ask.FOLLOW_UP, Ask.SEVERAL, Ask.FOREIGN)  # their words have no labels
@@ -49,7 +50,9 @@ class QuestionReader:
             return Reading(Program(Ask.LOOK, unread=words[MAX_WORDS:]), 0.0, words=words)
         asks, slots, roles = _chances(self._folder, QUESTION_MARK, words)
         ask = _ASKS[int(asks.argmax())]
-        if ask is Ask.FOREIGN and all(map(is_english, words)):
+        if self.is_foreign(question):
+            return Reading(Program(Ask.FOREIGN), 1.0, words=words)
+        if ask is Ask.FOREIGN:
             return Reading(Program(Ask.LOOK), 0.0, words=words)
         if ask in _WHOLE:
             return Reading(Program(ask), float(asks.max()), words=words)
@@ -71,9 +74,11 @@ class QuestionReader:
         return decode_choice(option, _labelled(words, *_chances(self._folder, OPTION_MARK, words)[1:]))
 
     def is_foreign(self, text: str) -> bool:
-        words = _words(text)[:MAX_WORDS]
-        if all(map(is_english, words)):
+        words, spelt = _words(text)[:MAX_WORDS], [word for word in split_words(text) if word.isalpha()]
+        if all(map(is_english, spelt)):
             return False
+        if sum(not is_english(word) for word in words) >= max(2, _FOREIGN_SHARE * len(spelt)):
+            return True
         return _ASKS[int(_chances(self._folder, QUESTION_MARK, words)[0].argmax())] is Ask.FOREIGN
 
 

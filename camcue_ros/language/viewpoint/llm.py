@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from camcue_ros.errors import ModelError
 from camcue_ros.language.schema import Anchor, Constraint, Description, Link, Part, Posture, Relation, Thing
+from camcue_ros.language.viewpoint.bodies import find_body
 from camcue_ros.language.viewpoint.measures import MAX_HEIGHT, MAX_METRES
+from camcue_ros.language.viewpoint.style import find_style
+from camcue_ros.language.words import read_words
 from camcue_ros.models.chat import ChatModel, read_reply
 from camcue_ros.object_map.names import singular
 
@@ -29,7 +33,7 @@ class LlmParser:
         for _ in range(2):
             reply = self._model.complete(prompt, schema=_Description)
             try:
-                return read_description(reply)
+                return replace(read_description(reply), style=find_style(read_words(text)))
             except ValueError as error:
                 fault = str(error)[:300]
             prompt += f"\nYou replied {json.dumps(reply[:2000])}, but {fault}. Reply with the corrected JSON."
@@ -49,6 +53,7 @@ def read_description(reply: str) -> Description:
         pitch_degrees=found.pitch_degrees,
         turn_degrees=found.turn_degrees,
         unused_words=tuple(word[:60] for word in found.unused_words),
+        body=find_body(read_words(found.body)),
     )
 
 
@@ -104,6 +109,7 @@ class _Constraint(_Object):
     degrees: float | None = Field(None, ge=-360, le=360, strict=True)
     across: float | None = Field(None, ge=-1, le=1, strict=True)
     implied: bool = False
+    count: int | None = Field(None, ge=0, le=100, strict=True)
 
     def read(self) -> Constraint:
         with_other, with_degrees = self.relation in _WITH_OTHER, self.relation is Relation.BEARING
@@ -118,12 +124,14 @@ class _Constraint(_Object):
             degrees=self.degrees if with_degrees else None,
             across=self.across if self.relation is Relation.IN_VIEW else None,
             implied=self.implied,
+            count=self.count,
         )
 
 
 class _Description(_Object):
     constraints: list[_Constraint] = Field([], max_length=_MAX_CONSTRAINTS)
     posture: Annotated[Posture | None, _ANY_CASE] = None
+    body: str = Field("", max_length=60)
     height: float | None = Field(None, ge=0, le=MAX_HEIGHT, strict=True)
     pitch_degrees: float | None = Field(None, ge=-90, le=90, strict=True)
     turn_degrees: float = Field(0.0, ge=-360, le=360, strict=True)

@@ -12,7 +12,6 @@ from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.memory.packed import Packed, unpacked
-from camcue_ros.perception.backlog import MOSTLY
 from camcue_ros.perception.depth.consistency import NearnessMap, confirm
 from camcue_ros.perception.depth.estimates import estimated_before, keep_estimated
 from camcue_ros.perception.depth.fusion import fuse
@@ -36,6 +35,7 @@ class Upkeep:
     worth_matching_again: float = 0.15  # gain in the neighbours' support, which runs from 0 to 1
     layout_turnover: float = 0.2  # share of the keyframes that change before the layout is fitted again
     sensed_maps: int = 48
+    mostly: float = 0.8  # with depth for this share of the keyframes, a query no longer waits for the rest
     measured_per_query: int = 16
     estimated_per_query: int = 2
     moved: float = 0.01  # in any entry of a keyframe's pose
@@ -104,7 +104,9 @@ class DepthSource:
         """`views`, unless most keyframes have depth: then a few more get theirs, and the rest wait."""
         self._follow(keyframes)
         entries = list(self._entries.values())
-        if sum(bool(entry.view and entry.view.has_depth) for entry in entries) < MOSTLY * len(entries):
+        if sum(bool(entry.view and entry.view.has_depth) for entry in entries) < _UPKEEP.mostly * len(
+            entries
+        ):
             return self.views(keyframes, progress)
         # Those without a view come first, and then those that better neighbours have reached.
         pending = self._to_match | self._to_confirm | self._to_finish

@@ -1,116 +1,283 @@
-"""The instances of each noun, and how sure each one is.
+"""From tracks to the map's entries: their shapes, the evidence against them, and their names."""
 
-Evidence adds up as log odds: the detector's scores, whether the size and place suit the noun, the verifier.
-"""
-
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
-from camcue_ros.object_map.kinds import Stance, classes_of, head_of, is_door, stance_of
-from camcue_ros.object_map.objects import MapObject
-from camcue_ros.perception.objects.detections import Detection, Hypothesis
-from camcue_ros.perception.objects.instances import Instance, find_instances
+from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.object_map.kinds import Stance
+from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
+from camcue_ros.perception.objects.association import MERGING, is_echo, is_same, share_inside, times_apart
+from camcue_ros.perception.objects.colour import colours_of
+from camcue_ros.perception.objects.detections import SUPPRESSION, Detection
+from camcue_ros.perception.objects.naming import Opinions, names_for
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.perception.objects.shape import fit_box
-from camcue_ros.perception.objects.sightings import lift
-from camcue_ros.perception.structure.cloud import Cloud
+from camcue_ros.perception.objects.surface import carve, observe, thinned
+from camcue_ros.perception.objects.track import SAMPLE, Track
+from camcue_ros.perception.objects.tracker import Tracker
+from camcue_ros.perception.objects.vocabulary import Vocabulary, by_name
+from camcue_ros.perception.structure.layout import LevelLayout
 from camcue_ros.views.view import Frusta, View
 
-_MAX_SIGHTINGS = 400
-_MAX_VERIFIED = 8
-_UNVERIFIED_MARGIN = -3.0  # what the verifier usually says of a weak candidate
-_DECISIVE_ODDS = 2.0  # short of this, either way, the verifier looks from another view
-_MAX_LOOKS = 3
+
+@dataclass(frozen=True)
+class Upkeep:
+    least_weight: float = 0.03  # of a track that is worth a shape
+    newest_observers: int = 10  # of the views that face a place,
+    spread_observers: int = 20  # and of the older ones
+    shifted: float = 0.15  # of its diagonal, after which a box is observed anew
+    emptying: float = 2.0  # views since its last detection that see its place empty
+    most_nouns: int = 300  # that queries brought; a parked robot may be asked about anything, for ever
+    worth_renaming: float = 0.01  # the score of a new noun for one of a track's boxes
+    most_sightings: int = 24
+    worth_verifying: float = 0.25  # confidence
+    around: float = 1.0  # metres, within which things keep each other company,
+    landmark_weight: float = 0.2  # if they are this well seen
+    whole: float = 1.4  # how many times as large a whole is as its part, at least
+    most_crops: int = 2  # where the first leaves the two models at odds
+    well_seen: int = 5  # detections, from which that is worth settling
+    better_crop: float = 2.0  # times the quality of the best one so far
+
+
+UPKEEP = Upkeep()
 
 
 class Catalogue:
-    def __init__(self, views: Sequence[View], cloud: Cloud, plan: FloorPlan, recogniser: Recogniser) -> None:
-        self._views, self._cloud, self._plan, self._recogniser = views, cloud, plan, recogniser
-        self._frusta = Frusta(views)
-        self._fused_depth = cache(cloud.depth_from)
-        self._detected: dict[str, list[Hypothesis]] = {}
-        self._verified: dict[str, list[Hypothesis]] = {}
+    def __init__(
+        self, recogniser: Recogniser, vocabulary: Vocabulary, layout_at: Callable[[Array], LevelLayout]
+    ) -> None:
+        self.tracker, self.vocabulary = Tracker(), vocabulary
+        self.unverified: dict[Track, None] = {}
+        self._recogniser, self.layout_at = recogniser, layout_at
+        self.sought: set[str] = set()  # nouns looked for with care since the last keyframe
+        self._views: Mapping[int, View] = {}
+        self._frusta = Frusta(())
 
-    def detected(self, noun: str) -> list[Hypothesis]:
-        """By the detector alone, likeliest first."""
-        if noun not in self._detected:
-            instances = find_instances(self._sightings(noun), self._frusta, main_direction(self._plan.walls))
-            self._detected[noun] = _likeliest_first([self._landmark(noun, found) for found in instances])
-        return self._detected[noun]
+    def follow(self, views: Mapping[int, View]) -> None:
+        """Take up the memory's views, by keyframe id. A new one may show that something has gone."""
+        tracker = self.tracker
+        for number in [number for number in tracker.examined if number not in views]:
+            tracker.forget(number)
+        tracker.follow(
+            [views[number] for number, seen in tracker.examined.items() if seen.view is not views[number]]
+        )
+        for view in (
+            view for number, view in views.items() if number not in self._views and tracker.examined
+        ):
+            tracker.stale.update(
+                (t, None) for t in tracker.near(view.bounds) if t.entry and _is_in(t.entry, view)
+            )
+        self._views, self._frusta = views, Frusta(list(views.values()))
 
-    def verified(self, noun: str) -> list[Hypothesis]:
-        """The same, after the verifier has looked at the likeliest."""
-        if not self._recogniser.can_verify:
-            return self.detected(noun)
-        if noun not in self._verified:
-            checked = [self._check(landmark, rank) for rank, landmark in enumerate(self.detected(noun))]
-            self._verified[noun] = _likeliest_first(checked)
-        return self._verified[noun]
+    def examine(self, view: View) -> None:
+        """Of a keyframe that the detector has seen."""
+        self.sought.clear()
+        boxes = self._recogniser.candidates(view.keyframe).boxes
+        logits = self._recogniser.logits(view.keyframe, self.vocabulary)
+        self.tracker.examine(view, boxes, logits, self.vocabulary, self.layout_at(view.camera_pose[:3, 3]))
 
-    def _sightings(self, noun: str) -> list[Detection]:
-        boxes = [
-            (float(score), box, view)
-            for view in self._views
-            for box, score in zip(*self._recogniser.detect(view.keyframe, noun), strict=True)
+    def learn(self, nouns: Sequence[str]) -> None:
+        """Let them compete for the objects too. The detector's boxes are scored anew, and no frame is."""
+        self.vocabulary = self.vocabulary.joined(
+            Vocabulary.of(nouns, list(map(self._recogniser.nearest_name, nouns))), UPKEEP.most_nouns
+        )
+        texts = np.stack([self._recogniser.detector_texts[noun] for noun in nouns])
+        for seen in list(self.tracker.examined.values()):
+            scores = expit(self._recogniser.candidates(seen.view.keyframe).logits(texts)).max(1)
+            if scores.max(initial=0) < UPKEEP.worth_renaming:
+                continue
+            claimed = np.zeros(len(scores), bool)
+            for track in seen.tracks:
+                rows = next(each.rows for each in track.detections if each.view is seen.view)
+                claimed[rows] = True
+                if scores[rows].max(initial=0) >= UPKEEP.worth_renaming:
+                    self.tracker.stale[track] = None
+            if scores[~claimed].max(initial=0) > SUPPRESSION.least_score:
+                self.examine(seen.view)
+
+    def update(self, track: Track) -> None:
+        """Bring a stale track's entry up to date, and merge it with any that is the same thing."""
+        tracker = self.tracker
+        del tracker.stale[track]
+        if track.weight < UPKEEP.least_weight and not track.is_sought:
+            track.entry = None
+            return
+        is_reshaped, name = self._fit(track), _listed_name(track)
+        self._observe(track)
+        self._name(track)
+        if not track.is_gone and (is_reshaped or name != _listed_name(track)):
+            self._merge_neighbour(track)
+
+    def verify(self, track: Track) -> None:
+        del self.unverified[track]
+        if track.detections and (crop := self._next_crop(track)):
+            self._recogniser.verify(crop)
+            self.tracker.stale[track] = None
+
+    def is_gone(self, item: MapObject) -> bool:
+        """Whether its place has been seen empty since it was last seen."""
+        points, since_ns = thinned(item.points, SAMPLE), item.last_seen_ns or 0
+        later = [view for view in self._observers(points) if view.keyframe.stamp_ns > since_ns]
+        return sum(observe(points, view).emptiness for view in later) >= UPKEEP.emptying
+
+    def _merge_neighbour(self, track: Track) -> None:
+        tracker = self.tracker
+        assert track.box
+        for other in tracker.near(track.box.points):
+            if other is track or not other.box or other.is_gone:
+                continue
+            lesser, greater = sorted((track, other), key=lambda each: each.weight)
+            if (track.is_sought or other.is_sought) and _listed_name(track) != (_listed_name(other) or None):
+                continue  # it was taken out of the other once
+            if _are_close(track.box, other.box) and is_same(lesser, greater):
+                return tracker.merge(lesser, greater)
+            if is_echo(lesser, greater):
+                tracker.drop(lesser)
+                if lesser is track:
+                    return
+
+    def _fit(self, track: Track) -> bool:
+        """Whether its shape has changed."""
+        voters, before = track.voters, track.box
+        if before and voters == track.fitted_to:
+            return False
+        points = carve(voters)
+        box, (rgb, colours) = (
+            fit_box(points, voters, self.layout_at(points[0]).level.floor_plan),
+            colours_of(voters),
+        )
+        track.box, track.fitted_to = replace(box, rgb=rgb, colours=colours), voters
+        if not before or np.linalg.norm(box.centre - before.centre) > UPKEEP.shifted * np.linalg.norm(
+            box.size
+        ):
+            track.observations = {}
+        return True
+
+    def _observe(self, track: Track) -> None:
+        assert track.box
+        points, known = thinned(track.box.points, SAMPLE), track.observations
+        hits, last = {seen.view for seen in track.detections}, track.last_keyframe
+        observers = self._observers(points)
+        track.observations = {v: known.get(v) or observe(points, v) for v in observers if v not in hits}
+        found = len(observers) - len(track.observations)
+        missed = sum(
+            each.is_shown and v.keyframe.id in self.tracker.examined for v, each in track.observations.items()
+        )
+        found = max(found, 1) if len(observers) > UPKEEP.newest_observers else len(hits)
+        track.hit_rate = found / (found + missed + 1)
+        emptied = sum(each.emptiness for view, each in track.observations.items() if view.keyframe.id > last)
+        is_glazed = self.vocabulary.stances[track.profile.argmax()] is Stance.IN_WALL
+        track.is_gone = emptied >= UPKEEP.emptying and not is_glazed
+
+    def _observers(self, points: Array) -> list[View]:
+        views = self._frusta.facing(points)
+        older = views[: -UPKEEP.newest_observers]
+        stride = 1 << (len(older) // UPKEEP.spread_observers).bit_length()  # the same ones, as more arrive
+        return [*older[::stride], *views[-UPKEEP.newest_observers :]]
+
+    def _name(self, track: Track) -> None:
+        box, vocabulary, examined = track.box, self.vocabulary, self.tracker.examined
+        assert box
+        track.entry = None
+        if track.is_gone:
+            return
+        crops = [
+            vector for seen in track.detections if (vector := self._recogniser.appearance(seen)) is not None
         ]
-        scores = sorted((score for score, _, _ in boxes), reverse=True)[:_MAX_SIGHTINGS]
-        least = max(0.03 * scores[0], scores[-1]) if scores else 0.0
-        lifted = (
-            lift(view, box, score, stance_of(noun), self._plan, self._fused_depth)
-            for score, box, view in boxes  # view by view, so that each one's depth is unpacked once
-            if score >= least
+        embedding = np.mean(crops, 0) if crops else None
+        texts = self._recogniser.verifier_texts
+        verifier = None if embedding is None or not texts else by_name(texts.of(vocabulary) @ embedding)
+        detector = np.array(
+            [
+                self._recogniser.logits(seen.view.keyframe, vocabulary, seen.rows).max(0)
+                for seen in track.voters
+            ]
         )
-        return [seen for seen in lifted if seen and self._cloud.is_gone(seen.points).mean() < 0.4]
+        opinions = Opinions(detector, verifier, self._of_wholes(track), self._neighbours(track))
+        plan = self.layout_at(box.centre).level.floor_plan
+        names = names_for(track, opinions, vocabulary, plan, len(examined))
+        if names:
+            track.entry = self._entry(track, names, embedding)
+        if self._next_crop(track):
+            self.unverified[track] = None
 
-    def _landmark(self, noun: str, instance: Instance) -> Hypothesis:
-        landmark = fit_box(noun, instance.points, instance.sightings, self._plan)
-        scores = np.sort([sighting.score for sighting in instance.sightings])[::-1]
-        peak = scores[:3].sum() / min(3, len(self._views))
-        # A real object is detected in most of the views that show it; a false one from one angle.
-        steady = scores.sum() / (max(len(scores), instance.chances) + 1)
-        odds = (
-            0.8 * np.log(peak / 0.1)
-            + 0.6 * np.log(steady / 0.04)
-            - self._oddness(landmark, instance.sightings)
+    def _entry(self, track: Track, names: dict[str, float], embedding: Array | None) -> MapObject:
+        assert track.box
+        name, stamps = next(iter(names)), [seen.view.keyframe.stamp_ns for seen in track.detections]
+        track.first_seen_ns = min(stamps if track.first_seen_ns is None else [track.first_seen_ns, *stamps])
+        return replace(
+            track.box,
+            id=track.id,
+            name=name,
+            confidence=names.pop(name),
+            other_names=names,
+            embedding=embedding,
+            first_seen_ns=track.first_seen_ns,
+            last_seen_ns=max(stamps),
+            sightings=tuple(
+                Sighting(s.view.frame_key, s.box, s.score) for s in track.detections[: UPKEEP.most_sightings]
+            ),
         )
-        return Hypothesis(replace(landmark, confidence=float(expit(odds))), tuple(instance.sightings))
 
-    def _oddness(self, landmark: MapObject, sightings: Sequence[Detection]) -> float:
-        """How badly its size and place suit its name. Often only a part was seen, so there is wide leeway."""
-        # A toy car is not the size of a car, but every sort of door or window is about the same.
-        head = head_of(landmark.name) if stance_of(landmark.name) is Stance.IN_WALL else None
-        sizes = [abs(np.log(landmark.size.max() / kind.size)) for kind in classes_of(head or landmark.name)]
-        oddness = 3 * max(0.0, min(sizes, default=0.0) - np.log(2))
-        bottom = landmark.centre[2] - landmark.size[2] / 2 - self._plan.floor_z
-        if is_door(landmark.name) and any(seen.box[3] < 0.97 for seen in sightings[:5]):
-            oddness += 10 * max(0.0, bottom - 0.45)  # its foot was in the picture, and is a window's sill
-        if stance_of(landmark.name) is Stance.STANDING:
-            on_wall = self._plan.wall[self._plan.cells(landmark.points[:, :2])].mean()
-            oddness += 4 * max(0.0, bottom - 0.8) + 1.5 * (on_wall > 0.7 and landmark.size[1] < 0.15)
-        return min(float(oddness), 4.0)
+    def _neighbours(self, track: Track) -> Array:
+        assert track.box
+        place = track.box.centre
+        names = {
+            int(other.profile.argmax())
+            for other in self.tracker.near(place + np.outer([-1, 1], [UPKEEP.around] * 3))
+            if other is not track
+            and other.box
+            and other.weight > UPKEEP.landmark_weight
+            and other.box.distance(place[:2]) < UPKEEP.around
+        }
+        return np.array(sorted(names), int)
 
-    def _check(self, hypothesis: Hypothesis, rank: int) -> Hypothesis:
-        landmark, sightings = hypothesis.item, hypothesis.detections
-        # The verifier says what a crop shows, not where that is, which takes several views.
-        most = 4 * min(1, len(sightings) / min(5, len(self._views)))
+    def _of_wholes(self, track: Track) -> Mask:
+        """The names of the larger, better seen things that it lies within, as an armrest does in a sofa."""
+        assert track.box
+        box, points = track.box, thinned(track.box.points, SAMPLE)
+        wholes = [
+            other.profile.argmax()
+            for other in self.tracker.near(points)
+            if other.box
+            and other.best_score > track.best_score
+            and other.box.size.sum() > UPKEEP.whole * box.size.sum()
+            and share_inside(points, other.box) > MERGING.inside
+            and not times_apart(track, other)
+        ]
+        return self.vocabulary.kin[:, wholes].sum(1) > 0
 
-        def odds_given(margin: float) -> float:
-            return float(logit(landmark.confidence) + 0.7 * np.clip(margin + 1, -8, most))
+    def _next_crop(self, track: Track) -> Detection | None:
+        """The one that the verifier should look at, if that could change anything."""
+        texts, voters = self._recogniser.verifier_texts, track.voters
+        if not texts:
+            return None
+        done = [seen for seen in voters if self._recogniser.appearance(seen) is not None]
+        is_well_seen = len(track.detections) >= UPKEEP.well_seen
+        if not done:
+            return voters[0] if track.entry and track.entry.confidence > UPKEEP.worth_verifying else None
+        verdict = by_name(texts.common @ self._recogniser.appearance(done[0])).argmax()
+        is_disputed = is_well_seen and not self.vocabulary.kin[verdict, track.profile.argmax()]
+        if (is_disputed and len(done) < UPKEEP.most_crops) or voters[0].quality > UPKEEP.better_crop * done[
+            0
+        ].quality:
+            return next((seen for seen in voters if seen not in done), None)
+        return None
 
-        odds, margins = odds_given(_UNVERIFIED_MARGIN), []
-        if rank < 2 or (rank < _MAX_VERIFIED and landmark.confidence > 0.15):
-            for sighting in sightings[:_MAX_LOOKS]:
-                margins.append(self._recogniser.verify(sighting, landmark.name))
-                odds = odds_given(float(np.mean(margins)))
-                if abs(odds) > _DECISIVE_ODDS and (odds > 0 or landmark.confidence < 0.9 or len(margins) > 1):
-                    break
-        return Hypothesis(replace(landmark, confidence=float(expit(odds))), sightings)
+
+def _listed_name(track: Track) -> str:
+    return track.entry.name if track.entry and track.entry.confidence >= LISTED else ""
 
 
-def _likeliest_first(landmarks: list[Hypothesis]) -> list[Hypothesis]:
-    return sorted(landmarks, key=lambda landmark: -landmark.item.confidence)
+def _is_in(item: MapObject, view: View) -> bool:
+    return bool((view.frustum @ np.append(item.centre, 1)).min() > 0)
+
+
+def _are_close(first: MapObject, second: MapObject) -> bool:
+    return bool(
+        np.linalg.norm(first.centre - second.centre)
+        < 0.3 + (np.linalg.norm(first.size) + np.linalg.norm(second.size)) / 2
+    )

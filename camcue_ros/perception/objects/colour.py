@@ -1,6 +1,8 @@
 """The colours of an object, by name, from its own pixels in the real frames."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -8,30 +10,50 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.object_map.colours import name_pixels, with_lookalikes
 from camcue_ros.perception.objects.detections import Detection
+from camcue_ros.views.view import View
 
-_SIGHTINGS = 5
+
+@dataclass(frozen=True)
+class Colouring:
+    detections: int = 5
+    central: float = 0.7  # the share of a box's points, nearest its middle, that count
+    white_from: float = 0.7  # the quantile of brightness above which a frame shows its lamps' colour
+    well_lit: float = 0.7  # the level of that white
+    most_gain: float = 1.5
+    balance: float = 0.7  # how far the lamps' colour is taken out
 
 
-def colours_of(sightings: Sequence[Detection]) -> tuple[tuple[int, int, int], Array]:
+COLOURING = Colouring()
+_GAINS: WeakKeyDictionary[View, Array] = WeakKeyDictionary()
+
+
+def colours_of(detections: Sequence[Detection]) -> tuple[tuple[int, int, int], Array]:
     """The object's usual RGB, and how much of it each colour's name fits. Several may fit one pixel."""
-    best = sightings[:_SIGHTINGS]
-    pixels = list(map(_pixels, best))
-    shares = np.average([name_pixels(each).mean(0) for each in pixels], 0, [seen.score for seen in best])
-    red, green, blue = np.rint(255 * np.median(np.concatenate(pixels), 0)).astype(int).tolist()
-    return (red, green, blue), with_lookalikes(shares)
-
-
-def _pixels(sighting: Detection) -> Array:
-    """(n, 3) RGB from 0 to 1, from the middle of the box and as if well lit by white lamps."""
-    view = sighting.view
-    size = np.array([view.intrinsics.width, view.intrinsics.height])
-    at = view.intrinsics.project(transform(invert(view.camera_pose), sighting.points)).clip(0, size - 1)
-    off_centre = np.linalg.norm(
-        (at / size - sighting.box[:2]) / (sighting.box[2:] - sighting.box[:2]) - 0.5, axis=1
+    best = detections[: COLOURING.detections]
+    pixels = [pixels_of(seen) if seen.pixels is None else seen.pixels for seen in best]
+    weights = np.concatenate(
+        [np.full(len(each), seen.score / len(each)) for seen, each in zip(best, pixels, strict=True)]
     )
-    column, row = np.rint(at[off_centre <= np.quantile(off_centre, 0.7)]).astype(int).T
+    levels = np.concatenate(pixels)
+    red, green, blue = np.rint(np.median(levels, 0)).astype(int).tolist()
+    return (red, green, blue), with_lookalikes(weights @ name_pixels(levels / 255) / weights.sum())
+
+
+def pixels_of(seen: Detection) -> Array:
+    """(n, 3) uint8 RGB, from the middle of the box and as if well lit by white lamps."""
+    view = seen.view
+    size = np.array([view.intrinsics.width, view.intrinsics.height])
+    at = view.intrinsics.project(transform(invert(view.camera_pose), seen.points)).clip(0, size - 1)
+    off_centre = np.linalg.norm((at / size - seen.box[:2]) / (seen.box[2:] - seen.box[:2]) - 0.5, axis=1)
+    column, row = np.rint(at[np.argsort(off_centre)[: int(COLOURING.central * len(at)) + 1]]).astype(int).T
+    if view not in _GAINS:
+        _GAINS[view] = _white_balance(view)
+    return (view.image[row, column] * _GAINS[view]).clip(0, 255).astype(np.uint8)
+
+
+def _white_balance(view: View) -> Array:
     frame = view.coarse_image.reshape(-1, 3) / 255
     brightness = frame.sum(1)
-    white = frame[brightness >= np.quantile(brightness, 0.7)].mean(0) + 1e-3
-    gain = np.clip(0.7 / white.mean(), 1, 1.5)
-    return (view.image[row, column] / 255 * gain * (white.mean() / white) ** 0.7).clip(0, 1)
+    white = frame[brightness >= np.quantile(brightness, COLOURING.white_from)].mean(0) + 1e-3
+    gain = np.clip(COLOURING.well_lit / white.mean(), 1, COLOURING.most_gain)
+    return gain * (white.mean() / white) ** COLOURING.balance

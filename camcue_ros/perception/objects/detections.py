@@ -1,10 +1,54 @@
-"""What perception holds on to about an object, pixels and all, before it enters the map."""
+"""What the detector saw in one keyframe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import torch
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.object_map.objects import MapObject
+from camcue_ros.geometry.boxes import overlap
+from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.views.view import View
+
+
+@dataclass(frozen=True)
+class Suppression:
+    """Non-maximum suppression, whatever the names."""
+
+    least_score: float = 0.03
+    most_boxes: int = 24  # in a keyframe
+    same_box: float = 0.55  # intersection over union
+    nested: float = 0.85  # share of the smaller box, from which two of one name are a whole and its part
+    pooled: int = 3  # candidates that speak for one box
+
+
+@dataclass(frozen=True)
+class Quality:
+    border: float = 0.01  # of the image; a box this near its edge is truncated
+    per_truncation: float = 0.7
+    half_pixels: float = 30.0  # a box this many pixels across counts half
+    depth_error: float = 0.06  # metres, and for each metre of range:
+    measured_error: float = 0.015
+    estimated_error: float = 0.06
+
+
+SUPPRESSION, QUALITY = Suppression(), Quality()
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """A keyframe's boxes, before any name is asked of them."""
+
+    boxes: Array  # (n, 4) left, top, right, bottom, as fractions of the image
+    embeddings: Array  # float16
+    shift: Array
+    scale: Array
+
+    def logits(self, phrases: Array, rows: Array | slice = slice(None)) -> Array:
+        """(boxes, phrases) for the detector's text vectors."""
+        widened = torch.from_numpy(self.embeddings[rows]).float().numpy()  # NumPy takes ten times as long
+        return (widened @ phrases.T + self.shift[rows, None]) * self.scale[rows, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,14 +56,48 @@ class Detection:
     """One box in one view."""
 
     view: View
-    box: Array  # (4,) left, top, right, bottom, as fractions of the image
+    box: Array
     score: float
     points: Array  # (n, 3) world points on the object
+    rows: Array = field(default_factory=lambda: np.empty(0, int))  # of the candidates that have this box
+    pixels: Array | None = None  # of its colours, taken while its image was unpacked
+
+    def moved(self, view: View) -> "Detection":
+        """In the same keyframe, at a corrected pose."""
+        return replace(
+            self, view=view, points=transform(view.camera_pose @ invert(self.view.camera_pose), self.points)
+        )
+
+    @cached_property
+    def truncations(self) -> int:
+        return int((self.box[:2] < QUALITY.border).sum() + (self.box[2:] > 1 - QUALITY.border).sum())
+
+    @cached_property
+    def quality(self) -> float:
+        """Its score, less where the image's edge cuts the object or it is only a few pixels across."""
+        camera = self.view.intrinsics
+        pixels = np.sqrt(np.prod(self.box[2:] - self.box[:2]) * camera.width * camera.height) + 1
+        return float(
+            self.score * QUALITY.per_truncation**self.truncations * pixels / (pixels + QUALITY.half_pixels)
+        )
+
+    @cached_property
+    def tolerance(self) -> float:
+        """The error that depth has at its range."""
+        distance = np.linalg.norm(self.points.mean(0) - self.view.camera_pose[:3, 3])
+        per_metre = QUALITY.measured_error if self.view.measured else QUALITY.estimated_error
+        return float(QUALITY.depth_error + distance * per_metre)
 
 
-@dataclass(frozen=True, eq=False)
-class Hypothesis:
-    """That some detections are of one object, with one name."""
-
-    item: MapObject
-    detections: tuple[Detection, ...]  # best first
+def suppress(boxes: Array, scores: Array, names: Array, are_kin: Array) -> list[Array]:
+    """The rows of each distinct box, best first. `names` holds each row's, as an index into `are_kin`."""
+    remaining = np.argsort(-scores)[: np.count_nonzero(scores > SUPPRESSION.least_score)]
+    of_union, of_smaller = overlap(boxes[:, None], boxes)
+    is_same = of_union > SUPPRESSION.same_box
+    is_spare = is_same | (are_kin[names][:, names] & (of_smaller > SUPPRESSION.nested))
+    groups: list[Array] = []
+    while len(remaining) and len(groups) < SUPPRESSION.most_boxes:
+        best, remaining = remaining[0], remaining[1:]
+        groups.append(np.append(best, remaining[is_same[best, remaining]])[: SUPPRESSION.pooled])
+        remaining = remaining[~is_spare[best, remaining]]
+    return groups

@@ -1,6 +1,7 @@
-"""An instance's upright box, and the way it faces."""
+"""An object's upright box, and the way it faces."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,45 +11,66 @@ from camcue_ros.object_map.from_boxes import front_votes
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.detections import Detection
 
-_TURNS = np.radians(np.arange(0, 90, 7.5))
-_SQUARE_TO_ROOM = 0.85  # furniture usually is, so that box wins unless another is this much smaller
+
+@dataclass(frozen=True)
+class BoxFit:
+    """Lengths are in metres, and the cues' weights in log odds."""
+
+    turns: int = 12  # that are tried, in a right angle
+    outliers: float = 0.01  # of the points, at each end of each axis
+    padding: float = 0.1  # of each side, so that a thin box's area still counts
+    square_to_room: float = 0.85  # furniture usually is, so that box wins unless another is this much smaller
+    thinnest: float = 0.03
+    flat: float = 0.3  # a thing thinner than this shows only its front, and has no backrest
+    seen_from: float = 1.0
+    flat_seen_from: float = 4.0
+    backrest: float = 5.0
+    backrest_from: float = 0.35  # of the height, above the centre
+    backrest_most: float = 0.7  # of the way from the centre to a side
 
 
-def fit_box(name: str, points: Array, sightings: Sequence[Detection], plan: FloorPlan) -> MapObject:
-    """Its confidence is left at zero."""
+BOX_FIT = BoxFit()
+_TURNS = np.arange(BOX_FIT.turns) * np.pi / 2 / BOX_FIT.turns
+
+
+def fit_box(points: Array, detections: Sequence[Detection], plan: FloorPlan) -> MapObject:
+    """With no name and no confidence."""
     yaws = main_direction(plan.walls) + _TURNS
     axes = np.stack([[np.cos(yaws), np.sin(yaws)], [-np.sin(yaws), np.cos(yaws)]]).transpose(2, 0, 1)
-    low, high = np.percentile(np.einsum("yij,nj->nyi", axes, points[:, :2]), [2, 98], axis=0)
-    areas = np.prod(high - low + 0.1, axis=1)
-    areas[0] *= _SQUARE_TO_ROOM
+    trim = int(BOX_FIT.outliers * len(points))
+    low, high = np.moveaxis(np.sort(axes @ points[:, :2].T)[..., [trim, -1 - trim]], 2, 0)
+    areas = np.prod(high - low + BOX_FIT.padding, axis=1)
+    areas[0] *= BOX_FIT.square_to_room
     best = int(areas.argmin())
     sides, yaw = high[best] - low[best], float(yaws[best])
     if sides[1] > sides[0]:
         sides, yaw = sides[::-1], yaw + np.pi / 2
-    bottom, top = np.percentile(points[:, 2], [2, 98])
+    bottom, top = np.sort(points[:, 2])[[trim, -1 - trim]]
     centre = np.append((low[best] + high[best]) / 2 @ axes[best], (bottom + top) / 2)
-    size = np.append(sides, top - bottom).clip(min=0.03)
-    front = _front(centre, size, yaw, points, sightings, plan)
-    return MapObject(name, 0.0, centre, size, yaw, front, seen_points=points)
+    size = np.append(sides, top - bottom).clip(min=BOX_FIT.thinnest)
+    return MapObject(
+        "", 0.0, centre, size, yaw, _front(centre, size, yaw, points, detections, plan), seen_points=points
+    )
 
 
 def _front(
-    centre: Array, size: Array, yaw: float, points: Array, sightings: Sequence[Detection], plan: FloorPlan
+    centre: Array, size: Array, yaw: float, points: Array, detections: Sequence[Detection], plan: FloorPlan
 ) -> Array:
     """Each side of the box is weighed by four cues; the result is short where they disagree."""
     sides, votes = front_votes(centre, size, yaw, plan)
     reach = size[[0, 1, 0, 1]] / 2
 
     # They were seen from the front more than from behind.
-    looks = np.array([sighting.view.camera_pose[:2, 3] - centre[:2] for sighting in sightings])
+    looks = np.array([seen.view.camera_pose[:2, 3] - centre[:2] for seen in detections])
     looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
-    seen_from = np.average(looks, 0, [sighting.score for sighting in sightings])
-    votes += sides @ seen_from * (4.0 if size[1] < 0.3 else 1.0)
+    seen_from = np.average(looks, 0, [seen.score for seen in detections])
+    votes += sides @ seen_from * (BOX_FIT.flat_seen_from if size[1] < BOX_FIT.flat else BOX_FIT.seen_from)
 
     # A backrest or a headboard is the highest part.
-    highest = points[points[:, 2] >= centre[2] + 0.35 * size[2], :2]
-    if size[1] >= 0.3 and size[2] >= 0.3:
-        votes += 5 * np.clip(sides @ (centre[:2] - highest.mean(0)) / reach, -0.7, 0.7)
+    if size[1:].min() >= BOX_FIT.flat:
+        highest = points[points[:, 2] >= centre[2] + BOX_FIT.backrest_from * size[2], :2]
+        behind = sides @ (centre[:2] - highest.mean(0)) / reach
+        votes += BOX_FIT.backrest * behind.clip(-BOX_FIT.backrest_most, BOX_FIT.backrest_most)
 
     chances = np.exp(votes - votes.max())
     return chances @ sides / chances.sum()

@@ -47,7 +47,7 @@ def _storeys(views: Sequence[View]) -> list[Array]:
     for number in range(1, len(stays)):
         members = np.flatnonzero(nearest == number)
         # A camera on a mast, or in flight, still looks down on the same floor.
-        if np.median([_lowest_seen(views[index]) for index in members]) > stays[number - 1]:
+        if np.median([_lowest_seen(views[index]) for index in members.tolist()]) > stays[number - 1]:
             storeys.append(members)
         else:
             storeys[-1] = np.union1d(storeys[-1], members)

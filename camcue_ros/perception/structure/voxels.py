@@ -1,6 +1,6 @@
 """What the views have seen in each voxel, kept as sums, so that a view can be added or taken back."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -11,7 +11,24 @@ from camcue_ros.views.view import Frusta, View
 
 VOXEL = 0.06
 _KEY_BITS = 21
-_BATCH = 50  # views whose samples are held at once
+_BATCH = 50  # views in one step
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """Each pair is a tolerance of depth: metres, and more for each metre of range."""
+
+    measured_margin: tuple[float, float] = (0.1, 0.04)  # beyond which a view looks through a point
+    estimated_margin: tuple[float, float] = (0.2, 0.2)
+    estimated_vote: float = 0.5
+    emptying: float = 2.0  # votes that clear a voxel
+    agreement: tuple[float, float] = (0.04, 0.03)  # between estimates
+    denial: float = 2.0  # times that
+    least_agreeing: int = 2
+    most_denying: float = 0.5  # for each that agrees
+
+
+FUSION = Fusion()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +53,8 @@ class Voxels:
     def estimated(self) -> Array:
         return self.sums[10] == 0
 
-    def following(self, views: Sequence[View]) -> "Voxels":
-        """Those of `views`, at the cost of the views that differ from its own."""
+    def following(self, views: Sequence[View]) -> Generator[None, None, "Voxels"]:
+        """Those of `views`, in short steps, at the cost of the views that differ from its own."""
         added, removed = [view for view in views if view not in self.views], list(self.views - set(views))
         keys, sums, last_seen = self.keys, self.sums, self.last_seen
         touched = []
@@ -51,6 +68,7 @@ class Voxels:
                 sums[:, at] += sign * their_sums
                 last_seen[at] = np.maximum(last_seen[at], ids)
                 touched.append(theirs)
+                yield
 
         filled = sums[9] > 0
         votes = np.zeros((3, filled.sum()), np.float32)
@@ -59,11 +77,12 @@ class Voxels:
         anew = np.isin(after.keys, np.concatenate([self.keys[:0], *touched]))
         same, moved = np.flatnonzero(~anew), np.flatnonzero(anew)
         votes[:, same] = self.votes[:, np.searchsorted(self.keys, after.keys[same])]
-        votes[:, same] += after._poll(same, added) - after._poll(same, removed)
-        votes[:, moved] = after._poll(moved, views)
+        votes[:, same] += yield from after._poll(same, added)
+        votes[:, same] -= yield from after._poll(same, removed)
+        votes[:, moved] = yield from after._poll(moved, views)
         return after
 
-    def _poll(self, chosen: Array, views: Sequence[View]) -> Array:
+    def _poll(self, chosen: Array, views: Sequence[View]) -> Generator[None, None, Array]:
         """The views' votes on the voxels with these ascending indices."""
         votes = np.zeros((3, len(chosen)), np.float32)
         if not len(chosen):
@@ -74,7 +93,9 @@ class Voxels:
         polled_after = np.where(estimated, np.iinfo(np.int64).min, last_seen)
         voters = [view for view in views if view.keyframe.id > polled_after.min()]
         along_x = np.floor(points[0] / VOXEL)
-        for view in Frusta(voters).facing(points.T + self.origin):
+        for number, view in enumerate(Frusta(voters).facing(points.T + self.origin), start=1):
+            if number % _BATCH == 0:
+                yield
             low, high = view.bounds - self.origin
             start, stop = np.searchsorted(along_x, [low[0] / VOXEL - 2, high[0] / VOXEL + 1])  # as keys sort
             y = points[1, start:stop]
@@ -82,14 +103,14 @@ class Voxels:
             near = start + np.flatnonzero(near)
             shown, depth, pixels = in_frame(points.take(near, 1), self.origin, view)
             shown, recorded = near[shown], view.coarse_depth.take(pixels)
-            votes[0, shown] += (last_seen[shown] < view.keyframe.id) * _seen_through(view, depth, pixels)
+            votes[0, shown] += (last_seen[shown] < view.keyframe.id) * seen_through(view, depth, pixels)
             if estimated.any():
-                excess = (recorded - depth) / (0.04 + 0.03 * depth)
-                votes[1:, shown] += np.array([np.abs(excess) < 1, excess > 2])
+                excess = (recorded - depth) / (FUSION.agreement[0] + FUSION.agreement[1] * depth)
+                votes[1:, shown] += np.array([np.abs(excess) < 1, excess > FUSION.denial])
         return votes
 
 
-def keys_of(offsets: Array) -> Array:
+def _keys_of(offsets: Array) -> Array:
     """Of the voxels that hold (3, n) offsets from the origin."""
     x, y, z = (np.floor(offsets / VOXEL).astype(np.int64) + (1 << _KEY_BITS - 1)) & ((1 << _KEY_BITS) - 1)
     return (x << 2 * _KEY_BITS) | (y << _KEY_BITS) | z
@@ -108,11 +129,12 @@ def in_frame(offsets: Array, origin: Array, view: View) -> tuple[Array, Array, A
     return shown, z, np.minimum((v[shown] / z).astype(int), camera.height - 1) * camera.width + columns
 
 
-def _seen_through(view: View, depth: Array, pixels: Array) -> Array:
+def seen_through(view: View, depth: Array, pixels: Array) -> Array:
     """Positive where the view looks through the points, and negative where it finds a surface there."""
     # The nearest depth around each pixel, so that an edge or a small pose error empties nothing.
     nearest = cv2.erode(view.coarse_depth * view.coarse_sure, None).take(pixels)
-    margin, weight = (0.1 + 0.04 * depth, 1.0) if view.measured else (0.2 + 0.2 * depth, 0.5)
+    least, per_metre = FUSION.measured_margin if view.measured else FUSION.estimated_margin
+    margin, weight = least + per_metre * depth, 1.0 if view.measured else FUSION.estimated_vote
     found = np.abs(view.coarse_depth.take(pixels) - depth) < margin / 2
     return weight * ((nearest > depth + margin).astype(np.float32) - found)
 
@@ -122,7 +144,7 @@ def _sampled(views: Sequence[View], origin: Array) -> tuple[Array, Array, Array]
     views = sorted(views, key=lambda view: view.keyframe.id)
     samples = [_surface_samples(view, origin) for view in views]
     rows = np.concatenate(samples, 1)
-    keys, voxel = np.unique(keys_of(rows[:3]), return_inverse=True)
+    keys, voxel = np.unique(_keys_of(rows[:3]), return_inverse=True)
     last_seen = np.zeros(len(keys), np.int64)
     ids = np.repeat([view.keyframe.id for view in views], [part.shape[1] for part in samples])
     last_seen[voxel] = ids  # the last write wins

@@ -1,0 +1,92 @@
+"""A careful look for one noun that a query names and the map lacks.
+
+Faint or thin things lose their boxes to their neighbours, so the noun's own best boxes go to the verifier.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from camcue_ros.geometry.boxes import overlap
+from camcue_ros.object_map.kinds import classes_of
+from camcue_ros.perception.objects.catalogue import Catalogue
+from camcue_ros.perception.objects.colour import pixels_of
+from camcue_ros.perception.objects.detections import SUPPRESSION, Detection
+from camcue_ros.perception.objects.lifting import Lifter
+from camcue_ros.perception.objects.naming import lead
+from camcue_ros.perception.objects.recogniser import Recogniser
+from camcue_ros.perception.objects.track import Track
+from camcue_ros.perception.objects.tracker import profile_of
+from camcue_ros.perception.objects.vocabulary import by_name
+
+
+@dataclass(frozen=True)
+class Search:
+    least_score: float = 0.02
+    boxes: int = 20  # each the best of its keyframe
+    verified: int = 5  # of those
+    same_place: float = 0.5  # of a detection's diagonal, between its middle and another's
+    same_size: float = 1.6  # a factor between diagonals
+
+
+SEARCH = Search()
+
+
+def seek(noun: str, catalogue: Catalogue, recogniser: Recogniser) -> Iterator[None]:
+    """A crop at a time. The tracks that it changes are left stale."""
+    vocabulary, tracker, texts = catalogue.vocabulary, catalogue.tracker, recogniser.verifier_texts
+    name = vocabulary.names.tolist().index(classes_of(noun)[0].names[0] if classes_of(noun) else noun)
+    found = _best_boxes(name, catalogue, recogniser) if texts else []
+    for seen in found[: SEARCH.verified]:
+        holder, held = _holder_of(seen, catalogue)
+        recogniser.verify(held)
+        if holder:
+            tracker.stale[holder] = None
+        elif (
+            texts and lead(by_name(texts.of(vocabulary) @ recogniser.appearance(seen)), name, vocabulary) > 0
+        ):
+            logits = recogniser.logits(seen.view.keyframe, vocabulary, seen.rows)
+            there = [other for other in found if _is_same_place(seen, other)]
+            coloured = [replace(other, pixels=pixels_of(other)) for other in there]
+            tracker.single_out(coloured, profile_of(logits, seen.quality, vocabulary))
+        yield
+    catalogue.sought.add(noun)
+
+
+def _best_boxes(name: int, catalogue: Catalogue, recogniser: Recogniser) -> list[Detection]:
+    vocabulary, best = catalogue.vocabulary, []
+    for view in (each.view for each in catalogue.tracker.examined.values()):
+        logits = recogniser.logits(view.keyframe, vocabulary)
+        scores = expit(logits[:, name]) * np.minimum(1, 2 * expit(lead(logits, name, vocabulary)))
+        if scores.max(initial=0) > SEARCH.least_score:
+            best.append((float(scores.max()), view, scores.argmax(keepdims=True)))
+    lifted = (
+        Lifter(view, catalogue.layout_at(view.camera_pose[:3, 3])).lift(
+            recogniser.candidates(view.keyframe).boxes[rows[0]], score, vocabulary.stances[name], rows
+        )
+        for score, view, rows in sorted(best, key=lambda each: -each[0])[: SEARCH.boxes]
+    )
+    return [seen for seen in lifted if seen]
+
+
+def _holder_of(seen: Detection, catalogue: Catalogue) -> tuple[Track | None, Detection]:
+    """The track that has this box and is of its size, with its own detection; or else None and the box."""
+    for track in sorted(catalogue.tracker.examined[seen.view.keyframe.id].tracks, key=lambda t: -t.weight):
+        held = next(each for each in track.detections if each.view is seen.view)
+        sizes = sorted(
+            (_diagonal(held), float(np.linalg.norm(track.box.size)) if track.box else _diagonal(held))
+        )
+        if overlap(held.box, seen.box)[0] > SUPPRESSION.same_box and sizes[1] < SEARCH.same_size * sizes[0]:
+            return track, held
+    return None, seen
+
+
+def _is_same_place(seen: Detection, other: Detection) -> bool:
+    apart = np.linalg.norm(np.median(seen.points, 0) - np.median(other.points, 0))
+    return bool(apart < SEARCH.same_place * _diagonal(seen))
+
+
+def _diagonal(seen: Detection) -> float:
+    return float(np.linalg.norm(np.ptp(seen.points, axis=0)))

@@ -1,0 +1,93 @@
+"""The names that compete for each object: the common ones, and then those that queries have brought."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.object_map.kinds import (
+    COMMON_NAMES,
+    COMPANIES,
+    FREQUENCY,
+    PROMPTS,
+    SURFACES,
+    Stance,
+    classes_of,
+    compatible_with,
+    generals_of,
+    head_of,
+    is_bulky,
+    is_door,
+    stance_of,
+)
+
+COMMON = len(COMMON_NAMES)
+_PROMPTED = [COMMON_NAMES.index(name) for name in PROMPTS.values()][COMMON:]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A row for each name. The masks have a column for each common name."""
+
+    names: Array
+    stances: Array
+    is_door: Mask
+    is_surface: Mask
+    is_bulky: Mask  # known to stand out from a wall
+    sizes: Array  # the usual longest side; NaN where that is not known
+    frequencies: Array
+    companies: Mask  # a column for each of COMPANIES
+    generals: Mask  # "chair" for "armchair"
+    kin: Mask  # itself, its generals, and their other sorts
+    rivals: Mask  # what it cannot be as well, its kin aside
+
+    @classmethod
+    def of(cls, names: Sequence[str], akin: Sequence[str | None] = ()) -> "Vocabulary":
+        """`akin` gives, for each name, a common one that it may be a sort of, though its words do not say."""
+        likes = dict(zip(names, akin, strict=False))
+
+        def sorts_of(name: str) -> Collection[str]:
+            like = likes.get(name)
+            return generals_of(name) or ({like, *generals_of(like)} if like else ())
+
+        def marked(sets: Iterable[Collection[str]]) -> Mask:
+            return np.array([[name in each for name in COMMON_NAMES] for each in sets])
+
+        generals, itself = marked(map(sorts_of, names)), marked([name] for name in names)
+        lineage = marked(map(generals_of, COMMON_NAMES)) | np.eye(COMMON, dtype=bool)
+        kin = (generals | itself) @ lineage.T
+        return cls(
+            np.array(names, object),
+            np.array([stance_of(name) for name in names]),
+            np.array([is_door(name) for name in names]),
+            np.isin(names, SURFACES),
+            np.array([is_bulky(name) for name in names]),
+            np.array([_usual_size(name) for name in names]),
+            np.array([FREQUENCY.get(head_of(name) or name, 0.0) for name in names]),
+            np.array([[name in company for company in COMPANIES] for name in names]),
+            generals,
+            kin,
+            ~(kin | marked(map(compatible_with, names))),
+        )
+
+    def joined(self, other: "Vocabulary", most: int) -> "Vocabulary":
+        """With the other's names too. Beyond `most` uncommon ones, the oldest go."""
+        count = len(self.names) + len(other.names)
+        kept = np.r_[:COMMON, max(COMMON, count - most) : count]
+        return Vocabulary(
+            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)])[kept] for f in fields(self))
+        )
+
+
+def by_name(logits: Array) -> Array:
+    """From a column for each of PROMPTS and of the uncommon names, to one for each name."""
+    named = np.delete(logits, np.s_[COMMON : len(PROMPTS)], axis=-1)
+    np.maximum.at(named.T, _PROMPTED, logits[..., COMMON : len(PROMPTS)].T)
+    return named
+
+
+def _usual_size(name: str) -> float:
+    # A toy car is not the size of a car, but every sort of door or window is about the same.
+    classes = classes_of((head_of(name) if stance_of(name) is Stance.IN_WALL else None) or name)
+    return classes[-1].size if classes else np.nan

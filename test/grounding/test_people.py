@@ -1,0 +1,71 @@
+"""From people's words to poses, on a map of boxes. The sentences are model-written."""
+
+import json
+
+import numpy as np
+import pytest
+
+from camcue_ros.config import Settings
+from camcue_ros.geometry.poses import yaw_of
+from camcue_ros.object_map.file import parse_map
+from camcue_ros.pipeline import Pipeline
+from camcue_ros.query import Query
+
+pytestmark = pytest.mark.slow
+CLASSROOM = [
+    ("floor", (4, 3, -0.05), (8, 6, 0.1)),
+    ("whiteboard", (7.95, 3, 1.5), (0.05, 2.5, 1.1)),
+    ("sink", (1, 5.7, 0.85), (0.6, 0.5, 0.2)),
+    ("fridge", (0.4, 1, 0.9), (0.7, 0.7, 1.8)),
+    *(("chair", (3.5, y, 0.45), (0.5, 0.5, 0.9)) for y in (1.5, 2.5, 3.5, 4.5)),
+]
+
+
+@pytest.fixture(scope="module")
+def ask():
+    objects = [{"name": name, "centre": centre, "size": size} for name, centre, size in CLASSROOM]
+    pipeline = Pipeline(Settings(), parse_map(json.dumps({"floor_z": 0, "objects": objects})))
+    return lambda viewpoint: pipeline.ask(Query(viewpoint))
+
+
+@pytest.mark.parametrize(
+    ("who", "low", "high"),
+    [
+        ("a crawling baby", 0.2, 0.4),
+        ("my five year old", 0.9, 1.1),
+        ("a wheelchair user", 1.1, 1.3),
+        ("the dog", 0.3, 0.7),
+        ("someone 1.95 m tall", 1.75, 1.9),
+    ],
+)
+def test_each_body_has_its_height(ask, who, low, high):
+    assert low <= ask(f"{who} in front of the fridge").camera_pose[2, 3] <= high
+
+
+@pytest.mark.parametrize(
+    "words", ["go to the fridge", "close enough to open the fridge", "drive up to the fridge"]
+)
+def test_a_goal_at_a_thing_faces_it(ask, words):
+    goal = ask(words).nav_goal
+    to_fridge = np.array([0.4, 1]) - goal[:2, 3]
+    assert np.linalg.norm(to_fridge) < 1.4 and goal[:2, 0] @ to_fridge > 0.85 * np.linalg.norm(to_fridge)
+
+
+@pytest.mark.parametrize(
+    ("words", "y"),
+    [
+        ("I am sitting on a chair facing the whiteboard with three chairs on my left.", 1.5),
+        ("I am sitting on a chair facing the whiteboard and there are no chairs on my left.", 4.5),
+        ("I am sitting on the second chair from the left, facing the whiteboard.", 3.5),
+    ],
+)
+def test_counts_denials_and_places_in_a_row_pick_the_seat(ask, words, y):
+    pose = ask(words).camera_pose
+    assert pose[:2, 3] == pytest.approx([3.5, y], abs=0.35) and abs(yaw_of(pose)) < 0.4
+
+
+def test_an_activity_places_the_viewer(ask):
+    pose = ask("I am washing the dishes").camera_pose
+    assert pose[:2, 3] == pytest.approx([1, 5.1], abs=0.4) and yaw_of(pose) == pytest.approx(
+        np.pi / 2, abs=0.4
+    )
