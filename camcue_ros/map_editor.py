@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from camcue_ros.errors import NotFoundError
+from camcue_ros.geometry.arrays import Pose
 from camcue_ros.language.own_names import OwnNames
 from camcue_ros.object_map import edits
 from camcue_ros.object_map.colours import named_colours
@@ -28,6 +29,10 @@ class MapEditor:
 
     def map(self) -> ObjectMap:
         return self._source().scene(Wanted()).object_map
+
+    def upright(self, pose: Pose) -> Pose:
+        """A pose in the world frame, in the map's, which differs only where the world is not upright."""
+        return self._source().scene().upright(pose)
 
     def find(self, phrase: str = "") -> list[MapObject]:
         """What the phrase names, likeliest first, or else NotFoundError. With none, every listed entry."""

@@ -10,6 +10,7 @@ from camcue_ros.answering.vantage import ground_question
 from camcue_ros.config import Settings
 from camcue_ros.follow_up import LastViewpoint
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.grounding.levels import ground
 from camcue_ros.grounding.reference import wanted_for
 from camcue_ros.language.request import Request, read_request
@@ -73,7 +74,8 @@ class Pipeline:
             situation = Situation(request, scene, building.object_map, grounding, imagination)
             answer = answerability.answer(situation, methods.answerers)
         goal = self._goal(pose, scene, grids) if request.has_viewpoint or grounding.landmarks else None
-        return make_result(query, situation, answer, goal, stage)
+        result = make_result(query, situation, answer, goal, stage)
+        return result if scene.from_world is None else result.moved(invert(scene.from_world))
 
     def scene(self, progress: Progress = silent) -> Scene:
         """The map and the views as they are now, with no search for objects."""
@@ -88,6 +90,11 @@ class Pipeline:
     def indexed(self) -> int:
         """How many keyframes need no more searching for objects."""
         return self._methods.indexer.indexed
+
+    @property
+    def fault(self) -> str:
+        """Why the frames were last found not to fit together, and the remedy. Queries are then refused."""
+        return self._methods.indexer.fault
 
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
@@ -116,7 +123,7 @@ class Pipeline:
 
     def _ground(self, request: Request, scene: Scene) -> Grounding:
         if request.query.camera_pose is not None:
-            return Grounding(request.query.camera_pose, 1.0, "given")
+            return Grounding(scene.upright(request.query.camera_pose), 1.0, "given")
         if not request.has_viewpoint:
             return ground_question(request, scene)
         again = self._last.grounding_for(request, scene) if self._last else None
@@ -124,6 +131,8 @@ class Pipeline:
 
     def _goal(self, camera_pose: Pose, scene: Scene, grids: Sequence[PlannerGrid]) -> Pose | None:
         mount = self._source.snapshot().mount if isinstance(self._source, Memory) else None
+        if (turn := scene.from_world) is not None:
+            grids = [replace(g, origin=turn @ g.origin, robot=transform(turn, g.robot)) for g in grids]
         return base_goal(
             camera_pose, mount, scene.object_map.floor_plan, self._settings.navigation.robot_radius, grids
         )

@@ -1,6 +1,6 @@
 """What goes into the pipeline and what comes out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -120,3 +120,23 @@ class Result:
     view: ImaginedView | None  # None from a map, which has no frames
     nav_goal: Pose | None  # base-to-world, x forward, level; None when no free floor is known
     evidence: Evidence
+
+    def moved(self, motion: Pose | None) -> "Result":
+        """In another frame. Its landmarks keep their sizes and headings."""
+        if motion is None:
+            return self
+        evidence = self.evidence
+        alternatives = (
+            replace(each, camera_pose=motion @ each.camera_pose) for each in evidence.alternatives
+        )
+        landmarks = (
+            replace(each, centre=tuple((motion @ (*each.centre, 1))[:3].tolist()))
+            for each in evidence.landmarks
+        )
+        return replace(
+            self,
+            camera_pose=motion @ self.camera_pose,
+            view=self.view and replace(self.view, camera_pose=motion @ self.view.camera_pose),
+            nav_goal=None if self.nav_goal is None else motion @ self.nav_goal,
+            evidence=replace(evidence, alternatives=tuple(alternatives), landmarks=tuple(landmarks)),
+        )

@@ -16,8 +16,8 @@ class InputSettings:
     )
     camera_axes: str = setting(
         "auto",
-        "Axes of the images' TF frame: optical (z forward) or body (x forward).",
-        choices=("auto", "optical", "body"),
+        "Axes of the images' TF frame: optical (z forward), body (x forward) or opengl (z back, y up).",
+        choices=("auto", "optical", "body", "opengl"),
     )
     rectified: str = setting(
         "auto",
@@ -27,6 +27,9 @@ class InputSettings:
     use_depth: bool = setting(True, "False ignores measured depth, as if the camera had none.")
     depth_scale: float = setting(
         0.0, "Metres per unit of depth. 0: what the encoding or the data set specifies.", within=(0, 1000)
+    )
+    depth_is_range: bool = setting(
+        False, "True: depth is measured along each ray, not along the optical axis."
     )
     image_topics: tuple[str, ...] = setting(
         (), "Image topics, one per camera. Empty: the node hears `image`, and a bag's are found."

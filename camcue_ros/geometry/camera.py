@@ -68,6 +68,10 @@ class Intrinsics:
         rays[..., 1] = ((np.arange(self.height) - self.cy) / self.fy)[:, None]
         return rays
 
+    def from_ranges(self, ranges: Depth) -> Depth:
+        """Distances along each pixel's ray, as depths along the optical axis."""
+        return ranges / np.linalg.norm(self.directions(), axis=-1)
+
     def unproject(self, depth: Depth) -> Array:
         """A depth map to (height, width, 3) camera-frame points."""
         return self.directions() * depth[..., None]

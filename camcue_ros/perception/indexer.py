@@ -18,10 +18,12 @@ from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import LISTED
 from camcue_ros.perception.backlog import Backlog
 from camcue_ros.perception.depth.source import DepthSource
+from camcue_ros.perception.diagnosis import CHECKING, diagnose
 from camcue_ros.perception.knowledge import Knowledge
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.perception.objects.search import seek
+from camcue_ros.perception.upright import Upright
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.scene import Scene, Wanted
 from camcue_ros.views.view import View
@@ -47,6 +49,8 @@ class Indexer:
         self._revision: int | None = None  # of the memory, when the views were last brought up to date
         self._map: ObjectMap | None = None  # with the edits
         self._is_changed = False  # the mapper knows more than the perceived map
+        self._checked = self._examined_since_settling = 0  # keyframes
+        self.fault = ""  # why the frames cannot be believed, and the remedy
         self._begin(memory.snapshot())
 
     @property
@@ -83,6 +87,8 @@ class Indexer:
         snapshot, start, newest = self._snapshot(), time.monotonic(), self._memory.newest_id
         if not snapshot.keyframes:
             raise NoFramesError("No frames are remembered yet. Let the robot look around first.")
+        if self.fault:
+            raise NoFramesError(self.fault)
 
         def is_late() -> bool:
             is_exploring = self._memory.newest_id != newest
@@ -100,13 +106,18 @@ class Indexer:
         unfollowed = max(0, len(snapshot.keyframes) - len(self._views))
         left_out = unfollowed + (self._unexamined if wanted else 0)
         return Scene(
-            object_map, self._camera(), self._views_by_level(object_map), left_out, len(snapshot.keyframes)
+            object_map,
+            self._camera(),
+            self._views_by_level(object_map),
+            left_out,
+            len(snapshot.keyframes),
+            self._upright.from_world,
         )
 
     def finish(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words."""
         snapshot = self._snapshot()
-        views = self._depth.views(snapshot.keyframes, progress)
+        views = [] if self.fault else self._depth.views(snapshot.keyframes, progress)
         if any(view.has_depth for view in views):  # or else a query will say so
             self._follow(snapshot, views)
             self._catch_up([], lambda: False, progress)
@@ -115,6 +126,8 @@ class Indexer:
     def step(self) -> bool:
         """One short step of `finish`. False when none was left."""
         snapshot = self._snapshot()
+        if self.fault:
+            return False
         if self._depth.prepare_one(snapshot.keyframes):
             self._revision = None
             return True
@@ -146,12 +159,16 @@ class Indexer:
         snapshot = self._memory.snapshot()
         if snapshot.lineage != self._knowledge.lineage:  # it was loaded or cleared
             self._begin(snapshot)
-        return snapshot
+        if not self._checked / CHECKING.growth <= len(snapshot.keyframes) <= CHECKING.growth * self._checked:
+            self._checked, self.fault = len(snapshot.keyframes), diagnose(snapshot.keyframes)
+        return snapshot if self.fault else self._upright.of(snapshot)
 
     def _begin(self, snapshot: Snapshot) -> None:
         self._knowledge = Knowledge(self._settings, self._memory, snapshot)
         self._mapper, self._backlog = Mapper(self._recogniser), Backlog((), ())
         self._revision, self._map, self._is_changed = None, None, False
+        self._upright, self._checked = Upright(), 0
+        self.fault = ""
         self._keyframes: Sequence[Keyframe] = ()
         self._views: dict[int, View] = {}  # by keyframe id
         self._laying_out: Iterator[None] | None = None

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from camcue_ros.config import Settings
@@ -12,7 +13,7 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.origin import OriginGuard
 from camcue_ros.progress import Progress, silent
 from camcue_ros.recordings.bag_file import BagFile
-from camcue_ros.recordings.bag_topics import find_cameras, find_tf
+from camcue_ros.recordings.bag_topics import find_cameras, find_odometry, find_tf
 from camcue_ros.recordings.folder import read_camera_info
 from camcue_ros.sensors.intake import Intake
 from camcue_ros.sensors.status import IntakeStatus
@@ -67,6 +68,7 @@ def _connect(
     handlers: list[tuple[str, Callable[[Any], None]]] = [
         (topic, partial(intake.on_tf, static=topic in static)) for topic in dynamic + static
     ]
+    handlers += [(topic, partial(_on_odometry, intake)) for topic in find_odometry(bag, dynamic + static)]
     for _, msg in reversed(list(bag.messages(static))):  # so that each link starts with its first value
         if msg is not None:
             intake.on_tf(msg, static=True)
@@ -84,6 +86,12 @@ def _connect(
                 handlers.append((topic, partial(handle, camera=name)))
         handlers.append((topics.image, partial(intake.on_image, camera=name)))
     return handlers
+
+
+def _on_odometry(intake: Intake, msg: Any) -> None:
+    pose = SimpleNamespace(translation=msg.pose.pose.position, rotation=msg.pose.pose.orientation)
+    link = SimpleNamespace(header=msg.header, child_frame_id=msg.child_frame_id, transform=pose)
+    intake.on_tf(SimpleNamespace(transforms=[link]), static=False)
 
 
 def _conclude(path: Path, status: IntakeStatus, undecodable: int) -> None:

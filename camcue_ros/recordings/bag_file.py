@@ -14,6 +14,7 @@ from rosbags.typesys.store import Typestore
 from camcue_ros.errors import RecordingError
 
 _SUFFIXES = (".bag", ".mcap", ".db3")
+_UNNAMED_STORAGE = re.compile(rb"""storage_identifier: *(""|'')? *\r?$""", re.MULTILINE)
 _ROS1_TF = ("tf/msg/tfMessage", "tf2_msgs/msg/TFMessage")
 
 
@@ -81,11 +82,20 @@ def absolute(topic: str) -> str:
 
 def _parts(path: Path) -> list[Path]:
     """A folder without metadata.yaml is one bag if it holds one file, or the numbered parts of one."""
-    if not path.is_dir():
-        return [path] if path.suffix in _SUFFIXES else []
-    if (path / "metadata.yaml").is_file():
+    metadata = path / "metadata.yaml"
+    # Humble's `ros2 bag reindex` leaves the storage unnamed, and the files say all that is needed.
+    if metadata.is_file() and not _UNNAMED_STORAGE.search(metadata.read_bytes()):
         return [path]
-    files = sorted(file for file in path.iterdir() if file.suffix in _SUFFIXES and file.is_file())
+    found = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = [file for file in found if file.suffix in _SUFFIXES and file.is_file()]
+    packed = [
+        file for file in found if file.suffix in (".zstd", ".zst") and Path(file.stem).suffix in _SUFFIXES
+    ]
+    if packed and not files:
+        raise RecordingError(
+            f"{packed[0]} is compressed, and has no metadata.yaml with it. "
+            f"Unpack it first: zstd -d {packed[0].name} -o {packed[0].stem}"
+        )
     if len(files) < 2:
         return files
     numbered = [match for file in files if (match := re.fullmatch(r"(.*)_(\d+)\.\w+", file.name))]

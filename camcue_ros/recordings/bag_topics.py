@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from camcue_ros.config import InputSettings
 from camcue_ros.errors import RecordingError
@@ -13,6 +13,9 @@ from camcue_ros.sensors.encodings import is_depth, is_mono
 from camcue_ros.sensors.transforms import frame_of
 
 _IMAGE_TYPES = ("Image", "CompressedImage")
+_VIDEO_TYPES = ("/FFMPEGPacket", "/CompressedVideo", "/Packet", "/H264Packet")
+_ODOMETRY = "nav_msgs/msg/Odometry"
+_TF_SAMPLE = 2000  # messages, in which every moving link has come
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 _log = logging.getLogger(__name__)
 
@@ -62,6 +65,8 @@ def find_tf(bag: BagFile, settings: InputSettings, image: str) -> tuple[list[str
         chosen = [_folder(_given(bag, [settings.tf_topic], "input.tf_topic", topics)[0])]
     else:
         chosen = spaces if len(spaces) == 1 else [space for space in spaces if image.startswith(space + "/")]
+    if not topics and _of_type(bag, _ODOMETRY):
+        return [], []
     if not topics:
         raise RecordingError(
             f"{bag.path} has no TF, so its images have no poses. Record /tf and /tf_static with the camera."
@@ -75,6 +80,31 @@ def find_tf(bag: BagFile, settings: InputSettings, image: str) -> tuple[list[str
     dynamic = [topic for topic in topics if topic not in static]
     named = absolute(settings.tf_topic)
     return [named] if named in dynamic else [t for t in dynamic if t.endswith("/tf")] or dynamic, static
+
+
+def find_odometry(bag: BagFile, tf_topics: list[str]) -> list[str]:
+    """The Odometry topics that give a link which TF lacks."""
+    firsts = {
+        topic: msg for topic in _of_type(bag, _ODOMETRY) if (msg := bag.first(topic)) and msg.child_frame_id
+    }
+    sample = islice(bag.messages(tf_topics), _TF_SAMPLE if firsts else 0)
+    links = {t.child_frame_id.lstrip("/"): frame_of(t) for _, msg in sample if msg for t in msg.transforms}
+
+    def root(frame: str) -> str:
+        for _ in links:
+            frame = links.get(frame, frame)
+        return frame
+
+    children = {topic: msg.child_frame_id.lstrip("/") for topic, msg in firsts.items()}
+    lacking = [
+        t for t, child in children.items() if child not in links and root(frame_of(firsts[t])) != child
+    ]
+    if len({children[topic] for topic in lacking}) < len(lacking):
+        raise RecordingError(
+            f"In {bag.path} the robot's pose is not in TF, and several topics give one: {_list(lacking)}. "
+            "Keep one of them with `ros2 bag convert`."
+        )
+    return lacking
 
 
 def _of_type(bag: BagFile, *types: str) -> list[str]:
@@ -97,6 +127,12 @@ def _given(bag: BagFile, names: Sequence[str], setting: str, choices: list[str],
 
 def _the_camera(bag: BagFile, images: list[str], frames: dict[str, str], infos: list[str]) -> str:
     """Raw, rectified and compressed topics in one folder are one camera. Overlays have no CameraInfo."""
+    video = [topic for topic, kind in bag.types.items() if kind.endswith(_VIDEO_TYPES)]
+    if video and not images:
+        raise RecordingError(
+            f"{bag.path} holds its camera only as video packets, on {_list(video)}. Decode them to images "
+            "first: play the bag, run `ros2 run image_transport republish`, and record its output."
+        )
     if not images:
         raise RecordingError(
             f"{bag.path} has no camera images. Its topics are: {_list(sorted(bag.types))}. "

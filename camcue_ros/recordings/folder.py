@@ -1,25 +1,33 @@
 """What the formats with one file per image share."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import yaml
 
+from camcue_ros.config import InputSettings
 from camcue_ros.errors import RecordingError, SensorError
 from camcue_ros.geometry.arrays import Array, Depth, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.keyframe import PosedFrame
+from camcue_ros.memory.rolling import quarter_turns, rolled, rolled_pose
 from camcue_ros.progress import Progress, silent
+from camcue_ros.sensors.axes import OPTICAL_IN
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.codecs import BitDepth, decompress
-from camcue_ros.sensors.depth import register, to_metres
+from camcue_ros.sensors.depth import densified, register, to_metres
 
 _BIT_DEPTH_SAMPLES = 16
+_UPRIGHT = 0.85  # the length of an axis's mean, from which it kept its direction
+# OpenCV's samples each have their own names.
+_MATRIX = ("camera_matrix", "cameramatrix", "k", "m1", "mtx")
+_DISTORTION = ("distortion_coefficients", "distcoeffs", "dist_coeffs", "d", "d1", "dist")
 _log = logging.getLogger(__name__)
 
 
@@ -39,6 +47,13 @@ class Folder:
     calibration: Calibration
     depth_scale: float  # metres per unit
     depth_calibration: Calibration | None = None  # None: depth is the colour image's, at any resolution
+    depth_is_range: bool = False
+
+    def read_as(self, settings: InputSettings) -> "Folder":
+        """With the axes and the kind of depth that the settings give."""
+        axes = OPTICAL_IN.get(settings.camera_axes, np.eye(4))
+        files = [replace(each, camera_pose=each.camera_pose @ axes) for each in self.files]
+        return replace(self, files=files, depth_is_range=settings.depth_is_range)
 
     def frames(
         self, wanted: Callable[[int, Pose], bool] = lambda stamp_ns, pose: True, progress: Progress = silent
@@ -46,8 +61,9 @@ class Folder:
         """The wanted frames. Unreadable ones are skipped with a warning, unless all are."""
         faults: list[str] = []
         read_any, bit_depth = False, self._bit_depth()
+        turns = self._quarter_turns()
         for files in progress(self.files, "Reading frames", len(self.files)):
-            if not wanted(files.stamp_ns, files.camera_pose):
+            if not wanted(files.stamp_ns, rolled_pose(files.camera_pose, turns)):
                 continue
             try:
                 image, intrinsics = self.calibration.undistort(bit_depth.to_rgb(_read_pixels(files.image)))
@@ -60,17 +76,25 @@ class Folder:
                 faults.append(f"{files.depth}: {error}")
                 depth = None
             read_any = True
-            yield PosedFrame(
+            frame = PosedFrame(
                 stamp_ns=files.stamp_ns,
                 image=image,
                 intrinsics=intrinsics,
                 camera_pose=files.camera_pose,
                 depth=depth,
             )
+            yield rolled(frame, turns)
         if faults and not read_any:
             raise RecordingError(f"No frame can be read. {faults[0]}")
         if faults:
             _log.warning("Skipped %d files that cannot be used. %s", len(faults), " ".join(faults[:3]))
+
+    def _quarter_turns(self) -> int:
+        """A camera whose x stays upright all through the recording lies on its side."""
+        up = np.mean([files.camera_pose[2, :3] for files in self.files], 0)
+        turns = np.array([files.camera_pose[:3, :3] for files in self.files]).mean(0)
+        is_sideways = abs(up[0]) > _UPRIGHT and np.linalg.norm(turns[:, 1]) < _UPRIGHT
+        return quarter_turns(up) if is_sideways else 0
 
     def _bit_depth(self) -> BitDepth:
         """From images all through the recording, so that a dark start has the same gain as the rest."""
@@ -87,7 +111,10 @@ class Folder:
         if self.depth_calibration is None:
             depth = cv2.resize(depth, (target.width, target.height), interpolation=cv2.INTER_NEAREST_EXACT)
         depth, source = (self.depth_calibration or self.calibration).undistort(depth, is_depth=True)
-        return register(depth, source, target, np.eye(4))
+        depth = densified(depth, source)
+        return register(
+            source.from_ranges(depth) if self.depth_is_range else depth, source, target, np.eye(4)
+        )
 
 
 def read_text(path: Path) -> str:
@@ -100,22 +127,23 @@ def read_text(path: Path) -> str:
 
 
 def read_camera_info(path: Path) -> Calibration:
-    """A calibration file as ROS's camera_calibration writes it, or the output of `ros2 topic echo --once`."""
+    """As ROS's camera_calibration or OpenCV writes it, or the output of `ros2 topic echo --once`."""
     try:
-        fields = next(document for document in yaml.safe_load_all(read_text(path)) if document)
+        text = re.sub(r"^%YAML[: ].*|!!opencv-matrix", "", read_text(path))  # neither is YAML as it stands
+        fields = next(document for document in yaml.safe_load_all(text) if document)
         fields = {str(name).lower(): value for name, value in fields.items()}
 
-        def numbers(name: str, short_name: str) -> Array:
-            value = fields.get(name, fields.get(short_name)) or ()
+        def numbers(*names: str) -> Array:
+            value = next((fields[name] for name in names if fields.get(name)), ())
             return np.array(value["data"] if isinstance(value, dict) else value, np.float64).ravel()
 
         return Calibration.from_values(
             int(fields.get("image_width", fields.get("width", 0))),
             int(fields.get("image_height", fields.get("height", 0))),
-            numbers("camera_matrix", "k"),
+            numbers(*_MATRIX),
             numbers("projection_matrix", "p"),
             str(fields.get("distortion_model") or ""),
-            numbers("distortion_coefficients", "d"),
+            numbers(*_DISTORTION),
         )
     except (
         SensorError,

@@ -51,9 +51,9 @@ def _open_folder(source: Path, settings: Settings, camera_info: Path | None) -> 
     try:
         source.stat()
         if source.is_dir() and is_tum(source):
-            return open_tum(source, settings.input, camera_info)
+            return open_tum(source, settings.input, camera_info).read_as(settings.input)
         if source.is_dir() and is_scannet(source):
-            return open_scannet(source, settings.input, camera_info)
+            return open_scannet(source, settings.input, camera_info).read_as(settings.input)
         if is_bag(source) or is_saved_memory(source):
             return None
     except OSError as error:

@@ -50,6 +50,7 @@ class _Line:
 
 
 def draw_result(result: Result, scene: Scene) -> Image:
+    result = result.moved(scene.from_world)
     scene = scene.on_level(scene.object_map.level_at(result.camera_pose[:3, 3]))
     columns = {_MARGIN: _viewpoint_lines(result), _RIGHT: _answer_lines(result)}
     rule = _MARGIN + max(sum(line.height for line in lines) for lines in columns.values())

@@ -39,10 +39,10 @@ class ObjectServer:
     async def _on_objects(self, request: Any, _: Any) -> Any:
         try:
             session = self._dispatcher.session(active=True)
-            found = await self._dispatcher.run(
+            header, found = await self._dispatcher.run(
                 lambda: session.with_map(lambda editor: editor.find(request.phrase))
             )
-            return Objects.Response(header=session.outputs.header(), objects=list(map(to_object, found)))
+            return Objects.Response(header=header, objects=list(map(to_object, found)))
         except Exception as error:
             return Objects.Response(**self._dispatcher.refusal(error))
 
@@ -50,8 +50,8 @@ class ObjectServer:
         try:
             session = self._dispatcher.session(active=True)
             edit = _edit(request, session.in_world(request.pose))
-            item = await self._dispatcher.run(lambda: session.with_map(edit))
-            return EditObject.Response(header=session.outputs.header(), object=to_object(item))
+            header, item = await self._dispatcher.run(lambda: session.with_map(edit))
+            return EditObject.Response(header=header, object=to_object(item))
         except Exception as error:
             return EditObject.Response(**self._dispatcher.refusal(error))
 
@@ -69,9 +69,15 @@ def _edit(request: Any, pose: Pose | None) -> Callable[["MapEditor"], MapObject]
         if action == _EDIT.NAME:
             return lambda editor: editor.name(request.id, name)
     elif request.id == NO_ID and pose is not None:
-        position, yaw = pose[:3, 3].tolist(), math.atan2(pose[1, 0], pose[0, 0])
+
+        def placed(editor: "MapEditor") -> tuple[list[float], float]:
+            upright = editor.upright(pose)
+            return upright[:3, 3].tolist(), math.atan2(upright[1, 0], upright[0, 0])
+
         if action == _EDIT.ADD:
-            return lambda editor: editor.add(name, position, (size.x, size.y, size.z), yaw)
+            return lambda editor: editor.add(
+                name, placed(editor)[0], (size.x, size.y, size.z), placed(editor)[1]
+            )
         if action == _EDIT.NAME:
-            return lambda editor: editor.name_place(name, position, yaw)
+            return lambda editor: editor.name_place(name, *placed(editor))
     raise InvalidQueryError(f"The fields do not fit the action {action!r}. Give {_NEEDS[action]}.")

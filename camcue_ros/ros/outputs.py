@@ -1,6 +1,6 @@
 """What the node publishes about a result."""
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
@@ -8,8 +8,8 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from camcue_ros.config import Settings
-from camcue_ros.geometry.arrays import Array
-from camcue_ros.geometry.poses import to_target_pose
+from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.poses import invert, to_target_pose
 from camcue_ros.query import Result
 from camcue_ros.ros import messages
 from camcue_ros.ros.markers import no_markers, to_markers
@@ -30,6 +30,7 @@ class Outputs:
         self._node, self._world_frame = node, settings.world_frame.lstrip("/")
         self._min_confidence = settings.navigation.min_confidence
         self._stamp_ns = 0
+        self._frames: dict[str, TransformStamped] = {}
         publisher = node.create_publisher
         self._target_pose = publisher(PoseStamped, "~/target_pose", latched())
         self._image = publisher(Image, "~/imagined/image", latched())
@@ -44,6 +45,15 @@ class Outputs:
         """The world frame, now."""
         return messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)
 
+    def map_header(self, scene: Scene) -> Header:
+        """The frame of the scene's objects and points, now: the world's, unless that is not upright."""
+        header = self.header()
+        if scene.from_world is not None:
+            frame = f"{self._node.get_fully_qualified_name().lstrip('/')}_upright_frame"
+            self._publish_frame(header, frame, invert(scene.from_world))
+            return Header(stamp=header.stamp, frame_id=frame)
+        return header
+
     def publish_result(self, result: Result, scene: Scene, picture: Array) -> Header:
         """Returns the header of the poses. The messages about a result share a stamp of their own."""
         assert result.view is not None  # a node answers from frames, never from a map file
@@ -54,17 +64,16 @@ class Outputs:
         world = messages.to_header(self._world_frame, self._stamp_ns)
         camera = messages.to_header(imagined_frame(self._node), self._stamp_ns)
 
-        self._tf.publish(
-            TFMessage(transforms=[messages.to_transform(world, camera.frame_id, view.camera_pose)])
-        )
+        self._publish_frame(world, camera.frame_id, view.camera_pose)
         self._camera_info.publish(messages.to_camera_info(camera, view.intrinsics))
         self._image.publish(messages.to_image(camera, view.image))
         self._picture.publish(messages.to_jpeg(world, picture))
-        self._markers.publish(to_markers(world, result, scene.views))
+        upright = Header(stamp=world.stamp, frame_id=self.map_header(scene).frame_id)
+        self._markers.publish(to_markers(upright, result.moved(scene.from_world), scene.views))
         self._target_pose.publish(messages.to_pose_stamped(world, to_target_pose(result.camera_pose)))
         return world
 
-    def publish_goal(self, header: Header, result: Result, robots_floor_z: float) -> None:
+    def publish_goal(self, header: Header, result: Result, scene: Scene, robots_floor_z: float) -> None:
         """Only one that is probably right: planners follow this topic without asking, and ignore its z."""
         goal, confidence = result.nav_goal, result.evidence.pose_confidence
         if goal is None:
@@ -74,10 +83,15 @@ class Outputs:
                 f"The goal is not published: the pose's confidence, {confidence:.2f}, is below "
                 "navigation.min_confidence. Say more about the place."
             )
-        elif abs(goal[2, 3] - robots_floor_z) > _SAME_STOREY:
+        elif abs(scene.upright(goal)[2, 3] - robots_floor_z) > _SAME_STOREY:
             self._node.get_logger().info("The goal is not published: it is on another storey than the robot.")
         else:
             self._nav_goal.publish(messages.to_goal(header, goal))
+
+    def _publish_frame(self, world: Header, frame: str, pose: Pose) -> None:
+        """With the others, since only the last message is latched."""
+        self._frames[frame] = messages.to_transform(world, frame, pose)
+        self._tf.publish(TFMessage(transforms=list(self._frames.values())))
 
     def erase(self) -> None:
         """Take a forgotten room's result off the screen."""

@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 
 from camcue_ros.action import Ask
 from camcue_ros.errors import CancelledError, ErrorCode, NoFramesError
-from camcue_ros.geometry.poses import make_pose, to_camera_pose
+from camcue_ros.geometry.poses import to_camera_pose
 from camcue_ros.query import Query, Result
 from camcue_ros.ros.dispatcher import Dispatcher
 from camcue_ros.ros.messages import to_camera_info, to_jpeg
@@ -125,7 +125,7 @@ class QueryServer:
 
         def work(job: Job) -> tuple[Header, Result]:
             if at_eye_level and camera_pose is not None:
-                raised = make_pose(camera_pose[:3, :3], [*camera_pose[:2, 3], session.eye_level()])
+                raised = session.at_eye_level(camera_pose)
                 return session.answer(replace(query, camera_pose=raised), job, on_stage, publish_goal)
             return session.answer(query, job, on_stage, publish_goal)
 

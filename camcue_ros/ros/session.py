@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
@@ -14,6 +15,7 @@ from std_msgs.msg import Header
 from camcue_ros.config import Settings
 from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, SensorError
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.memory import Memory
 from camcue_ros.query import Query, Result
 from camcue_ros.report.picture import draw_result
@@ -48,7 +50,7 @@ class Session:
         self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
         self.grids = Grids(node, settings, self.intake, self.memory)
         self.outputs = Outputs(node, settings)
-        self.room = RoomOutputs(node, self.outputs.header)
+        self.room = RoomOutputs(node, self.outputs)
         self._pipeline: Pipeline | None = None
         self._index_problem, self._retry_at = "", 0.0
         self._frames_set_aside = 0
@@ -114,25 +116,26 @@ class Session:
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
         header = self.outputs.publish_result(result, scene, picture)
         if publish_goal:
-            self.outputs.publish_goal(header, result, _robots_floor(scene.object_map))
+            self.outputs.publish_goal(header, result, scene, _robots_floor(scene.object_map))
         if self.room.is_due:
             self.room.show(scene)
         return header, result
 
-    def with_map(self, work: Callable[["MapEditor"], _Outcome]) -> _Outcome:
-        """List or edit the object map, and show what that changed."""
+    def with_map(self, work: Callable[["MapEditor"], _Outcome]) -> tuple[Header, _Outcome]:
+        """List or edit the object map, and show what that changed. The header is that of its objects."""
         pipeline = self._loaded_pipeline()
         self._review()
         with self.memory.held():
             outcome = work(pipeline.objects)
-            self.room.show(pipeline.scene())
-        return outcome
+            self.room.show(scene := pipeline.scene())
+        return self.outputs.map_header(scene), outcome
 
-    def eye_level(self) -> float:
-        """The world's z at a standing person's eyes, on the robot's storey."""
-        return (
-            _robots_floor(self._loaded_pipeline().scene().object_map) + self.settings.camera.standing_height
-        )
+    def at_eye_level(self, camera_pose: Pose) -> Pose:
+        """Raised to a standing person's eyes, on the robot's storey."""
+        scene = self._loaded_pipeline().scene()
+        raised = scene.upright(camera_pose).copy()
+        raised[2, 3] = _robots_floor(scene.object_map) + self.settings.camera.standing_height
+        return invert(scene.upright(np.eye(4))) @ raised
 
     def load(self, name: str) -> str:
         outcome = self.archive.load(name)
@@ -160,7 +163,7 @@ class Session:
             self._index_problem = f"Frames are remembered but not indexed. {explain(error)[1]}"
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             raise
-        self._index_problem, self.indexed, self._is_idle = "", pipeline.indexed, not more
+        self._index_problem, self.indexed, self._is_idle = pipeline.fault, pipeline.indexed, not more
         return more
 
     def close(self) -> None:

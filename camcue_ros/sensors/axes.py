@@ -1,9 +1,16 @@
-"""Whether a camera's TF frame is optical (z forward) or, as is common in simulators, a body's (x forward)."""
+"""Whether a camera's frame is optical (z forward) or, as is common in simulators, has other axes."""
 
 import numpy as np
 
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import OPTICAL_TO_BODY
+
+# The optical frame's pose in a camera's frame, by that frame's axes.
+OPTICAL_IN: dict[str, Pose] = {
+    "optical": np.eye(4),
+    "body": OPTICAL_TO_BODY,
+    "opengl": np.diag([1.0, -1, -1, 1]),
+}
 
 
 def looks_like_body(frame_pose: Pose) -> bool:
@@ -16,7 +23,7 @@ def optical_in_frame(frame: str, frame_pose: Pose, setting: str) -> Pose:
     """The optical frame's pose in the images' frame."""
     if setting == "auto":
         setting = "body" if "optical" not in frame.lower() and looks_like_body(frame_pose) else "optical"
-    return OPTICAL_TO_BODY if setting == "body" else np.eye(4)
+    return OPTICAL_IN[setting]
 
 
 def facing_forward(frame_to_camera: Pose) -> Pose:

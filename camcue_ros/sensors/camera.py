@@ -13,7 +13,7 @@ from camcue_ros.geometry.arrays import Depth, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.codecs import BitDepth
-from camcue_ros.sensors.depth import register
+from camcue_ros.sensors.depth import densified, register
 from camcue_ros.sensors.encodings import decode_depth, decode_image
 
 SAME_MOMENT_NS = 17_000_000  # half a frame at 30 Hz
@@ -129,7 +129,8 @@ class Camera:
                 )
             depth = cv2.resize(depth, (target.width, target.height), interpolation=cv2.INTER_NEAREST_EXACT)
         depth, source = (own or self.calibration()).undistort(depth, is_depth=True)
-        return register(depth, source, target, depth_to_camera)
+        depth = source.from_ranges(depth) if self._settings.depth_is_range else depth
+        return register(densified(depth, source), source, target, depth_to_camera)
 
     def on(self, topic: str) -> str:
         """Words that say which stream a message is about."""

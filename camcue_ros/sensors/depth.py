@@ -12,6 +12,9 @@ from camcue_ros.geometry.poses import transform
 
 _MAX_RANGE = 65.0  # metres; drivers mark "too far" with 65535 mm
 _MAX_SPLAT = 8
+_SOLID_SHARE = 0.1  # of the readings that have readings all round, below which depth is sparse
+_ALONG_RING, _BETWEEN_RINGS = math.radians(2), math.radians(5)  # the widest gaps that are bridged
+_SAME_SURFACE = 1.2  # the most that depth changes across a gap, as a factor
 
 
 def to_metres(values: Array, scale: float) -> Depth:
@@ -25,6 +28,34 @@ def to_metres(values: Array, scale: float) -> Depth:
         known &= values < 65535
     depth[~known] = 0
     return depth
+
+
+def densified(depth: Depth, camera: Intrinsics) -> Depth:
+    """The rings or dots of a lidar, joined into surfaces. A depth camera's image is returned as it is."""
+    known = (depth > 0).astype(np.uint8)
+    if not known.any() or cv2.erode(known, np.ones((3, 3), np.uint8)).sum() > _SOLID_SHARE * known.sum():
+        return depth
+    return _bridged(_bridged(depth.T, _ALONG_RING * camera.fx).T, _BETWEEN_RINGS * camera.fy)
+
+
+def _bridged(depth: Depth, widest: float) -> Depth:
+    """Gaps down each column: straight in inverse depth, as a plane is, or with a step at an outline."""
+    rows = np.arange(len(depth))[:, None]
+    above = np.maximum.accumulate(np.where(depth > 0, rows, 0))
+    below = np.minimum.accumulate(np.where(depth > 0, rows, len(depth) - 1)[::-1])[::-1]
+    first, second = np.take_along_axis(depth, above, 0), np.take_along_axis(depth, below, 0)
+    is_gap = (depth == 0) & (first > 0) & (second > 0) & (below - above <= widest)
+    first, second, share = (
+        first[is_gap],
+        second[is_gap],
+        ((rows - above) / np.maximum(below - above, 1))[is_gap],
+    )
+    is_outline = np.maximum(first, second) > _SAME_SURFACE * np.minimum(first, second)
+    filled = depth.copy()
+    filled[is_gap] = np.where(
+        is_outline, np.where(share < 0.5, first, second), 1 / ((1 - share) / first + share / second)
+    )
+    return filled
 
 
 def register(depth: Depth, source: Intrinsics, target: Intrinsics, source_to_target: Pose) -> Depth:

@@ -12,12 +12,20 @@ from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory, Verdict
 from camcue_ros.memory.origin import OriginGuard
+from camcue_ros.memory.rolling import quarter_turns, rolled, rolled_pose
 from camcue_ros.sensors.axes import facing_forward, looks_like_body, optical_in_frame
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.camera import SAME_MOMENT_NS, Camera, CameraTopics, Shot
 from camcue_ros.sensors.loop_closure import LoopCloser
 from camcue_ros.sensors.status import IntakeStatus, Ledger
-from camcue_ros.sensors.transforms import REWIND_NS, TransformBuffer, TransformError, frame_of, stamp_of
+from camcue_ros.sensors.transforms import (
+    CONTESTED,
+    REWIND_NS,
+    TransformBuffer,
+    TransformError,
+    frame_of,
+    stamp_of,
+)
 
 _MAIN_SILENCE_NS = 5_000_000_000
 _PlacedDepth = tuple[Shot, Calibration | None, Pose]  # with its own calibration, and its pose in the camera
@@ -148,7 +156,7 @@ class Intake:
                 if isinstance(error, TransformError)
                 else ("no calibration", False)
             )
-            if overdue or stream.is_late(shot):
+            if overdue or stream.is_late(shot) or reason == CONTESTED:
                 self._ledger.report((stream.name, "pose"), str(error))
             stream.held_up_by = str(error)
             if overdue or final:
@@ -157,7 +165,12 @@ class Intake:
         self._ledger.resolve((stream.name, "pose"))
         stream.ever_posed = True
         self._closer.on_posed(shot.frame, shot.stamp_ns)
-        if not self._memory.wants(shot.stamp_ns, camera_pose, stream.name, mount, self._is_main(stream)):
+        turns = _turns(mount)
+        upright, upright_mount = (
+            rolled_pose(camera_pose, turns),
+            None if mount is None else rolled_pose(mount, turns),
+        )
+        if not self._memory.wants(shot.stamp_ns, upright, stream.name, upright_mount, self._is_main(stream)):
             self._ledger.counts[f"skipped: {Verdict.KNOWN.value}"] += 1
             return True
         if stream.awaits_depth(shot) and not overdue:
@@ -202,23 +215,24 @@ class Intake:
                 "camera's TF frame.",
                 "no frame_id",
             )
+        self._transforms.check_sources(shot.frame)
         frame_pose = self._transforms.lookup(self._world_frame, shot.frame, shot.stamp_ns)
+        try:
+            on_base = self._transforms.lookup(self._base_frame, shot.frame, shot.stamp_ns)
+        except TransformError:
+            on_base = None
+        levelled = frame_pose if on_base is None else on_base  # the base is upright, and the world may not be
         if shot.frame not in stream.optical_in_frame:
-            axes = optical_in_frame(shot.frame, frame_pose, self._settings.camera_axes)
+            axes = optical_in_frame(shot.frame, levelled, self._settings.camera_axes)
             stream.optical_in_frame = {shot.frame: axes}
         axes = stream.optical_in_frame[shot.frame]
-        if self._settings.camera_axes == "auto" and looks_like_body(frame_pose @ axes):
+        if self._settings.camera_axes == "auto" and looks_like_body(levelled @ axes):
             self._ledger.report(
                 (stream.name, "axes"),
                 f"By TF, {shot.frame!r} looks at the ceiling. If its x axis points forward, set "
                 "input.camera_axes to body; if it is right, to optical.",
             )
-        try:
-            return frame_pose @ axes, self._transforms.lookup(
-                self._base_frame, shot.frame, shot.stamp_ns
-            ) @ axes
-        except TransformError:
-            return frame_pose @ axes, None
+        return frame_pose @ axes, None if on_base is None else on_base @ axes
 
     def _place_depth(self, stream: Camera, image: Shot, camera_pose: Pose) -> _PlacedDepth | None:
         """The depth image to use. One from another moment is placed where the sensor was then."""
@@ -267,8 +281,12 @@ class Intake:
             camera=stream.name,
             mount=mount,
         )
-        verdict = self._memory.judge(frame)
+        verdict = self._memory.judge(rolled(frame, _turns(mount)))
         if not verdict.kept:
             return f"skipped: {verdict.value}"
         self._closer.on_kept()
         return "kept"
+
+
+def _turns(mount: Pose | None) -> int:
+    return 0 if mount is None else quarter_turns(mount[2, :3])

@@ -8,9 +8,11 @@ import numpy as np
 from camcue_ros.errors import SensorError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import invert
+from camcue_ros.sensors.rivalry import Rivalry
 from camcue_ros.sensors.trajectory import Trajectory
 
 REWIND_NS = 1_000_000_000  # a step back by more than this is a bag that looped, not a message out of order
+CONTESTED = "TF link has two publishers"
 _MAX_SAMPLES = 2000  # per link
 _MAX_LINKS = 1000
 _OTHER_CLOCK_NS = 600_000_000_000
@@ -47,6 +49,7 @@ class TransformBuffer:
     def __init__(self, odom_frame: str = "odom") -> None:
         self._odom_frame = odom_frame.lstrip("/")
         self._links: dict[str, _Link] = {}  # by child
+        self._rivalries: dict[str, Rivalry] = {}
 
     def insert(self, stamped: Any, static: bool) -> bool:
         """Add a geometry_msgs/TransformStamped. Returns whether its link's time went back."""
@@ -66,13 +69,23 @@ class TransformBuffer:
             raise SensorError(
                 f"TF from {parent!r} to {child!r} is ignored: {error}. Fix its publisher."
             ) from None
+        if not static:
+            self._rivalries.setdefault(child, Rivalry()).add(parent, (t.x, t.y, t.z, q.x, q.y, q.z, q.w))
         link.timeless = static or unstamped or self.is_odom(child)
         link.samples.keep_latest(_MAX_SAMPLES)
         self._links[child] = link
         if len(self._links) > _MAX_LINKS:  # some detectors name a new frame for everything that they see
             passing = (link for link in self._links.values() if not link.timeless)
-            del self._links[min(passing, key=lambda link: link.samples.stamps[-1], default=link).child]
+            oldest = min(passing, key=lambda link: link.samples.stamps[-1], default=link).child
+            del self._links[oldest]
+            self._rivalries.pop(oldest, None)
         return rewound
+
+    def check_sources(self, frame: str) -> None:
+        """Raises TransformError if a link above the frame has two publishers."""
+        for child in self.ancestry(frame):
+            if child in self._rivalries and (problem := self._rivalries[child].problem(child)):
+                raise TransformError(problem, CONTESTED, final=True)
 
     def is_odom(self, frame: str) -> bool:
         return self._odom_frame in (frame, frame.rpartition("/")[2])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Image
+from camcue_ros.geometry.arrays import Image, Pose
 from camcue_ros.geometry.boxes import crop
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.object_map.map import ObjectMap
@@ -29,6 +29,11 @@ class Scene:
     views_by_level: tuple[tuple[View, ...], ...] = ()  # each oldest first; none for a map file
     left_out: int = 0  # keyframes that the map does without as yet,
     keyframes: int = 0  # of this many
+    from_world: Pose | None = None  # to the upright frame that all this is in, where the world is not upright
+
+    def upright(self, pose: Pose) -> Pose:
+        """A pose in the world frame, in this scene's."""
+        return pose if self.from_world is None else self.from_world @ pose
 
     @property
     def not_indexed(self) -> str:

@@ -14,6 +14,7 @@ from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, Keyframe, Pixels
 from camcue_ros.memory.packed import Packed, shrunk
 
 SKETCH_WIDTH = 40
+_IN_CAMERA_FRAME = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
 _PROBE_STRIDE = 8  # coarse pixels
 
 
@@ -21,7 +22,6 @@ _PROBE_STRIDE = 8  # coarse pixels
 class Tolerances:
     """Of the coarse depth: shares of a depth, and metres more."""
 
-    in_camera_frame: tuple[float, ...] = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
     sensed_share: float = 0.3  # of a coarse pixel that must have readings
     measured_hides: float = 0.94  # a surface nearer than this share of a point's depth hides it
     estimated_hides: float = 0.8
@@ -77,14 +77,12 @@ class View:
     def moved(self, keyframe: Keyframe) -> "View":
         """For the same keyframe at a corrected pose."""
         view = View(keyframe, self.stored_depth, self.measured)
-        vars(view).update(
-            {name: vars(self)[name] for name in _TOLERANCE.in_camera_frame if name in vars(self)}
-        )
+        vars(view).update({name: vars(self)[name] for name in _IN_CAMERA_FRAME if name in vars(self)})
         return view
 
     def summarised(self) -> "View":
         """Itself, with its summaries made now, while the pixels are at hand."""
-        for name in (*_TOLERANCE.in_camera_frame, "coarse_image"):
+        for name in (*_IN_CAMERA_FRAME, "coarse_image"):
             getattr(self, name)
         return self
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from camcue_ros.config import Settings
-from camcue_ros.geometry.arrays import Array, Depth, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Mask, Pose
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Attachment, Keyframe
@@ -17,6 +17,7 @@ from camcue_ros.perception.depth.estimates import estimated_before, keep_estimat
 from camcue_ros.perception.depth.fusion import fuse
 from camcue_ros.perception.depth.measured import inpaint, inpainted_before, keep_inpainted, within_range
 from camcue_ros.perception.depth.neighbours import Neighbours
+from camcue_ros.perception.depth.own_body import find_body, without_body
 from camcue_ros.perception.depth.pixels import enlarge, reciprocal, resample, shrink_image
 from camcue_ros.perception.depth.room_layout import RoomLayout, fit_layout
 from camcue_ros.perception.depth.sweep import sweep, sweep_camera
@@ -38,6 +39,7 @@ class Upkeep:
     mostly: float = 0.8  # with depth for this share of the keyframes, a query no longer waits for the rest
     measured_per_query: int = 16
     estimated_per_query: int = 2
+    growth: float = 1.5  # of the memory, after which the robot's body is sought again
     moved: float = 0.01  # in any entry of a keyframe's pose
     layout_shift: float = 0.15  # share of nearness by which the layout has changed at a pixel
     layout_changed: float = 0.2  # share of such pixels
@@ -86,6 +88,8 @@ class DepthSource:
         self._entries: dict[int, _Entry] = {}
         self._neighbours = Neighbours([])
         self._layout = RoomLayout()
+        self._bodies: dict[str, Mask] = {}  # the robot's own, in each camera that shows it
+        self._sought_body_in = 0  # keyframes
         self._changes = 0  # since the layout was fitted
         self._to_match: set[int] = set()
         self._to_confirm: set[int] = set()
@@ -186,6 +190,18 @@ class DepthSource:
         self._to_match.intersection_update(wanting)
         self._to_confirm.intersection_update(wanting)
         self._to_finish.intersection_update(entries)
+        if not self._sought_body_in / _UPKEEP.growth <= len(entries) <= _UPKEEP.growth * self._sought_body_in:
+            self._seek_body()
+
+    def _seek_body(self) -> None:
+        """Views that still show it are made again."""
+        self._sought_body_in, self._bodies = len(self._entries), {}
+        for camera in {entry.keyframe.camera for entry in self._entries.values()}:
+            entries = [e for e in self._entries.values() if e.keyframe.camera == camera and e.measured]
+            if entries and (body := find_body([entry.keyframe for entry in entries])) is not None:
+                self._bodies[camera] = body
+                views = [e.view for e in entries if e.view and e.view.coarse_depth.shape == body.shape]
+                self._to_finish.update(v.keyframe.id for v in views if np.median(v.coarse_depth[body]) > 0)
 
     def _match(self, entry: _Entry) -> None:
         """Take up whatever better neighbours have arrived."""
@@ -237,6 +253,8 @@ class DepthSource:
             nearness = self._fuse(entry, self._layout, self._prediction(keyframe))
             depth = within_range(reciprocal(nearness), self._max_range)
             entry.layout_glimpse = self._glimpse_layout(keyframe)
+        if (body := self._bodies.get(keyframe.camera)) is not None:
+            depth = without_body(depth, body)
         stored: Depth | Packed = depth
         if isinstance(keyframe.stored_depth, Packed) and np.array_equal(
             depth, unpacked(keyframe.stored_depth)

@@ -7,11 +7,15 @@ import numpy as np
 from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.poses import invert
 from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, FloorPlan
 from camcue_ros.perception.structure.cloud import Cloud
 from camcue_ros.perception.structure.voxels import VOXEL
 from camcue_ros.perception.structure.walls import find_walls
 from camcue_ros.views.view import View
+
+_LONGEST_LEG = 1.0  # metres between two keyframes, within which the robot went straight
+_HALF_WIDTH = 0.35  # of the lane that it needed
 
 
 def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
@@ -48,7 +52,7 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
         wall[upright] |= line.distance(centres) < 1.5 * plan.resolution
     inside |= _enclosed(_looked_over(plan, views), plan, visited)
 
-    floor = _mark(plan, cloud.points[np.abs(heights) < STEP_HEIGHT, :2]) | ndimage.binary_dilation(visited)
+    floor = _mark(plan, cloud.points[np.abs(heights) < STEP_HEIGHT, :2]) | _driven_over(plan, views)
     free |= ndimage.binary_closing(floor, iterations=3) & inside & (plan.height == 0)
     return plan
 
@@ -60,6 +64,18 @@ def _count(plan: FloorPlan, places: Array) -> Array:
 
 def _mark(plan: FloorPlan, places: Array) -> Mask:
     return _count(plan, places) > 0
+
+
+def _driven_over(plan: FloorPlan, views: Sequence[View]) -> Mask:
+    """The floor that the robot stood on, which a camera that looks ahead never sees."""
+    poses = [
+        v.camera_pose if (mount := v.keyframe.mount) is None else v.camera_pose @ invert(mount) for v in views
+    ]
+    places = np.array([pose[:2, 3] for pose in poses])
+    is_leg = np.linalg.norm(np.diff(places, axis=0), axis=1) < _LONGEST_LEG
+    legs = np.linspace(places[:-1][is_leg], places[1:][is_leg], round(_LONGEST_LEG / plan.resolution))
+    path = _mark(plan, np.concatenate([places, legs.reshape(-1, 2)]))
+    return ndimage.distance_transform_edt(~path) * plan.resolution <= _HALF_WIDTH
 
 
 def _looked_over(plan: FloorPlan, views: Sequence[View]) -> Mask:
