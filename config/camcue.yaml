@@ -19,7 +19,8 @@
       # How keyframes follow such a jump: spread along the path, all rigidly, or not at all. One of: auto,
       # spread, rigid, ignore.
       loop_closure: "auto"
-      # Axes of the images' TF frame: optical (z forward) or body (x forward). One of: auto, optical, body.
+      # Axes of the images' TF frame: optical (z forward), body (x forward) or opengl (z back, y up). One of:
+      # auto, optical, body, opengl.
       camera_axes: "auto"
       # Whether images are already undistorted. auto: those with `rect` in their topic's name are. One of:
       # auto, always, never.
@@ -28,6 +29,8 @@
       use_depth: true
       # Metres per unit of depth. 0: what the encoding or the data set specifies. From 0 to 1000.
       depth_scale: 0.0
+      # True: depth is measured along each ray, not along the optical axis.
+      depth_is_range: false
       # Image topics, one per camera. Empty: the node hears `image`, and a bag's are found.
       # image_topics: []
       # CameraInfo topics, in the same order. Empty: those beside the images.
@@ -60,6 +63,9 @@
       model: "google/owlvit-base-patch32"
       # Hub id or folder of the SigLIP model that checks detections. Empty: no second check.
       verifier: "google/siglip-base-patch16-224"
+      # While frames keep arriving, a query waits this long for the detector, then uses what is indexed. From
+      # 0 to 3600.
+      query_seconds: 1.0
 
     language:
       # auto uses the server if one is set, else the tagger. One of: auto, rules, tagger, vlm, server.

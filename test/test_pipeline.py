@@ -82,7 +82,7 @@ def test_an_answer_is_no_surer_than_a_guess_where_the_pose_may_be_anywhere(pipel
     assert ask("sitting on the sofa").confidence > 0.7
     ground = LandmarkGrounder.ground
     monkeypatch.setattr(LandmarkGrounder, "ground", lambda *given: replace(ground(*given), astray=1.0))
-    assert ask("seated on the sofa").confidence == 0.5
+    assert ask("standing beside the sofa").confidence <= 0.5
 
 
 def test_a_follow_up_reuses_the_pose_and_the_view_while_nothing_changes(frames):

@@ -72,6 +72,7 @@ class LandmarkGrounder:
                     item for c, item in meant.items() if c.thing.noun not in (ROOM, ROBOT, *missing)
                 )
             ),
+            astray=max(0.0, 1 - sum(mode.probability for mode in modes)),
             details=details | ({"not_found": ", ".join(missing)} if missing else {}),
         )
 

@@ -29,6 +29,7 @@ class Scoring:
     missed: float = 0.03  # the weight of the thing meant being none of its instances
     unsaid: float = 0.85  # the most that habit says of the heading, where the words say something too
     least_area: float = 0.4  # square metres: a reading gains nothing by leaving less floor than this
+    least_fit: float = 0.01  # nor by fitting least badly, where it fits nowhere
     aimed_outlook: float = 0.15  # the share of the outlook's gain that is left where the words aim the camera
 
 
@@ -151,8 +152,8 @@ class Scorer:
         """(targets, places), averaging 1 over the room."""
         cue = self._cue(reading, group, grid)
         fit = place.fit(cue)
-        least = min(1.0, self._scoring.least_area / grid.cell_area / len(prior)) * fit.amax(1)
-        means = torch.maximum(fit @ prior, least).clamp(min=1e-9)
+        least = min(1.0, self._scoring.least_area / grid.cell_area / len(prior))
+        means = torch.maximum(fit @ prior, least * fit.amax(1).clamp(min=self._scoring.least_fit))
         weights = grid.tensor(
             [group.referents[each.instance].weight * each.weight for each in reading.targets]
         )

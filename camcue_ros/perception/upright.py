@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -17,10 +18,12 @@ class Levelling:
     """Angles are in degrees."""
 
     frames: int = 24  # whose depth is looked at
+    scale: float = 0.25  # of a thumbnail, at which its surfaces are taken
     turned: float = 0.85  # the mean rotation's second singular value, below which the tour shows its axis
     cones: tuple[float, ...] = (20, 10, 5, 4)  # in which level surfaces are sought, in turn
     least_level: float = 0.03  # share of the surfaces
     better: float = 2.0  # times as many must be level to another direction as to z
+    as_good: float = 0.95
     level: float = 3.0  # a world frame within this of upright is left as it is
     on_axis: float = 1.0
     by_poses_alone: float = 8.0
@@ -65,8 +68,10 @@ def find_up(keyframes: Sequence[Keyframe]) -> Array:
             up = _unit(np.sign(level @ up) @ level)
     ours, of_z = (len(_level_to(each, normals, LEVELLING.cones[-1])) for each in (up, _Z))
     if ours > LEVELLING.least_level * len(normals):
-        is_better = is_another_axis or (ours > LEVELLING.better * of_z and _degrees(up, _Z) > LEVELLING.level)
-        return up if is_better else _Z
+        # A true tilt wins in a wider cone too; noise that happens to gather on one side of z does not.
+        wide, wide_of_z = (len(_level_to(each, normals, LEVELLING.cones[1])) for each in (up, _Z))
+        is_better = ours > LEVELLING.better * of_z and wide > LEVELLING.as_good * wide_of_z
+        return up if is_another_axis or (is_better and _degrees(up, _Z) > LEVELLING.level) else _Z
     is_steady = is_another_axis or all(each.mount is not None for each in keyframes)
     return guess if is_sure and is_steady and _degrees(guess, _Z) > LEVELLING.by_poses_alone else _Z
 
@@ -100,9 +105,9 @@ def _normals(keyframe: Keyframe) -> Array:
     """(n, 3) in the world frame."""
     if (depth := keyframe.thumbnails()[1]) is None:
         return np.empty((0, 3))
-    grid = keyframe.intrinsics.with_width(THUMBNAIL_WIDTH).unproject(np.where(depth > 0, depth, np.nan))[
-        ::4, ::4
-    ]
+    points = keyframe.intrinsics.with_width(THUMBNAIL_WIDTH).unproject(np.where(depth > 0, depth, np.nan))
+    # Averaged, since the steps of coarse depth would lean every normal the same way.
+    grid = cv2.resize(points, None, fx=LEVELLING.scale, fy=LEVELLING.scale, interpolation=cv2.INTER_AREA)
     normals = np.cross(grid[1:, :-1] - grid[:-1, :-1], grid[:-1, 1:] - grid[:-1, :-1]).reshape(-1, 3)
     return _unit(normals[np.isfinite(normals).all(1)]) @ keyframe.camera_pose[:3, :3].T
 

@@ -19,7 +19,7 @@ _ROS1_TF = ("tf/msg/tfMessage", "tf2_msgs/msg/TFMessage")
 
 
 def is_bag(path: Path) -> bool:
-    return bool(_parts(path))
+    return bool(_packed(path) or _parts(path))
 
 
 class BagFile:
@@ -80,18 +80,22 @@ def absolute(topic: str) -> str:
     return "/" + topic.lstrip("/")
 
 
+def _files(path: Path) -> list[Path]:
+    return [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.is_file()]
+
+
+def _packed(path: Path) -> list[Path]:
+    return [f for f in _files(path) if f.suffix in (".zstd", ".zst") and Path(f.stem).suffix in _SUFFIXES]
+
+
 def _parts(path: Path) -> list[Path]:
     """A folder without metadata.yaml is one bag if it holds one file, or the numbered parts of one."""
     metadata = path / "metadata.yaml"
     # Humble's `ros2 bag reindex` leaves the storage unnamed, and the files say all that is needed.
     if metadata.is_file() and not _UNNAMED_STORAGE.search(metadata.read_bytes()):
         return [path]
-    found = sorted(path.iterdir()) if path.is_dir() else [path]
-    files = [file for file in found if file.suffix in _SUFFIXES and file.is_file()]
-    packed = [
-        file for file in found if file.suffix in (".zstd", ".zst") and Path(file.stem).suffix in _SUFFIXES
-    ]
-    if packed and not files:
+    files = [file for file in _files(path) if file.suffix in _SUFFIXES]
+    if not files and (packed := _packed(path)):
         raise RecordingError(
             f"{packed[0]} is compressed, and has no metadata.yaml with it. "
             f"Unpack it first: zstd -d {packed[0].name} -o {packed[0].stem}"

@@ -30,4 +30,4 @@ def test_wrong_and_missing_weights_each_fail_with_their_reason(tmp_path, capsys)
     view, answer, pose, _ = lines = capsys.readouterr().out.splitlines()
     assert all(line.startswith("FAIL") for line in lines)
     assert "lvsm" in view and "dB (needs" in view
-    assert "no_vlm" in answer and "no_detector" in pose
+    assert "no_detector" in answer and "no_detector" in pose

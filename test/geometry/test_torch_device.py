@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 import torch
 from support.devices import assert_reprojection_agrees, assert_search_agrees
 
@@ -11,11 +10,17 @@ class AsOnAGpu(torch.overrides.TorchFunctionMode):
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         parts = [part for arg in args for part in (arg if isinstance(arg, tuple | list) else [arg])]
-        assert function is not torch.Tensor.__array__ and not any(isinstance(p, np.ndarray) for p in parts)
+        is_upload = function is torch.Tensor.new_tensor or "device" in (kwargs or {})
+        assert function is not torch.Tensor.__array__
+        assert is_upload or not any(isinstance(part, np.ndarray) for part in parts)
         return function(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("check", [assert_reprojection_agrees, assert_search_agrees])
-def test_torch_agrees_with_numpy(check):
+def test_torch_draws_as_numpy_does():
     with AsOnAGpu():
-        check(TorchDevice(torch.device("cpu")))
+        assert_reprojection_agrees(TorchDevice(torch.device("cpu")))
+
+
+def test_the_search_mixes_no_arrays_with_its_tensors():
+    with AsOnAGpu():
+        assert_search_agrees(torch.device("cpu"))

@@ -9,6 +9,9 @@ from camcue_ros.geometry.torch_device import TorchDevice
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")]
 
 
-@pytest.mark.parametrize("check", [assert_reprojection_agrees, assert_search_agrees])
-def test_cuda_agrees_with_numpy(check):
-    check(TorchDevice(torch.device("cuda")))
+def test_cuda_draws_as_numpy_does():
+    assert_reprojection_agrees(TorchDevice(torch.device("cuda")))
+
+
+def test_cuda_finds_the_poses_that_the_cpu_does():
+    assert_search_agrees(torch.device("cuda"))

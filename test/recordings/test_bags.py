@@ -124,7 +124,7 @@ def test_real_bags_without_a_posed_camera_say_what_they_lack(shared):
     assert len(paths) > 30
     for path in paths:
         words = "has no TF" if path.parent.name == "fiducials" else lacks.get(path.stem, "no camera images")
-        with pytest.raises(RecordingError, match=words):
+        with pytest.raises(RecordingError, match="zstd -d" if path.suffix == ".zstd" else words):
             keyframes(path)
 
 

@@ -10,7 +10,7 @@ from support.backbones import write_tiny_checkpoint
 from support.lvsm import RESOLUTION, write_tiny_lvsm
 from support.ros import frames, running_node
 
-from camcue_ros.errors import ModelError
+from camcue_ros.errors import ModelError, NotFoundError
 from camcue_ros.geometry.poses import make_pose
 from camcue_ros.ros.client import Client
 
@@ -34,8 +34,8 @@ def test_one_call_runs_the_papers_three_methods_and_names_them(tmp_path):
     remembered = {str(frame.stamp_ns): frame for frame in frames()[:5]}
     with running_node(write_weights(tmp_path), *PAPER) as node, Client() as client:
         node.session().memory.restore(list(remembered.values()))
-        for viewpoint, found in (("from where you are", True), ("next to the piano", False)):
-            reply = client.query(viewpoint, "Is the door on my left?", ["Yes", "No"])
+        for viewpoint, found in (("from where you are", True), ("hmm, wherever", False)):
+            reply = client.query(viewpoint, "Is there a door on my left?", ["Yes", "No"])
             methods, details = {s.name: s.method for s in reply.evidence.stages}, reply.evidence.details
             assert (methods["ground"], methods["imagine"]) == ("learned", "lvsm")
             assert methods["answer"] == "vlm second pass"
@@ -44,6 +44,8 @@ def test_one_call_runs_the_papers_three_methods_and_names_them(tmp_path):
             first, _, _, _ = details["grounding_stamps_ns"].split()
             np.testing.assert_allclose(reply.camera_pose, remembered[first].camera_pose @ STEP, atol=1e-6)
             assert ("search_failed" not in details) == found == (reply.evidence.pose_confidence > 0.5)
+        with pytest.raises(NotFoundError, match="piano"):
+            client.query("next to the piano")
 
 
 def test_without_a_checkpoint_it_says_so_and_does_not_fall_back(tmp_path):

@@ -20,7 +20,7 @@ from visualization_msgs.msg import MarkerArray
 from camcue_ros import errors
 from camcue_ros.errors import ErrorCode
 from camcue_ros.geometry.poses import camera_at, invert, to_target_pose
-from camcue_ros.perception.mapper import Mapper
+from camcue_ros.perception.objects.catalogue import Catalogue
 from camcue_ros.ros import session
 from camcue_ros.ros.client import Client, NodeUnreachableError
 from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped, to_transform
@@ -134,7 +134,14 @@ def test_the_action_reports_its_stages_and_returns_the_view(node, peer):
     assert outcome.status == GoalStatus.STATUS_SUCCEEDED
     assert difference(decode_image(outcome.result.view), frames()[1].image) < 8
     assert outcome.result.camera_info.width == 160
-    assert stages[:5] == ["queued", "scene", "ground", "select", "imagine"]
+    assert any(stage.startswith("scene: ") and "indexed 0 of 11" in stage for stage in stages)
+    assert [stage for stage in stages if ":" not in stage][:5] == [
+        "queued",
+        "scene",
+        "ground",
+        "select",
+        "imagine",
+    ]
 
     outcome = peer.result(peer.ask(Ask.Goal(), []).get_result_async())
     assert (outcome.status, outcome.result.error_code) == (GoalStatus.STATUS_ABORTED, ErrorCode.INVALID_QUERY)
@@ -192,13 +199,13 @@ def test_a_query_makes_one_scene_though_frames_keep_arriving(node, peer, monkeyp
     memory, arriving, scenes = node.session().memory, list(frames()[4:]), []
     memory.restore(frames()[:4])
 
-    def interrupted(mapper, views):
-        follow(mapper, views)
+    def interrupted(catalogue, views):
+        follow(catalogue, views)
         scenes.append(views)
         assert memory.add(arriving.pop())
 
-    follow = Mapper.follow
-    monkeypatch.setattr(Mapper, "follow", interrupted)
+    follow = Catalogue.follow
+    monkeypatch.setattr(Catalogue, "follow", interrupted)
     assert peer.query(pose_request()).error_code == ErrorCode.NONE
     assert len(scenes) == 1
 

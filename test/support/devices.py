@@ -1,8 +1,9 @@
-"""That the geometry gives the same on a torch device as in NumPy."""
+"""That the geometry gives the same on a torch device as on the host."""
 
 from functools import cache
 
 import numpy as np
+import torch
 from support import true_scene
 from support.panels import BOARD, CAMERA, FLOOR, WALL, at, psnr, view_of
 
@@ -34,7 +35,7 @@ def assert_search_agrees(device):
     searches = [[Constraint(relation, SOFA, other=TV)] for relation in Relation]
     searches += [[Constraint(Relation.ON, SOFA), Constraint(Relation.FACING, TV)]]
     searches += [[Constraint(Relation.AT, Thing(noun))] for noun in (ROBOT, ROOM)]
-    grounders = [LandmarkGrounder(Settings(), where) for where in (device, HOST)]
+    grounders = [LandmarkGrounder(Settings(), where) for where in (device, torch.device("cpu"))]
     for number in range(len(searches)):
         request = Request(Query("words"), Description(tuple(searches[number])))
         found, plain = (grounder.ground(request, _scene()) for grounder in grounders)

@@ -16,6 +16,7 @@ from camcue_ros.views.view import View
 
 _LONGEST_LEG = 1.0  # metres between two keyframes, within which the robot went straight
 _HALF_WIDTH = 0.35  # of the lane that it needed
+_APEX_CELLS = 4
 
 
 def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
@@ -90,7 +91,8 @@ def _looked_over(plan: FloorPlan, views: Sequence[View]) -> Mask:
 def _enclosed(seen: Mask, plan: FloorPlan, visited: Mask) -> Mask:
     """The seen cells that can be reached without passing through a wall or a window."""
     open_space = (ndimage.binary_closing(seen, iterations=3) | seen) & ~plan.wall
-    # Sight lines that slip through a crack leave thin streaks.
-    open_space = ndimage.binary_opening(open_space, np.ones((3, 3))) | visited
+    # Sight lines that slip through a crack leave thin streaks. A view is as thin where it leaves the camera.
+    by_camera = ndimage.binary_dilation(visited, np.ones((3, 3)), _APEX_CELLS, mask=~plan.wall)
+    open_space = ndimage.binary_opening(open_space, np.ones((3, 3))) | (open_space & by_camera) | visited
     regions, _ = ndimage.label(open_space)
-    return np.isin(regions, regions[visited])
+    return np.isin(regions, regions[by_camera & open_space])
