@@ -96,6 +96,11 @@ class Pipeline:
         """Why the frames were last found not to fit together, and the remedy. Queries are then refused."""
         return self._methods.indexer.fault
 
+    @property
+    def from_world(self) -> Pose | None:
+        """To the upright frame that the map is in. None where the world frame is upright."""
+        return self._methods.indexer.from_world
+
     def index(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words now, so that queries need not."""
         self._methods.indexer.finish(progress)

@@ -110,6 +110,14 @@ class Evidence:
     stages: tuple[StageRecord, ...]
     details: dict[str, str] = field(default_factory=dict)
 
+    def moved(self, motion: Pose) -> "Evidence":
+        """In another frame. Its landmarks keep their sizes and headings."""
+        alternatives = (replace(each, camera_pose=motion @ each.camera_pose) for each in self.alternatives)
+        landmarks = (
+            replace(each, centre=tuple((motion @ (*each.centre, 1))[:3].tolist())) for each in self.landmarks
+        )
+        return replace(self, alternatives=tuple(alternatives), landmarks=tuple(landmarks))
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -122,21 +130,13 @@ class Result:
     evidence: Evidence
 
     def moved(self, motion: Pose | None) -> "Result":
-        """In another frame. Its landmarks keep their sizes and headings."""
+        """In another frame."""
         if motion is None:
             return self
-        evidence = self.evidence
-        alternatives = (
-            replace(each, camera_pose=motion @ each.camera_pose) for each in evidence.alternatives
-        )
-        landmarks = (
-            replace(each, centre=tuple((motion @ (*each.centre, 1))[:3].tolist()))
-            for each in evidence.landmarks
-        )
         return replace(
             self,
             camera_pose=motion @ self.camera_pose,
             view=self.view and replace(self.view, camera_pose=motion @ self.view.camera_pose),
             nav_goal=None if self.nav_goal is None else motion @ self.nav_goal,
-            evidence=replace(evidence, alternatives=tuple(alternatives), landmarks=tuple(landmarks)),
+            evidence=self.evidence.moved(motion),
         )

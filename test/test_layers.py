@@ -8,7 +8,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "camcue_ros"
 LAYERS = [
     {"cli", "ros", "__main__"},
-    {"offline"},
+    {"offline", "page", "agents"},
+    {"backend"},
     {"pipeline", "methods", "follow_up", "results", "map_editor", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
     {"perception", "language"},

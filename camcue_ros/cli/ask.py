@@ -27,10 +27,13 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
     from tqdm.contrib.logging import logging_redirect_tqdm
 
+    from camcue_ros.backend.local import LocalBackend
+    from camcue_ros.cli.bars import progress_bar
     from camcue_ros.cli.batch import Request, query_from, read_batch
     from camcue_ros.cli.output import OutputFolder
     from camcue_ros.cli.reply import describe, to_json
-    from camcue_ros.cli.session import replies
+    from camcue_ros.cli.session import prepare, reply_to
+    from camcue_ros.query import Query
 
     settings = settings_from(args)
     if not args.batch:
@@ -45,7 +48,10 @@ def run(args: argparse.Namespace) -> int:
     stdout = sys.stdout
     # Whatever a library prints stays out of the replies, and off the bars.
     with redirect_stdout(sys.stderr), logging_redirect_tqdm():
-        for reply in replies(requests, args.source, settings, args.camera_info, folder):
+        backend = LocalBackend(args.source, settings, args.camera_info, progress_bar, pictures=bool(folder))
+        prepare(backend, [request.query for request in requests if isinstance(request.query, Query)])
+        for request in progress_bar(requests, "Answering") if len(requests) > 1 else requests:
+            reply = reply_to(backend, request, folder)
             refused = reply["error_code"] and not args.batch
             if args.batch or args.json:
                 tqdm.write(to_json(reply), stdout)

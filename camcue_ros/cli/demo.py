@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import shlex
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _CAMERA_HEIGHT = 1.0
 _QUESTIONS = 5  # one of each type
+_PATIENT_TF = "input.tf_timeout=10"  # drawing and detecting can starve a small machine's DDS threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=8, help="each gives another room and other questions (%(default)s)")
     add("--frames", type=int, default=48, help="how many the robot takes (%(default)s)")
     add_setting_arguments(parser)
-    # Drawing and detecting can starve a small machine's DDS threads for seconds.
-    parser.set_defaults(set=["input.tf_timeout=10"])
+    parser.set_defaults(set=[_PATIENT_TF])
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,6 +49,7 @@ def run(args: argparse.Namespace) -> int:
         raise CamCueError("--seed starts at 0, and --frames at 1.")
     settings, folder = settings_from(args), OutputFolder(args.out)
     (log,) = folder.write("node", {".log": b""})
+    settings = replace(settings, node=replace(settings.node, memory_folder=str(log.parent)))
     with private_node(settings, log) as domain_id:
         _note(f"The node runs on ROS_DOMAIN_ID={domain_id}, on this machine only. Its log is {log}.")
         room, camera = furnish(args.seed), Intrinsics.from_field_of_view(640, 480, math.radians(70))
@@ -57,8 +60,18 @@ def run(args: argparse.Namespace) -> int:
         _note("The first reply waits for the detector to finish, and on a first run for its download.")
         with Client() as client:
             right = sum(_try_case(client, number, case, folder) for number, case in enumerate(cases, 1))
+            (saved,) = folder.write("room", {".camcue": b""})  # a name that no earlier demo has
+            client.save_memory(saved.name)
     print(f"\n{right} of {len(cases)} replies agree with the simulator. The pictures are in {args.out}.")
+    print(f"To look around this room and ask your own questions:\n\n  {_view_command(args, saved.name)}")
     return 0
+
+
+def _view_command(args: argparse.Namespace, name: str) -> str:
+    program = [sys.argv[0]] if Path(sys.argv[0]).name == "camcue" else [sys.executable, "-m", "camcue_ros"]
+    files = [word for path in args.params for word in ("--params", str(path))]
+    values = [word for each in args.set if each != _PATIENT_TF for word in ("--set", each)]
+    return shlex.join([*program, "view", str(args.out.expanduser() / name), *files, *values])
 
 
 def _note(text: str) -> None:

@@ -15,6 +15,8 @@ _COMMANDS = (
     "demo",
     "ask",
     "objects",
+    "view",
+    "mcp",
     "node",
     "play",
     "query",

@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from camcue_ros.backend.local import LocalBackend
     from camcue_ros.cli.bars import progress_bar
-    from camcue_ros.cli.session import open_source
     from camcue_ros.object_map.file import to_json
 
     with redirect_stdout(sys.stderr):  # whatever a library prints stays out of the list
-        pipeline = open_source(args.source, settings_from(args), args.camera_info)
+        pipeline = LocalBackend(args.source, settings_from(args), args.camera_info, progress_bar).pipeline
         pipeline.index(progress_bar)
         objects = pipeline.objects.find(args.find)
     print(to_json(pipeline.objects.map(), objects) if args.json else table(objects, whole=bool(args.find)))

@@ -22,12 +22,16 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_source_arguments(parser: argparse.ArgumentParser) -> None:
-    add, sources = (
-        parser.add_argument,
-        "a bag, a TUM RGB-D or ScanNet folder, a saved memory, or a map (.json)",
-    )
-    add("source", type=Path, metavar="SOURCE", help=sources)
+def add_source_arguments(parser: argparse.ArgumentParser, or_node: bool = False) -> None:
+    add = parser.add_argument
+    sources = "a bag, a TUM RGB-D or ScanNet folder, a saved memory, or a map (.json)"
+    if or_node:
+        add(
+            "source", type=Path, metavar="SOURCE", nargs="?", help=f"{sources}; without one, the running node"
+        )
+        add("--node", metavar="NAME", help="that node's full name (default: /camcue)")
+    else:
+        add("source", type=Path, metavar="SOURCE", help=sources)
     add("--camera-info", type=Path, metavar="FILE", help="calibration YAML, for a recording that has none")
 
 

@@ -5,34 +5,36 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from camcue_ros.backend.interface import Reply
 from camcue_ros.errors import CamCueError, ErrorCode
 from camcue_ros.geometry.poses import pose_from_values, pose_to_values, yaw_of
-from camcue_ros.query import Evidence, Result
+from camcue_ros.query import Evidence
 
-Reply = dict[str, Any]
+Fields = dict[str, Any]
 
 
-def refusal(identity: str | int, error: Exception) -> Reply:
+def refusal(identity: str | int, error: Exception) -> Fields:
     if isinstance(error, CamCueError):
         return _blank(identity) | {"error_code": int(error.code), "error_msg": str(error)}
     return _blank(identity) | {"error_code": int(ErrorCode.UNKNOWN), "error_msg": repr(error)}
 
 
-def success(identity: str | int, result: Result) -> Reply:
+def success(identity: str | int, result: Reply) -> Fields:
     return _blank(identity) | {
         "answer": result.answer,
         "confidence": float(result.confidence),
+        "seconds": result.seconds,
         "camera_pose": pose_to_values(result.camera_pose),
         "nav_goal": None if result.nav_goal is None else pose_to_values(result.nav_goal),
         "evidence": _evidence(result.evidence),
     }
 
 
-def to_json(reply: Reply) -> str:
+def to_json(reply: Fields) -> str:
     return json.dumps(reply, default=lambda number: number.item())  # NumPy's scalars
 
 
-def describe(reply: Reply) -> str:
+def describe(reply: Fields) -> str:
     """A successful reply, for people."""
     evidence, (x, y, z) = reply["evidence"], reply["camera_pose"][:3]
     heading = math.degrees(yaw_of(pose_from_values(reply["camera_pose"])))
@@ -49,7 +51,7 @@ def describe(reply: Reply) -> str:
     return "\n".join(f"{name:<11} {value}" for name, value in rows.items() if value)
 
 
-def _blank(identity: str | int) -> Reply:
+def _blank(identity: str | int) -> Fields:
     """Every reply has every field."""
     fields = {
         "id": identity,

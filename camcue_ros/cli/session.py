@@ -1,75 +1,101 @@
-"""Queries against one recording or map."""
+"""What the commands share: opening a source or a node, and a query's reply with its files."""
 
+import argparse
 import os
+import signal
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from typing import cast
 
+from camcue_ros.backend.interface import Backend
+from camcue_ros.backend.local import LocalBackend
+from camcue_ros.backend.thread import BackendThread
+from camcue_ros.backend.upright import UprightBackend
 from camcue_ros.cli.bars import progress_bar
 from camcue_ros.cli.batch import Request
+from camcue_ros.cli.node import require_ros
+from camcue_ros.cli.options import settings_from
 from camcue_ros.cli.output import OutputFolder
-from camcue_ros.cli.reply import Reply, refusal, success
-from camcue_ros.config import Settings
-from camcue_ros.errors import CamCueError, NoFramesError
-from camcue_ros.object_map.file import is_map_file, read_map
-from camcue_ros.progress import silent
+from camcue_ros.cli.reply import Fields, refusal, success
+from camcue_ros.errors import CamCueError, NoFramesError, SettingError
+from camcue_ros.progress import Progress
 from camcue_ros.query import Query
-from camcue_ros.recordings.sources import remember
-from camcue_ros.report.picture import draw_result, encode
+from camcue_ros.report.picture import encode
 
-if TYPE_CHECKING:
-    from camcue_ros.pipeline import Pipeline
-
-
-def replies(
-    requests: list[Request],
-    source: Path,
-    settings: Settings,
-    camera_info: Path | None,
-    folder: OutputFolder | None,
-) -> Iterator[Reply]:
-    """One for each request, in order. Only a fault that no query could get past is raised."""
-    queries = [request.query for request in requests if isinstance(request.query, Query)]
-    pipeline = open_source(source, settings, camera_info)
-    _prepare(pipeline, queries)
-    for request in (progress_bar if len(requests) > 1 else silent)(requests, "Answering"):
-        if isinstance(request.query, Query):
-            yield _ask(pipeline, request.id, request.query, folder)
-        else:
-            yield refusal(request.id, request.query)
+_CONNECT_SECONDS = 10.0  # discovery takes one or two
+_PATIENCE = 3.0  # seconds for the backend's work to stop
 
 
-def open_source(source: Path, settings: Settings, camera_info: Path | None) -> "Pipeline":
-    known = read_map(source) if is_map_file(source) else remember(source, settings, progress_bar, camera_info)
-    from camcue_ros.pipeline import Pipeline  # slow, so only once the source has been read
+def require_extra(module: str, requirement: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise CamCueError(
+            f"This command needs {module}. Run `pip install '{requirement}'`, "
+            f"or install camcue with its [{extra}] extra."
+        )
 
-    return Pipeline(settings, known, settings.cache_path)
+
+def opener(args: argparse.Namespace) -> Callable[[Progress], Backend]:
+    """Opens SOURCE, or without one the node. Nothing asked through it publishes a goal."""
+    if args.source is not None:
+        if args.node:
+            raise SettingError("There is both a SOURCE and --node. Drop one.")
+        settings = settings_from(args)
+        return lambda progress: LocalBackend(args.source, settings, args.camera_info, progress)
+    if args.set or args.params or args.camera_info:
+        raise SettingError(
+            "--set, --params and --camera-info are for a SOURCE, and a node has settings of its own. "
+            "Give a SOURCE, or drop them."
+        )
+    require_ros()
+    from camcue_ros.ros.backend import NodeBackend
+    from camcue_ros.ros.client import Client
+
+    node = args.node or "/camcue"
+    return lambda _: NodeBackend(Client(node, connect_timeout=_CONNECT_SECONDS, publish_goals=False))
 
 
-def _prepare(pipeline: "Pipeline", queries: list[Query]) -> None:
+@contextmanager
+def in_background(open_backend: Callable[[Progress], Backend]) -> Iterator[BackendThread]:
+    backend, status = BackendThread(lambda progress: cast(Backend, UprightBackend(open_backend(progress)))), 1
+    try:
+        yield backend
+        status = 0
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+        raise
+    finally:
+        if not backend.stop(_PATIENCE):
+            sys.stdout.flush()
+            os._exit(status)  # Python would abort if it tore down a thread that is inside torch.
+
+
+def prepare(backend: Backend, queries: list[Query]) -> None:
     """Do the work that the queries share, so that its time counts against none of them."""
     if any(query.camera_pose is None or query.question.strip() for query in queries):
-        pipeline.index(progress_bar)
-        pipeline.warm_up()
+        backend.prepare(progress_bar)
     if queries:
         with suppress(NoFramesError):  # each query will say so
-            pipeline.scene(progress_bar)
+            backend.overview(progress_bar)
 
 
-def _ask(pipeline: "Pipeline", identity: str | int, query: Query, folder: OutputFolder | None) -> Reply:
+def reply_to(backend: Backend, request: Request, folder: OutputFolder | None) -> Fields:
+    """A refusal is a reply too."""
+    if not isinstance(request.query, Query):
+        return refusal(request.id, request.query)
     start = time.perf_counter()
     try:
-        result = pipeline.ask(query)
+        reply = backend.ask(request.query)
     except Exception as error:
         if os.environ.get("CAMCUE_DEBUG") and not isinstance(error, CamCueError):
             raise
-        return refusal(identity, error) | {"seconds": time.perf_counter() - start}
-    reply = success(identity, result) | {"seconds": time.perf_counter() - start}
-    if folder:
-        files = {".result.jpg": encode(draw_result(result, pipeline.scene()), "JPEG")}
-        if result.view:
-            files[".view.png"] = encode(result.view.image, "PNG")
-        reply.update(zip(("picture", "image"), map(str, folder.write(str(identity), files)), strict=False))
-    return reply
+        return refusal(request.id, error) | {"seconds": time.perf_counter() - start}
+    fields = success(request.id, reply)
+    if folder and reply.picture is not None:
+        files = {".result.jpg": encode(reply.picture, "JPEG")}
+        if reply.view is not None:
+            files[".view.png"] = encode(reply.view, "PNG")
+        fields.update(zip(("picture", "image"), map(str, folder.write(str(request.id), files)), strict=False))
+    return fields

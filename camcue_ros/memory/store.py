@@ -90,6 +90,13 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
     return read_memory(path, world_frame)[0]
 
 
+def read_summary(path: Path) -> tuple[str, int]:
+    """The world frame and the number of keyframes, of a file that `read_memory` has accepted."""
+    with zipfile.ZipFile(path) as archive:
+        manifest = json.loads(archive.read(_MANIFEST))
+    return str(manifest["world_frame"]), len(manifest["keyframes"])
+
+
 def read_memory(path: Path, world_frame: str | None = None) -> tuple[list[Keyframe], Attachments]:
     """With a `world_frame`, a memory that was recorded in another is refused."""
     if not path.is_file():

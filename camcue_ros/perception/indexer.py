@@ -8,6 +8,7 @@ from functools import partial
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError
+from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
@@ -78,6 +79,10 @@ class Indexer:
     def indexed(self) -> int:
         """The keyframes that were searched for objects, or that add nothing to those that were."""
         return len(self._views) - self._unexamined
+
+    @property
+    def from_world(self) -> Pose | None:
+        return self._upright.from_world
 
     def scene(self, wanted: Wanted | None = None, progress: Progress = silent) -> Scene:
         """As the memory holds it now. With nothing `wanted`, no object is looked for.

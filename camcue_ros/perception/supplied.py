@@ -14,7 +14,7 @@ _WIDTH, _HEIGHT, _DEGREES = 640, 480, 70.0  # an ordinary camera's
 
 
 class SuppliedMap:
-    is_current, indexed, fault = True, 0, ""
+    is_current, indexed, fault, from_world = True, 0, "", None
 
     def __init__(self, settings: Settings, object_map: ObjectMap) -> None:
         degrees = settings.camera.field_of_view or _DEGREES

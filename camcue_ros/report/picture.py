@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image as PillowImage
 from PIL import ImageDraw
 
-from camcue_ros.geometry.arrays import Image
+from camcue_ros.geometry.arrays import Image, Mask
 from camcue_ros.query import ImaginedView, Result
 from camcue_ros.report.plan import draw_plan
 from camcue_ros.report.style import (
@@ -164,7 +164,11 @@ def _marked_view(view: ImaginedView) -> Image:
     """Hatched wherever no frame saw the surface."""
     image = _letterboxed(view.image, _VIEW_WIDTH, _VIEW_HEIGHT, PANEL)
     unseen = _letterboxed(~view.seen * np.uint8(255), _VIEW_WIDTH, _VIEW_HEIGHT, (0, 0, 0)) > 127
-    rows, columns = np.nonzero(unseen)
+    return hatched(image, unseen)
+
+
+def hatched(image: Image, mask: Mask) -> Image:
+    image, (rows, columns) = image.copy(), np.nonzero(mask)
     stripes = np.where(((rows + columns) % 10 < 2)[:, None], MUTED, PAPER)
     image[rows, columns] = 0.55 * image[rows, columns] + 0.45 * stripes
     return image

@@ -7,7 +7,6 @@ with Client() as client:
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,40 +14,25 @@ from sensor_msgs.msg import CompressedImage
 from sensor_msgs.msg import Image as ImageMessage
 
 from camcue_ros import errors
+from camcue_ros.backend.interface import Reply
 from camcue_ros.errors import CamCueError, ErrorCode
-from camcue_ros.geometry.arrays import Image, Pose
-from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
-from camcue_ros.query import Evidence, Query
+from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.poses import to_camera_pose
+from camcue_ros.query import Query
 from camcue_ros.ros.connection import Connection, NodeUnreachableError
 from camcue_ros.ros.map_client import MapClient
 from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped
 from camcue_ros.ros.qos import latched
 from camcue_ros.ros.replies import from_evidence
 from camcue_ros.sensors.codecs import decompress
+from camcue_ros.srv import NamedMemory, Status
 from camcue_ros.srv import Query as QueryService
 
 __all__ = ["Client", "NodeUnreachableError", "Reply"]
 
 _ERRORS = {kind.code: kind for kind in errors.CamCueError.__subclasses__() if kind.code != ErrorCode.UNKNOWN}
 _IMAGES_KEPT = 8  # other clients' results come on the same topics
-_IMAGE_TIMEOUT, _REPLY_TIMEOUT = 10.0, 600.0
-
-
-@dataclass(frozen=True, eq=False)
-class Reply:
-    answer: str
-    confidence: float  # in the answer, or in the pose when nothing was asked
-    frame_id: str  # the node's world frame, which every pose here is in
-    camera_pose: Pose  # optical axes
-    nav_goal: Pose | None  # of the base; None when no free floor is known
-    evidence: Evidence
-    view: Image | None  # the imagined view
-    picture: Image | None  # the floor plan, context frames, view and answer in one
-
-    @property
-    def target_pose(self) -> Pose:
-        """The camera's place with x forward."""
-        return to_target_pose(self.camera_pose)
+_IMAGE_TIMEOUT, REPLY_TIMEOUT = 10.0, 600.0
 
 
 class Client:
@@ -63,7 +47,7 @@ class Client:
         domain_id: int | None = None,
         publish_goals: bool = True,
     ) -> None:
-        """`images=False` leaves each reply's `view` and `picture` out, for slow networks.
+        """`images=False` leaves each reply's `view`, `seen` and `picture` out, for slow networks.
 
         With `publish_goals=False` it calls `~/preview`, so that no planner hears of its queries.
         """
@@ -71,8 +55,9 @@ class Client:
         self._connect_timeout = connect_timeout
         self._query_name = "query" if publish_goals else "preview"
         self._services: dict[str, Any] = {}
-        self.objects = MapClient(self._call)
+        self.objects = MapClient(self.call, self._map_frame)
         self._views = self._collect(ImageMessage, "imagined/image") if images else None
+        self._masks = self._collect(ImageMessage, "imagined/seen") if images else None
         self._pictures = self._collect(CompressedImage, "picture/compressed") if images else None
 
     def __enter__(self) -> "Client":
@@ -90,7 +75,7 @@ class Client:
         question: str = "",
         options: Sequence[str] = (),
         pose: Pose | None = None,
-        timeout: float = _REPLY_TIMEOUT,
+        timeout: float = REPLY_TIMEOUT,
         *,
         frame_id: str = "map",
     ) -> Reply:
@@ -102,9 +87,12 @@ class Client:
         request = QueryService.Request(viewpoint=viewpoint, question=question, options=list(options))
         if pose is not None:
             request.pose = to_pose_stamped(to_header(frame_id, 0), pose)
-        response = self._call(QueryService, self._query_name, request, timeout)
+        start = time.perf_counter()
+        response = self.call(QueryService, self._query_name, request, timeout)
         header = response.target_pose.header
-        view, picture = self._stamped(self._views, header), self._stamped(self._pictures, header)
+        view, seen, picture = (
+            self._stamped(each, header) for each in (self._views, self._masks, self._pictures)
+        )
         return Reply(
             answer=response.answer,
             confidence=response.confidence,
@@ -114,10 +102,27 @@ class Client:
             evidence=from_evidence(response.evidence),
             view=view and np.array(view.data, np.uint8).reshape(view.height, view.width, 3),
             picture=picture and decompress(bytes(picture.data)),
+            seen=seen and np.array(seen.data, bool).reshape(seen.height, seen.width),
+            seconds=time.perf_counter() - start,
         )
 
-    def _call(self, kind: type, name: str, request: Any, timeout: float = _REPLY_TIMEOUT) -> Any:
-        """Raises the CamCueError of a refusal."""
+    def save_memory(self, name: str) -> None:
+        """Under a plain name, in the node's `node.memory_folder`."""
+        response = self._exchange(NamedMemory, "save_memory", NamedMemory.Request(name=name), REPLY_TIMEOUT)
+        if not response.success:
+            raise errors.RecordingError(response.message)
+
+    def call(self, kind: type, name: str, request: Any, timeout: float = REPLY_TIMEOUT) -> Any:
+        """Any of the node's services that has an `error_code`. Raises the CamCueError of a refusal."""
+        response = self._exchange(kind, name, request, timeout)
+        if response.error_code != ErrorCode.NONE:
+            raise _ERRORS.get(response.error_code, CamCueError)(response.error_msg)
+        return response
+
+    def _map_frame(self) -> str:
+        return self.call(Status, "status", Status.Request()).map_frame_id
+
+    def _exchange(self, kind: type, name: str, request: Any, timeout: float) -> Any:
         connection = self._connection
         if name not in self._services:
             self._services[name] = connection.node.create_client(kind, f"{connection.peer}/{name}")
@@ -138,10 +143,7 @@ class Client:
                 f"{connection.peer} did not reply within {timeout:g} s. Allow longer: the first query loads "
                 "the models."
             )
-        response = future.result()
-        if response.error_code != ErrorCode.NONE:
-            raise _ERRORS.get(response.error_code, CamCueError)(response.error_msg)
-        return response
+        return future.result()
 
     def _collect(self, kind: type, topic: str) -> "deque[Any]":
         messages: deque[Any] = deque(maxlen=_IMAGES_KEPT)

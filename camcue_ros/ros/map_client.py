@@ -18,11 +18,14 @@ _EDIT = EditObject.Request
 
 
 class MapClient:
-    """Objects come back in the node's world frame. Each edit returns the object as it then is."""
+    """Positions are in the frame of the node's map, unless a `frame_id` is given.
 
-    def __init__(self, call: Callable[[type, str, Any], Any]) -> None:
+    Each edit returns the object as it then is.
+    """
+
+    def __init__(self, call: Callable[[type, str, Any], Any], map_frame: Callable[[], str]) -> None:
         """`call` takes a service's type, its name and a request, and raises a refusal."""
-        self._call = call
+        self._call, self._map_frame = call, map_frame
 
     def find(self, phrase: str = "") -> list[MapObject]:
         """What the phrase names, likeliest first, or else NotFoundError. With none, every listed entry."""
@@ -35,11 +38,11 @@ class MapClient:
         size: Sequence[float],
         yaw: float = 0.0,
         *,
-        frame_id: str = "map",
+        frame_id: str = "",
     ) -> MapObject:
         """An object that was missed, as an upright box."""
         x, y, z = _three("size", size)
-        pose = _pose(frame_id, _three("centre", centre), yaw)
+        pose = _pose(frame_id or self._map_frame(), _three("centre", centre), yaw)
         return self._edit(action=_EDIT.ADD, name=name, pose=pose, size=Vector3(x=x, y=y, z=z))
 
     def rename(self, identity: int, name: str) -> MapObject:
@@ -54,12 +57,11 @@ class MapClient:
         return self._edit(action=_EDIT.NAME, id=int(identity), name=name)
 
     def name_place(
-        self, name: str, position: Sequence[float], yaw: float = 0.0, *, frame_id: str = "map"
+        self, name: str, position: Sequence[float], yaw: float = 0.0, *, frame_id: str = ""
     ) -> MapObject:
         """Name the floor under a position (x, y, z)."""
-        return self._edit(
-            action=_EDIT.NAME, name=name, pose=_pose(frame_id, _three("position", position), yaw)
-        )
+        pose = _pose(frame_id or self._map_frame(), _three("position", position), yaw)
+        return self._edit(action=_EDIT.NAME, name=name, pose=pose)
 
     def _edit(self, **fields: Any) -> MapObject:
         return from_object(self._call(EditObject, "edit_object", _EDIT(**fields)).object)

@@ -12,9 +12,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, PointCloud2, PointField
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
-from camcue_ros.geometry.arrays import Array, Depth, Image, Pose
+from camcue_ros.geometry.arrays import Array, Depth, Image, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import pose_from_values, pose_to_values
+
+_CLOUD_POINT = np.dtype([("xyz", "<f4", 3), ("bgr", "u1", 3), ("unused", "u1")])
 
 
 def to_time(stamp_ns: int) -> Time:
@@ -70,6 +72,10 @@ def to_image(header: Header, image: Image) -> ImageMessage:
     return _to_raw(header, image, "rgb8")
 
 
+def to_mask(header: Header, mask: Mask) -> ImageMessage:
+    return _to_raw(header, mask * np.uint8(255), "mono8")
+
+
 def to_depth_image(header: Header, depth: Depth) -> ImageMessage:
     return _to_raw(header, np.where(depth > 0, depth, np.nan).astype("<f4"), "32FC1")
 
@@ -95,7 +101,7 @@ def to_camera_info(header: Header, intrinsics: Intrinsics) -> CameraInfo:
 
 def to_cloud(header: Header, points: Array, colours: Array) -> PointCloud2:
     """(n, 3) points and their (n, 3) RGB colours, packed as PCL and RViz expect."""
-    rows = np.zeros(len(points), [("xyz", "<f4", 3), ("bgr", "u1", 3), ("unused", "u1")])
+    rows = np.zeros(len(points), _CLOUD_POINT)
     rows["xyz"], rows["bgr"] = points, colours[:, ::-1]
     fields = [
         PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
@@ -111,6 +117,12 @@ def to_cloud(header: Header, points: Array, colours: Array) -> PointCloud2:
         data=_octets(rows.tobytes()),
         is_dense=True,
     )
+
+
+def from_cloud(message: PointCloud2) -> tuple[Array, Array]:
+    """The points and colours of a cloud that `to_cloud` made."""
+    rows = np.frombuffer(message.data, _CLOUD_POINT)
+    return rows["xyz"], rows["bgr"][:, ::-1]
 
 
 def _to_raw(header: Header, pixels: Array, encoding: str) -> ImageMessage:

@@ -16,6 +16,7 @@ from camcue_ros.ros.object_server import ObjectServer
 from camcue_ros.ros.parameters import check_change, declare_settings, read_settings
 from camcue_ros.ros.servers import MemoryServer, QueryServer
 from camcue_ros.ros.session import Session
+from camcue_ros.ros.viewer_server import ViewerServer
 from camcue_ros.ros.worker import Worker
 
 _POLL_PERIOD, _DIAGNOSTICS_PERIOD = 0.2, 1.0
@@ -36,6 +37,7 @@ class CamCueNode(LifecycleNode):
         self._queries = QueryServer(self, self._dispatcher)
         self._memories = MemoryServer(self, self._dispatcher)
         self._objects = ObjectServer(self, self._dispatcher)
+        self._viewers = ViewerServer(self, self._dispatcher)
         self._diagnostics = Diagnostics(self)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)  # runs even if /clock does not
         self.create_timer(_POLL_PERIOD, self._poll, clock=self._steady_clock)

@@ -34,6 +34,7 @@ class Outputs:
         publisher = node.create_publisher
         self._target_pose = publisher(PoseStamped, "~/target_pose", latched())
         self._image = publisher(Image, "~/imagined/image", latched())
+        self._seen = publisher(Image, "~/imagined/seen", latched())
         self._camera_info = publisher(CameraInfo, "~/imagined/camera_info", latched())
         self._picture = publisher(CompressedImage, "~/picture/compressed", latched())
         self._markers = publisher(MarkerArray, "~/markers", latched())
@@ -45,14 +46,17 @@ class Outputs:
         """The world frame, now."""
         return messages.to_header(self._world_frame, self._node.get_clock().now().nanoseconds)
 
-    def map_header(self, scene: Scene) -> Header:
-        """The frame of the scene's objects and points, now: the world's, unless that is not upright."""
+    def map_frame(self, from_world: Pose | None) -> str:
+        """The frame of a scene's objects and points: the world's, unless that is not upright."""
+        name = self._node.get_fully_qualified_name().lstrip("/")
+        return self._world_frame if from_world is None else f"{name}_upright_frame"
+
+    def map_header(self, from_world: Pose | None) -> Header:
+        """That frame, now, with its TF published."""
         header = self.header()
-        if scene.from_world is not None:
-            frame = f"{self._node.get_fully_qualified_name().lstrip('/')}_upright_frame"
-            self._publish_frame(header, frame, invert(scene.from_world))
-            return Header(stamp=header.stamp, frame_id=frame)
-        return header
+        if from_world is not None:
+            self._publish_frame(header, self.map_frame(from_world), invert(from_world))
+        return Header(stamp=header.stamp, frame_id=self.map_frame(from_world))
 
     def publish_result(self, result: Result, scene: Scene, picture: Array) -> Header:
         """Returns the header of the poses. The messages about a result share a stamp of their own."""
@@ -67,8 +71,9 @@ class Outputs:
         self._publish_frame(world, camera.frame_id, view.camera_pose)
         self._camera_info.publish(messages.to_camera_info(camera, view.intrinsics))
         self._image.publish(messages.to_image(camera, view.image))
+        self._seen.publish(messages.to_mask(camera, view.seen))
         self._picture.publish(messages.to_jpeg(world, picture))
-        upright = Header(stamp=world.stamp, frame_id=self.map_header(scene).frame_id)
+        upright = Header(stamp=world.stamp, frame_id=self.map_header(scene.from_world).frame_id)
         self._markers.publish(to_markers(upright, result.moved(scene.from_world), scene.views))
         self._target_pose.publish(messages.to_pose_stamped(world, to_target_pose(result.camera_pose)))
         return world
@@ -98,6 +103,6 @@ class Outputs:
         self._markers.publish(no_markers())
 
     def close(self) -> None:
-        poses, images = (self._target_pose, self._nav_goal, self._tf), (self._image, self._picture)
-        for publisher in (*poses, *images, self._camera_info, self._markers):
+        poses, images = (self._target_pose, self._nav_goal, self._tf), (self._image, self._seen)
+        for publisher in (*poses, *images, self._picture, self._camera_info, self._markers):
             self._node.destroy_publisher(publisher)

@@ -36,10 +36,14 @@ class RoomOutputs:
         """Publish whatever has changed."""
         known = scene.object_map
         if scene.views != self._views and self._cloud.get_subscription_count():
-            self._cloud.publish(to_cloud(self._outputs.map_header(scene), *known.coloured_points()))
+            self._cloud.publish(
+                to_cloud(self._outputs.map_header(scene.from_world), *known.coloured_points())
+            )
             self._views, self._due_at = scene.views, time.monotonic() + _PERIOD
         if known.objects != self._objects and self._markers.get_subscription_count():
-            self._markers.publish(to_object_markers(self._outputs.map_header(scene), known.listed()))
+            self._markers.publish(
+                to_object_markers(self._outputs.map_header(scene.from_world), known.listed())
+            )
             self._objects, self._due_at = known.objects, time.monotonic() + _PERIOD
 
     def erase(self) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
@@ -28,6 +29,7 @@ from camcue_ros.ros.replies import explain
 from camcue_ros.ros.room_outputs import RoomOutputs
 from camcue_ros.ros.worker import Job
 from camcue_ros.sensors.intake import Intake
+from camcue_ros.views.scene import Scene
 
 if TYPE_CHECKING:
     from camcue_ros.map_editor import MapEditor
@@ -55,14 +57,20 @@ class Session:
         self._index_problem, self._retry_at = "", 0.0
         self._frames_set_aside = 0
         self.indexed = 0  # keyframes, when the worker last looked
-        self._is_idle = False
+        self._is_idle, self._last_work = False, uuid.uuid4()
+        self.from_world: Pose | None = None  # to the map's frame, where the world is not upright
 
     @property
     def readiness(self) -> str:
-        """ "loading", "indexing" or "ready"."""
+        """One of loading, indexing and ready."""
         if self._is_idle and self.indexed == len(self.memory):
             return "ready"
         return "indexing" if self.indexed else "loading"
+
+    @property
+    def revision(self) -> str:
+        """Changes with the keyframes, and with any work that may have changed the map."""
+        return f"{self.memory.snapshot().revision}-{self._last_work}"
 
     def problems(self) -> list[str]:
         """Everything that is wrong now, each with its cause and remedy. For the executor's thread."""
@@ -112,6 +120,7 @@ class Session:
         self._review()
         with self.memory.held():  # frames keep arriving, and each would make the scene anew
             result, scene = pipeline.ask(query, begin_stage, self.grids.placed, progress), pipeline.scene()
+        self._note_work(pipeline)
         picture = draw_result(result, scene)
         job.stop_if_cancelled()  # a withdrawn query must not send a planner its goal
         header = self.outputs.publish_result(result, scene, picture)
@@ -128,11 +137,21 @@ class Session:
         with self.memory.held():
             outcome = work(pipeline.objects)
             self.room.show(scene := pipeline.scene())
-        return self.outputs.map_header(scene), outcome
+        self._note_work(pipeline)
+        return self.outputs.map_header(scene.from_world), outcome
+
+    def scene(self) -> Scene:
+        """As it is now, with no search for objects."""
+        pipeline = self._loaded_pipeline()
+        self._review()
+        with self.memory.held():
+            scene = pipeline.scene()
+        self.from_world = scene.from_world
+        return scene
 
     def at_eye_level(self, camera_pose: Pose) -> Pose:
         """Raised to a standing person's eyes, on the robot's storey."""
-        scene = self._loaded_pipeline().scene()
+        scene = self.scene()
         raised = scene.upright(camera_pose).copy()
         raised[2, 3] = _robots_floor(scene.object_map) + self.settings.camera.standing_height
         return invert(scene.upright(np.eye(4))) @ raised
@@ -164,6 +183,8 @@ class Session:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             raise
         self._index_problem, self.indexed, self._is_idle = pipeline.fault, pipeline.indexed, not more
+        if more:
+            self._note_work(pipeline)
         return more
 
     def close(self) -> None:
@@ -183,6 +204,10 @@ class Session:
                 ) from error
             self._pipeline = Pipeline(self.settings, self.memory)
         return self._pipeline
+
+    def _note_work(self, pipeline: "Pipeline") -> None:
+        self.indexed, self._last_work = pipeline.indexed, uuid.uuid4()
+        self.from_world = pipeline.from_world
 
     def _review(self) -> None:
         """Part the frames of two maps before anything is made of them."""

@@ -69,10 +69,13 @@ def _mark(plan: FloorPlan, places: Array) -> Mask:
 
 def _driven_over(plan: FloorPlan, views: Sequence[View]) -> Mask:
     """The floor that the robot stood on, which a camera that looks ahead never sees."""
-    poses = [
-        v.camera_pose if (mount := v.keyframe.mount) is None else v.camera_pose @ invert(mount) for v in views
+    # A camera with no base may be held in a hand, over a table.
+    bases = [
+        view.camera_pose @ invert(view.keyframe.mount) for view in views if view.keyframe.mount is not None
     ]
-    places = np.array([pose[:2, 3] for pose in poses])
+    if not bases:
+        return ndimage.binary_dilation(_mark(plan, np.array([view.camera_pose[:2, 3] for view in views])))
+    places = np.array([pose[:2, 3] for pose in bases])
     is_leg = np.linalg.norm(np.diff(places, axis=0), axis=1) < _LONGEST_LEG
     legs = np.linspace(places[:-1][is_leg], places[1:][is_leg], round(_LONGEST_LEG / plan.resolution))
     path = _mark(plan, np.concatenate([places, legs.reshape(-1, 2)]))

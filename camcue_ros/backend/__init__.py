@@ -1,0 +1,1 @@
+"""The one interface under the commands, the page and the agents' tools."""

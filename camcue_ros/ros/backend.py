@@ -1,0 +1,84 @@
+"""A running node, behind the interface that a local pipeline has."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from camcue_ros import srv
+from camcue_ros.backend.interface import Overview, Reply, Status
+from camcue_ros.geometry.arrays import Image
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
+from camcue_ros.progress import Progress, silent
+from camcue_ros.query import Query
+from camcue_ros.ros.client import REPLY_TIMEOUT, Client
+from camcue_ros.ros.messages import from_cloud, from_pose, to_time
+from camcue_ros.ros.objects import from_object
+from camcue_ros.ros.replies import from_landmark
+from camcue_ros.sensors.codecs import decompress
+
+_STATUS_TIMEOUT = 30.0  # seconds; the node replies at once, if it is there
+
+
+class NodeBackend:
+    """A `Backend`. It publishes goals only if its client does."""
+
+    def __init__(self, client: Client, timeout: float = REPLY_TIMEOUT) -> None:
+        """`timeout` is a query's, in seconds."""
+        self._client, self._timeout = client, timeout
+        self.objects = client.objects
+
+    def ask(self, query: Query) -> Reply:
+        words, client = (query.viewpoint, query.question, query.options), self._client
+        if query.camera_pose is None:
+            return client.query(*words, timeout=self._timeout)
+        pose = to_target_pose(query.camera_pose)
+        return client.query(*words, pose, self._timeout, frame_id=self.status().frame_id)
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """The node does that by itself."""
+
+    def status(self) -> Status:
+        reply = self._client.call(srv.Status, "status", srv.Status.Request(), _STATUS_TIMEOUT)
+        robot = to_camera_pose(from_pose(reply.robot_pose.pose)) if reply.robot_pose.header.frame_id else None
+        return Status(
+            frame_id=reply.header.frame_id,
+            keyframes=reply.keyframes,
+            indexed=reply.indexed,
+            problems=tuple(reply.problems),
+            robot_camera_pose=robot,
+            can_answer=reply.keyframes > 0,
+            revision=reply.revision,
+            map_frame_id=reply.map_frame_id,
+            map_origin=from_pose(reply.map_origin),
+        )
+
+    def overview(self, progress: Progress = silent) -> Overview:
+        reply = self._client.call(srv.Overview, "overview", srv.Overview.Request())
+        camera, matrix = reply.camera, np.reshape(reply.camera.k, (3, 3))
+        return Overview(
+            *from_cloud(reply.cloud),
+            np.reshape([(point.x, point.y, point.z) for point in reply.path], (-1, 3)),
+            tuple(map(from_object, reply.objects)),
+            tuple(map(from_landmark, reply.floors)),
+            Intrinsics(camera.width, camera.height, matrix[0, 0], matrix[1, 1], matrix[0, 2], matrix[1, 2]),
+            reply.standing_height,
+            reply.seated_height,
+        )
+
+    def frames(self, stamps_ns: Sequence[int]) -> list[Image]:
+        return self._frames(stamps=list(map(to_time, stamps_ns)))
+
+    def best_frame(self, identity: int) -> Image | None:
+        return next(iter(self._frames(id=int(identity))), None)
+
+    def keep_edits(self) -> str:
+        return "The node has the edits, and saves them with its memory (node.autosave, or ~/save_memory)."
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _frames(self, **fields: Any) -> list[Image]:
+        reply = self._client.call(srv.Frames, "frames", srv.Frames.Request(**fields))
+        return [decompress(bytes(image.data)) for image in reply.images]
