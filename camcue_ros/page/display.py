@@ -110,7 +110,7 @@ class Display:
         with self._server.atomic():
             if before is not None:
                 before.remove()
-            self.room = room = overview and Room(self._server.scene, overview, level)
+            self.room = room = Room(self._server.scene, overview, level) if overview else None
             self._replace_viewpoint()
         by_name = sorted(room.objects if room else (), key=lambda item: item.summary().name.lower())
         self.listed = {f"{item.summary().name} ({item.id})": item for item in by_name}

@@ -1,9 +1,11 @@
 """Choosing a bag's topics, and refusing a bag with the reason."""
 
+import re
+
 import numpy as np
 import pytest
-from support.bags import COUNT, PERIOD, Robot, base_at, write_bag
-from support.messages import MOUNT, START, camera_info, frame_at, look, raw, tf
+from support.bags import COUNT, PERIOD, Robot, base_at, camera_pose_at, write_bag
+from support.messages import MOUNT, START, camera_info, frame_at, look, planar, raw, tf, typestore
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import RecordingError
@@ -145,3 +147,60 @@ def test_a_bag_whose_map_restarts_is_not_read_as_a_mix(tmp_path, caplog):
     memory = remember(write_bag(tmp_path / "bag", events), override(Settings(), {"input.use_depth": False}))
     assert min(keyframe.stamp_ns for keyframe in memory.snapshot().keyframes) == START + 6 * PERIOD
     assert "new origin" in caplog.text
+
+
+def test_a_camera_on_its_side_gives_upright_keyframes(tmp_path):
+    quarter = np.array([[0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])
+    robot = Robot(
+        image=lambda pose, stamp, frame: raw(look(pose @ quarter)[0], "rgb8", stamp, frame),
+        depth=None,
+        links=(("base_link", "eye", MOUNT @ quarter),),
+    )
+    for each in keyframes(write_bag(tmp_path / "bag", robot.events())):
+        np.testing.assert_allclose(each.camera_pose, camera_pose_at(each.stamp_ns), atol=1e-5)
+        assert (
+            np.abs(each.image - look(each.camera_pose, each.intrinsics.directions())[0].astype(float)).mean()
+            < 4
+        )
+
+
+def test_a_pose_that_is_only_odometry_is_used(tmp_path):
+    def as_odometry(message):
+        (link,), types = message.transforms, typestore().types
+        shift, zero = link.transform.translation, types["geometry_msgs/msg/Vector3"](0.0, 0.0, 0.0)
+        pose = types["geometry_msgs/msg/Pose"](
+            types["geometry_msgs/msg/Point"](shift.x, shift.y, shift.z), link.transform.rotation
+        )
+        twist = types["geometry_msgs/msg/Twist"](zero, zero)
+        return types["nav_msgs/msg/Odometry"](
+            link.header,
+            link.child_frame_id,
+            types["geometry_msgs/msg/PoseWithCovariance"](pose, np.zeros(36)),
+            types["geometry_msgs/msg/TwistWithCovariance"](twist, np.zeros(36)),
+        )
+
+    events = [
+        (stamp, "/odom", as_odometry(message))
+        if topic == "/tf" and message.transforms[0].child_frame_id == "base_link"
+        else (stamp, topic, message)
+        for stamp, topic, message in Robot().events()
+    ]
+    found = keyframes(write_bag(tmp_path / "bag", events))
+    assert len(found) == COUNT
+    np.testing.assert_allclose(found[-1].camera_pose, camera_pose_at(found[-1].stamp_ns), atol=1e-5)
+
+
+@pytest.mark.parametrize(("parent", "cause"), [("odom", "two publishers"), ("map", "two parents")])
+def test_a_link_with_two_sources_is_named(tmp_path, parent, cause):
+    stamps = range(START - 10 * PERIOD, START + COUNT * PERIOD, PERIOD // 4)
+    rival = [
+        (t + 9, "/tf", tf(parent, "base_link", base_at(t + 9) @ planar(0.5, 0, 0.2), t + 9)) for t in stamps
+    ]
+    with pytest.raises(RecordingError, match=cause):
+        keyframes(write_bag(tmp_path / "bag", Robot(tf_stamps=tuple(stamps), extra=rival).events()))
+
+
+def test_a_reindexed_bag_that_names_no_storage_opens(tmp_path):
+    metadata = write_bag(tmp_path / "bag", Robot().events()) / "metadata.yaml"
+    metadata.write_text(re.sub(r"storage_identifier: \w+", 'storage_identifier: ""', metadata.read_text()))
+    assert len(keyframes(metadata.parent)) == COUNT

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,6 +11,7 @@ from support.messages import CAMERA, SECOND, START, frame_at, look
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import RecordingError
 from camcue_ros.geometry.poses import pose_to_values
+from camcue_ros.recordings.folder import read_camera_info
 from camcue_ros.recordings.sources import read_frames, remember
 from camcue_ros.recordings.tum import write_tum
 
@@ -144,3 +146,16 @@ def test_a_dark_first_image_of_12_bits_has_the_gain_of_the_rest(tum):
     for path, level in levels.items():
         Image.fromarray(np.full((CAMERA.height, CAMERA.width), level, np.uint16)).save(path)
     assert [frame.image.max() for frame in read_frames(tum, Settings())] == [12, 250, 56]
+
+
+@pytest.mark.parametrize("names", [("camera_matrix", "distortion_coefficients"), ("M1", "D1")])
+def test_opencvs_calibration_file_is_read(tmp_path, names):
+    matrix = np.array([[500.0, 0, 320], [0, 510, 240], [0, 0, 1]])
+    file = cv2.FileStorage(str(tmp_path / "camera.yml"), cv2.FILE_STORAGE_WRITE)
+    for name, value in zip(
+        ("image_width", "image_height", *names), (640, 480, matrix, np.zeros((5, 1))), strict=True
+    ):
+        file.write(name, value)
+    file.release()
+    _, camera = read_camera_info(tmp_path / "camera.yml").undistort(np.zeros((480, 640, 3), np.uint8))
+    np.testing.assert_allclose(camera.matrix, matrix)
