@@ -52,7 +52,7 @@ class Overview:
     colours: Array  # (n, 3) uint8
     path: Array  # (keyframes, 3) where each was taken, oldest first
     objects: tuple[MapObject, ...]
-    floors: tuple[LandmarkUsed, ...]  # a flat box for each level, along the world's axes
+    floors: tuple[LandmarkUsed, ...]  # a flat box for each level, along its walls
     camera: Intrinsics  # the imagined one
     standing_height: float
     seated_height: float

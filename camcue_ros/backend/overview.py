@@ -9,7 +9,7 @@ from camcue_ros.backend.interface import Overview
 from camcue_ros.config import Settings
 from camcue_ros.errors import InvalidQueryError
 from camcue_ros.geometry.arrays import Image
-from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.query import LandmarkUsed
 from camcue_ros.report.style import POSE
 from camcue_ros.views.scene import Scene
@@ -55,5 +55,8 @@ def best_frame_of(scene: Scene, identity: int) -> Image | None:
 
 def _floor(plan: FloorPlan) -> LandmarkUsed:
     cells = plan.centres()[plan.inside] if plan.inside.any() else plan.centres().reshape(-1, 2)
-    (x, y), (width, depth) = (cells.min(0) + cells.max(0)) / 2, np.ptp(cells, axis=0) + plan.resolution
-    return LandmarkUsed("floor", 1.0, (x, y, plan.floor_z), (width, depth, 0.0), 0.0)
+    yaw = main_direction(plan.walls)
+    axes = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])
+    along = cells @ axes.T
+    (x, y), (width, depth) = (along.min(0) + along.max(0)) / 2 @ axes, np.ptp(along, axis=0) + plan.resolution
+    return LandmarkUsed("floor", 1.0, (x, y, plan.floor_z), (width, depth, 0.0), yaw)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from camcue_ros.backend.interface import Backend, Reply, Status
 from camcue_ros.geometry.poses import invert
 from camcue_ros.query import Query
@@ -18,9 +20,11 @@ class UprightBackend:
         return getattr(self._backend, name)
 
     def ask(self, query: Query) -> Reply:
-        if query.camera_pose is not None:
-            query = replace(query, camera_pose=self._backend.status().map_origin @ query.camera_pose)
-        reply, status = self._backend.ask(query), self._backend.status()
+        given, origin = query.camera_pose, self._backend.status().map_origin
+        reply = self._backend.ask(query if given is None else replace(query, camera_pose=origin @ given))
+        status = self._backend.status()
+        if given is not None and not np.allclose(status.map_origin, origin):  # that query found the way up
+            return self.ask(query)
         to_map = invert(status.map_origin)
         return replace(
             reply,

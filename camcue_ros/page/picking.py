@@ -12,6 +12,7 @@ from camcue_ros.object_map.objects import MapObject
 from camcue_ros.query import LandmarkUsed
 
 _LABEL_ANGLE = math.radians(0.6)  # about a label's height, in a laptop's window
+_LABELS_APART = 0.7  # metres
 _MARGIN = 0.3  # metres beyond the floor that was seen
 
 
@@ -44,9 +45,19 @@ def label_position(item: MapObject) -> Array:
     return np.append(item.centre[:2], item.top)
 
 
+def labelled(objects: Sequence[MapObject]) -> list[MapObject]:
+    """The user's own names first, then the largest. One that would cover another label goes without."""
+    chosen: list[MapObject] = []
+    for item in sorted(objects, key=lambda item: (not item.own_names, -item.confidence * item.size.sum())):
+        gaps = (np.linalg.norm(item.centre[:2] - other.centre[:2]) for other in chosen)
+        if item.own_names or min(gaps, default=math.inf) > _LABELS_APART:
+            chosen.append(item)
+    return chosen
+
+
 def object_under(ray: Ray, objects: Sequence[MapObject], floor_z: float) -> MapObject | None:
     """A rug or a named place is floor to stand on, except at its label."""
-    nearest = min(objects, key=lambda item: ray.angle_to(label_position(item)), default=None)
+    nearest = min(labelled(objects), key=lambda item: ray.angle_to(label_position(item)), default=None)
     if nearest is not None and ray.angle_to(label_position(nearest)) < _LABEL_ANGLE:
         return nearest
     solid = (item for item in objects if item.is_solid and item.top > floor_z + STEP_HEIGHT)
@@ -60,7 +71,14 @@ def object_under(ray: Ray, objects: Sequence[MapObject], floor_z: float) -> MapO
 
 def is_over(floor: LandmarkUsed, points: Array, margin: float = _MARGIN) -> Array:
     """Which of the (..., 3) points are above or below that floor."""
-    return (np.abs(points[..., :2] - floor.centre[:2]) <= np.divide(floor.size[:2], 2) + margin).all(-1)
+    return (beyond(floor, points) <= margin).all(-1)
+
+
+def beyond(floor: LandmarkUsed, points: Array) -> Array:
+    """(..., 2) metres past its edges, along its own axes."""
+    cos, sin = math.cos(floor.yaw), math.sin(floor.yaw)
+    local = (points[..., :2] - floor.centre[:2]) @ np.array([[cos, -sin], [sin, cos]])
+    return np.abs(local) - np.divide(floor.size[:2], 2)
 
 
 def floor_under(ray: Ray, floor: LandmarkUsed) -> Array | None:

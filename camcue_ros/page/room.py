@@ -12,7 +12,7 @@ from camcue_ros.backend.interface import Overview
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.object_map.floor_plan import STOREY
 from camcue_ros.object_map.objects import FLOOR, Kind, MapObject
-from camcue_ros.page.picking import is_over, label_position
+from camcue_ros.page.picking import beyond, is_over, label_position, labelled
 from camcue_ros.query import LandmarkUsed
 from camcue_ros.report.style import MUTED, PANEL, RULE, UNSURE
 
@@ -24,7 +24,7 @@ class Look:
     point_size: float = 0.06  # the cloud's spacing
     ceiling_cut: float = 2.0  # higher points would hide the room
     below_floor: float = 0.3  # estimated depth scatters this far
-    beside_floor: float = 1.0  # walls and windows stand this far out
+    beside_floor: float = 0.5  # walls and windows stand this far out
     wall_stub: float = 0.4  # the height at which a map file's walls are drawn
     elevation: float = math.radians(58)
     field_of_view: float = math.radians(40)
@@ -91,14 +91,16 @@ class Room:
         extent = max(across / aspect, along * rise + LOOK.ceiling_cut * run)
         distance = extent / 2 / math.tan(LOOK.field_of_view / 2) + along / 2 * run + LOOK.ceiling_cut * rise
         position = distance * np.array([run, 0, rise] if from_side else [0, -run, rise])
+        position = Rotation.from_rotvec([0, 0, self.floor.yaw]).apply(position)
         with client.atomic():
             client.camera.fov = LOOK.field_of_view
             client.camera.position, client.camera.look_at = position, np.array([0, 0, LOOK.wall_stub])
 
     def _draw_floor(self) -> None:
         size, under = (*self.floor.size[:2], 0.01), (0, 0, -0.05)
+        turn = wxyz_of(Rotation.from_rotvec([0, 0, self.floor.yaw]))
         self._scene.add_box(
-            "/room/floor", PANEL, size, position=under, cast_shadow=False, receive_shadow=False
+            "/room/floor", PANEL, size, wxyz=turn, position=under, cast_shadow=False, receive_shadow=False
         )
 
     def _draw_cloud(self) -> None:
@@ -144,7 +146,7 @@ class Room:
     def _draw_objects(self) -> None:
         edges = np.reshape([box_edges(item.summary()) for item in self.objects], (-1, 2, 3)) - self.origin
         self._scene.add_line_segments("/room/boxes", edges, MUTED, thickness=1, thickness_units="screen")
-        for item in self.objects:
+        for item in labelled(self.objects):
             self._scene.add_label(
                 f"/room/label-{item.id}",
                 shortened(item.summary().name, LOOK.label_length),
@@ -158,8 +160,8 @@ def level_at(overview: Overview, position: Array) -> int:
     """The level that a world position is in, or is nearest."""
 
     def distance(floor: LandmarkUsed) -> float:
-        offset = position - floor.centre - np.array([0, 0, STOREY / 2])
-        return float(np.linalg.norm(np.maximum(np.abs(offset) - np.array([*floor.size[:2], STOREY]) / 2, 0)))
+        above = abs(position[2] - floor.centre[2] - STOREY / 2) - STOREY / 2
+        return float(np.linalg.norm(np.maximum([*beyond(floor, position), above], 0)))
 
     return min(range(len(overview.floors)), key=lambda index: distance(overview.floors[index]))
 
