@@ -68,6 +68,7 @@ class ImaginedView:
     camera_pose: Pose
     seen: Mask  # (height, width); False where no keyframe saw the surface and the pixel is filler
     depth: Depth | None = None
+    similarity: float | None = None  # its expected SSIM with a real photograph, where the method can tell
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,9 @@ def pixel_grid(width: int, height: int) -> Array:
 def warp_inverse_depths(
     inverse_depths: Values, solid: Values, transfers: Values, target: Intrinsics, device: Device = HOST
 ) -> Values:
-    """Draw each of (n, rows, columns) maps through its `pixel_transfer`: (n, height * width) layers.
+    """Draw each of (n, rows, columns) maps through its `pixel_transfer`: (n, 2, height * width) layers.
 
-    Surfaces that are not `solid` are drawn only from the front.
+    The first of each two has the `solid` surfaces. The others are drawn only from the front.
     """
     count, rows, columns = inverse_depths.shape
     moved = transfers[..., :3] @ device.put(pixel_grid(columns, rows))
@@ -52,10 +52,11 @@ def warp_inverse_depths(
     first = device.flatnonzero(drawn)
     corners = first + device.put(np.array([[0], [1], [columns], [columns + 1]]))
 
-    layers = device.zeros((count, target.height * target.width))
-    starts = device.whole(first // (rows * columns) * layers.shape[1])
+    layers = device.zeros((count, 2, target.height * target.width))
+    is_solid = solid.take(corners).all(0)
+    starts = device.whole((first // (rows * columns) * 2 + ~is_solid) * layers.shape[2])
     pixels, values = _rasterise(
-        u.take(corners), v.take(corners), inverse.take(corners), solid.take(first), starts, target, device
+        u.take(corners), v.take(corners), inverse.take(corners), is_solid, starts, target, device
     )
     device.raise_to(layers.reshape(-1), pixels, values)
     return layers

@@ -71,7 +71,7 @@ def object_under(ray: Ray, objects: Sequence[MapObject], floor_z: float) -> MapO
 
 def is_over(floor: LandmarkUsed, points: Array, margin: float = _MARGIN) -> Array:
     """Which of the (..., 3) points are above or below that floor."""
-    return (beyond(floor, points) <= margin).all(-1)
+    return np.max(beyond(floor, points), -1) <= margin
 
 
 def beyond(floor: LandmarkUsed, points: Array) -> Array:

@@ -17,6 +17,7 @@ from camcue_ros.stages import Imagination
 from camcue_ros.synthesis.reprojection import reproject
 from camcue_ros.synthesis.synthesiser import Synthesiser
 from camcue_ros.synthesis.trust import WithheldTest, trust
+from camcue_ros.views.carving import carved
 from camcue_ros.views.scene import Scene
 from camcue_ros.views.selection import select_views
 from camcue_ros.views.view import View
@@ -89,10 +90,8 @@ class Imaginer:
         attempts = []
         for synthesiser in sorted(synthesisers, key=lambda each: -(scores[each] or -math.inf)):
             used = tuple(views[: synthesiser.view_count])
-            view = synthesiser.render(used, camera_pose, scene.camera)
-            attempts.append(
-                Imagination(view, trust(float(view.seen.mean()), scores[synthesiser]), synthesiser.name, used)
-            )
+            view = synthesiser.render(carved(used, scene.views), camera_pose, scene.camera)
+            attempts.append(Imagination(view, trust(view, scores[synthesiser]), synthesiser.name, used))
             if attempts[-1].trust >= self._settings.synthesis.min_trust:
                 break
         best = max(attempts, key=lambda attempt: attempt.trust)

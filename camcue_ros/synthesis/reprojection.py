@@ -13,17 +13,24 @@ from camcue_ros.geometry.depth_warp import pixel_transfer
 from camcue_ros.geometry.device import HOST, Device, Values
 from camcue_ros.geometry.poses import invert
 from camcue_ros.query import ImaginedView
-from camcue_ros.synthesis.exposure import exposed, exposure_gains
+from camcue_ros.synthesis.blending import blend
 from camcue_ros.synthesis.fill import fill_smoothly
+from camcue_ros.synthesis.similarity import expected_similarity
 from camcue_ros.views.selection import pose_gaps
 from camcue_ros.views.source_views import SourceViews
 from camcue_ros.views.view import View
 
 
 @dataclass(frozen=True)
-class Blending:
-    geometry_width: int = 320  # depth and weights are found at this width at most, colours at the full one
-    exposure_width: int = 80
+class Reprojection:
+    # Depth and weights are found at these widths at most, and colours at the full one.
+    fine_width: int = 320
+    coarse_width: int = 214  # which loses nothing once the nearest view is `far_pose` away
+    far_pose: float = 0.15  # radians of pose gap
+    guessed: float = 0.4  # the weight of a view whose own depth there is a guess
+    # Weights are raised to the first power beside a view, and to the second far from any: errors average out.
+    sharpness: tuple[float, float] = (1.2, 0.35)
+    far_angle: float = 0.1  # radians
     assumed_depth: float = 3.0  # metres, when no surface at all is in view
     feather: float = 0.04  # of the width: a view fades in over this distance from the edge of what it sees
     harmless_shift: float = 0.008  # radians: a depth error that moves a pixel by less does not matter
@@ -38,30 +45,37 @@ class Blending:
     aliasing: float = 1.5  # ratio of focal lengths from which a view is shrunk first
 
 
-_BLEND = Blending()
+_DRAW = Reprojection()
 
 
 def reproject(
     views: Sequence[View], camera_pose: Pose, intrinsics: Intrinsics, device: Device = HOST
 ) -> ImaginedView:
     """Find the surface behind each pixel and who saw it, on `device`. Then blend their colours, in OpenCV."""
-    small = intrinsics.with_width(min(intrinsics.width, _BLEND.geometry_width))
+    gaps = pose_gaps(views, camera_pose).astype(np.float32)
+    width = _DRAW.fine_width if gaps.min() < _DRAW.far_pose else _DRAW.coarse_width
+    small = intrinsics.with_width(min(intrinsics.width, width))
     sources = SourceViews(views, camera_pose, small, small.width, device)
     front, _ = sources.front_surface()
     surface = device.get(sources.with_outlines(front.reshape(small.height, small.width)))
     known = _morph(surface > 0, cv2.MORPH_CLOSE)
     surface = _complete(surface)
 
-    nearness = 1 / (_BLEND.near_pose + pose_gaps(views, camera_pose).astype(np.float32))
-    weights = _blend_weights(sources, surface, known) * nearness[:, None, None] ** 3
+    nearness = 1 / (_DRAW.near_pose + gaps)
+    weights, angles = _blend_weights(sources, surface, known)
+    weights *= nearness[:, None, None] ** 3
     seen = _morph(_morph(weights.any(0), cv2.MORPH_CLOSE), cv2.MORPH_OPEN)  # no cracks, no specks
-    shares = _smooth_shares(weights * seen)
+    angle = (angles * weights).sum(0) / np.maximum(weights.sum(0), 1e-30)
+    beside, far = _DRAW.sharpness
+    shares = _smooth_shares((weights * seen) ** (far + (beside - far) / (1 + (angle / _DRAW.far_angle) ** 2)))
 
     surface = _enlarge(surface, intrinsics)
-    colours = [_warp(view, camera_pose, intrinsics, surface) for view in views]
-    image = _blend(colours, shares, nearness, intrinsics)
+    image, variance = blend(
+        [_warp(view, camera_pose, intrinsics, surface) for view in views], shares, nearness
+    )
+    similarity = expected_similarity(image, variance, angle, seen)
     seen = _resize(seen.astype(np.uint8), intrinsics, cv2.INTER_NEAREST_EXACT) > 0
-    return ImaginedView(image, intrinsics, camera_pose, seen, seen / surface)
+    return ImaginedView(image, intrinsics, camera_pose, seen, seen / surface, similarity)
 
 
 def _resize(pixels: Array, camera: Intrinsics, interpolation: int = cv2.INTER_LINEAR) -> Array:
@@ -72,27 +86,27 @@ def _complete(surface: Array) -> Array:
     """Inverse depth everywhere. Cracks along outlines take one side's depth, not one between the two."""
     surface = np.where(surface > 0, surface, cv2.dilate(surface, np.ones((3, 3), np.uint8)))
     return cv2.medianBlur(
-        fill_smoothly(surface, (surface > 0).astype(np.float32), 1 / _BLEND.assumed_depth), 3
+        fill_smoothly(surface, (surface > 0).astype(np.float32), 1 / _DRAW.assumed_depth), 3
     )
 
 
 def _enlarge(surface: Array, intrinsics: Intrinsics) -> Array:
     """Interpolate inverse depth, except across outlines."""
     smooth, stepped = _resize(surface, intrinsics), _resize(surface, intrinsics, cv2.INTER_NEAREST_EXACT)
-    return np.where(np.abs(smooth - stepped) < _BLEND.outline_step * stepped, smooth, stepped)
+    return np.where(np.abs(smooth - stepped) < _DRAW.outline_step * stepped, smooth, stepped)
 
 
 def _morph(mask: Mask, operation: int) -> Mask:
     return cv2.morphologyEx(mask.astype(np.uint8), operation, np.ones((3, 3), np.uint8)) > 0
 
 
-def _blend_weights(sources: SourceViews, surface: Array, known: Mask) -> Array:
-    """(views, height, width): how well each view shows each pixel's surface; 0 where it does not."""
+def _blend_weights(sources: SourceViews, surface: Array, known: Mask) -> tuple[Array, Array]:
+    """(views, height, width): how well each view shows each pixel's surface, or 0; and from what angle."""
     device = sources.device
     inverse_depth = device.put(surface.ravel())
     projection = sources.project(inverse_depth)
     angles, magnifications = sources.obliquity(inverse_depth)
-    tolerances = sources.tolerances + _BLEND.harmless_shift / (angles + 1e-3)
+    tolerances = sources.tolerances + _DRAW.harmless_shift / (angles + 1e-3)
     slack = tolerances * projection.inverse_depth.clip(min=1e-3)
     # By how many slacks the view's own surfaces lie in front of the point.
     nearest, recorded, farthest = (
@@ -100,18 +114,19 @@ def _blend_weights(sources: SourceViews, surface: Array, known: Mask) -> Array:
         for inverse in (projection.nearest, projection.recorded, projection.farthest)
     )
     on_slope = (abs(nearest + farthest - 2 * recorded) < (nearest - farthest) / 2) & (farthest < 1)
-    beside_outline = (angles < _BLEND.outline_angle) & (recorded < 1)
+    beside_outline = (angles < _DRAW.outline_angle) & (recorded < 1)
     visible = projection.inside & (nearest > -2) & ((nearest < 1) | on_slope | beside_outline)
     visible &= ~projection.sensed | sources.confirms(projection, leeway=4)  # or else something has moved
-    visible &= device.put(known.ravel()) | (angles < _BLEND.depthless_angle)
-    visible &= (angles < _BLEND.same_side_angle) | _same_side(sources, surface)
+    visible &= device.put(known.ravel()) | (angles < _DRAW.depthless_angle)
+    visible &= (angles < _DRAW.same_side_angle) | _same_side(sources, surface)
 
-    weights = 1 / (1 + (angles / _BLEND.similar_angle) ** 2) / magnifications.clip(min=1) ** 2
+    weights = 1 / (1 + (angles / _DRAW.similar_angle) ** 2) / magnifications.clip(min=1) ** 2
     weights /= 1 + (nearest**2) ** 2  # a nearer object's colour bleeds past its outline
+    weights *= _DRAW.guessed + (1 - _DRAW.guessed) * device.real(projection.sensed)
     weights = device.get(weights).reshape(-1, *surface.shape)
     for weight, mask in zip(weights, device.get(visible).reshape(weights.shape), strict=True):
         weight *= _feathered(mask)
-    return weights
+    return weights, device.get(angles).reshape(weights.shape)
 
 
 def _same_side(sources: SourceViews, surface: Array) -> Values:
@@ -121,12 +136,12 @@ def _same_side(sources: SourceViews, surface: Array) -> Values:
     rays = camera.directions()
     x, y = across * camera.fx, down * camera.fy
     planes = np.stack([x, y, surface - x * rays[..., 0] - y * rays[..., 1]]).reshape(3, -1)
-    return sources.centres @ sources.device.put(planes) < _BLEND.beyond_plane  # 1 is on the plane
+    return sources.centres @ sources.device.put(planes) < _DRAW.beyond_plane  # 1 is on the plane
 
 
 def _feathered(visible: Mask) -> Array:
     distances = cv2.distanceTransform(visible.astype(np.uint8), cv2.DIST_L2, 3)
-    reach = _BLEND.feather * visible.shape[1]
+    reach = _DRAW.feather * visible.shape[1]
     return np.square(np.minimum(distances, reach) / reach)
 
 
@@ -140,7 +155,7 @@ def _smooth_shares(weights: Array) -> Array:
 def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array) -> Image:
     """The view's colour at each target pixel's point."""
     image, camera = view.image, view.intrinsics
-    if camera.fx > _BLEND.aliasing * intrinsics.fx:  # sampling it sparsely would alias
+    if camera.fx > _DRAW.aliasing * intrinsics.fx:  # sampling it sparsely would alias
         camera = camera.with_width(max(2, round(camera.width * intrinsics.fx / camera.fx)))
         image = _resize(image, camera, cv2.INTER_AREA)
     transfer = pixel_transfer(invert(view.camera_pose) @ camera_pose, intrinsics.matrix, camera.matrix)
@@ -149,18 +164,3 @@ def _warp(view: View, camera_pose: Pose, intrinsics: Intrinsics, surface: Array)
     u, v, scale = (d * surface + (a * columns + c) + b * rows for a, b, c, d in transfer)
     scale = np.maximum(scale, 1e-3)
     return cv2.remap(image, u / scale, v / scale, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _blend(colours: Sequence[Image], shares: Array, nearness: Array, intrinsics: Intrinsics) -> Image:
-    """Mix the warped views at one exposure, and blur across what none of them covers."""
-    coarse = intrinsics.with_width(_BLEND.exposure_width)
-    samples = np.stack([_resize(image, coarse).reshape(-1, 3) for image in colours])
-    visible = np.stack([_resize(share, coarse, cv2.INTER_NEAREST_EXACT).ravel() > 0 for share in shares])
-    gains = exposure_gains(samples, visible, visible.mean(1) * nearness)
-
-    total = np.zeros((intrinsics.height, intrinsics.width, 3), np.float32)
-    for image, share, gain in zip(colours, shares, gains, strict=True):
-        cv2.accumulateProduct(exposed(image, gain), cv2.merge([_resize(share, intrinsics)] * 3), total)
-    covered = _resize(shares.sum(0), intrinsics)
-    total /= np.maximum(covered, 1e-6)[..., None]
-    return cv2.convertScaleAbs(fill_smoothly(total, np.minimum(covered, 1), 128))

@@ -8,6 +8,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import distance_between
+from camcue_ros.query import ImaginedView
 from camcue_ros.synthesis.synthesiser import Synthesiser
 from camcue_ros.views.selection import pose_gaps, select_views
 from camcue_ros.views.view import View
@@ -21,14 +22,21 @@ class Trust:
     radii: tuple[float, ...] = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
     useless_psnr: float = 11.0  # dB; about what two unrelated pictures of rooms score
     faithful_psnr: float = 22.0
+    similarities: tuple[float, float] = (0.3, 0.9)  # of a useless view, and of a faithful one
     untested_fidelity: float = 0.5
 
 
 _TRUST = Trust()
 
 
-def trust(coverage: float, withheld_psnr: float | None) -> float:
-    """From 0 to 1: the share of the view that was seen, times the synthesiser's fidelity near there."""
+def trust(view: ImaginedView, withheld_psnr: float | None) -> float:
+    """From 0 to 1, and at most the share that was seen.
+
+    A synthesiser that cannot judge its own view is judged by its fidelity on a keyframe near there.
+    """
+    coverage = float(view.seen.mean())
+    if view.similarity is not None:
+        return min(coverage, float(np.interp(view.similarity, _TRUST.similarities, (0, 1))))
     if withheld_psnr is None:
         return coverage * _TRUST.untested_fidelity
     return coverage * float(np.interp(withheld_psnr, (_TRUST.useless_psnr, _TRUST.faithful_psnr), (0, 1)))

@@ -18,6 +18,8 @@ class DepthTest:
     # Relative difference in depth within which two views see the same surface.
     measured_tolerance: float = 0.04
     estimated_tolerance: float = 0.15
+    same_surface: float = 0.06
+    gap: float = 0.1  # of the width, that a guess may close in a measured surface
     peels: int = 3  # how many refuted surfaces may lie in front of the true one
     outline_step: float = 1.1  # ratio of inverse depths at an outline
     outline_angle: float = 0.02  # radians within which views have an equal say on an outline
@@ -90,12 +92,25 @@ class SourceViews:
     def front_surface(self) -> tuple[Values, Values]:
         """The inverse depth that each target pixel would see, and (views, pixels) who cleared the way.
 
-        It is the nearest surface that any view offers, unless the others looked through it: then it has
-        moved, or was an error, and the next is tried. 0 where none is left.
+        It is the nearest surface that a sensor measured, unless other views looked through it: then it has
+        moved, or was an error, and the next is tried. Guesses fill what is left, and 0 is left after them.
         """
         layers = self._layers()
+        cleared = self.device.zeros((len(layers), layers.shape[2]), boolean=True)
+        measured = self._first_standing(layers[:, 0], cleared)
+        bridged = measured.reshape(self.intrinsics.height, self.intrinsics.width)
+        for operation in (self.device.dilate, self.device.erode):
+            for _ in range(round(_TEST.gap * self.intrinsics.width / 2)):
+                bridged = operation(bridged)
+        # A guess that floats before a measured surface is most often wrong; one that closes a gap is not.
+        guesses, bridged = layers[:, 1], self._xp.maximum(bridged.ravel(), measured)
+        guesses *= (measured == 0) | (guesses < bridged * (1 + _TEST.same_surface))
+        guesses *= guesses > measured * (1 + _TEST.same_surface)
+        return self._xp.maximum(measured, self._first_standing(guesses, cleared)), cleared
+
+    def _first_standing(self, layers: Values, cleared: Values) -> Values:
+        """Of (views, pixels) layers. Those that refute a nearer one are marked in `cleared`."""
         front = self._xp.amax(layers, 0)
-        cleared = self.device.zeros(layers.shape, boolean=True)
         doubtful = self.device.flatnonzero(front)
         for _ in range(_TEST.peels):
             refuters = self._refuters(front[doubtful], doubtful)
@@ -107,7 +122,7 @@ class SourceViews:
             doubtful = doubtful[front[doubtful] > 0]
         # Averaging the views that agree on a surface takes out their noise.
         agreeing = (layers > front * (1 - 2 * self.tolerances)) / self.tolerances**2
-        return (layers * agreeing).sum(0) / agreeing.sum(0).clip(min=1e-6), cleared
+        return (layers * agreeing).sum(0) / agreeing.sum(0).clip(min=1e-6)
 
     def with_outlines(self, surface: Values) -> Values:
         """A (height, width) surface with its objects grown back: a mesh stops short of their outlines."""
@@ -151,7 +166,7 @@ class SourceViews:
         return xp.arccos(((1 - along) / distances).clip(-1, 1)), distances * self._magnifications
 
     def _layers(self) -> Values:
-        """(views, pixels): the inverse depth that each target pixel would see by each view alone, or 0."""
+        """(views, 2, pixels): the inverse depth by each view's readings alone, and by its guesses; or 0."""
         count, height, width = self._sensed.shape
         step = max(1, self.device.batch_pixels // (height * width))
         layers = []

@@ -15,6 +15,7 @@ from camcue_ros.memory.packed import Packed, shrunk
 
 SKETCH_WIDTH = 40
 _IN_CAMERA_FRAME = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
+_NEAREST, _CRACK = cv2.INTER_NEAREST_EXACT, np.ones((5, 5), np.uint8)
 _PROBE_STRIDE = 8  # coarse pixels
 
 
@@ -49,6 +50,7 @@ class View:
     keyframe: Keyframe
     depth: Pixels[Depth] = Pixels()  # noqa: RUF009 (a descriptor); of the image's size
     measured: bool = True  # False: estimated, so less exact
+    refuted: Mask | None = None  # coarse pixels whose depth is left out of its meshes
 
     @property
     def image(self) -> Image:
@@ -80,6 +82,11 @@ class View:
         vars(view).update({name: vars(self)[name] for name in _IN_CAMERA_FRAME if name in vars(self)})
         return view
 
+    def without(self, refuted: Mask) -> "View":
+        view = View(self.keyframe, self.stored_depth, self.measured, refuted)
+        vars(view).update({n: vars(self)[n] for n in _IN_CAMERA_FRAME if n in vars(self) and n != "sketch"})
+        return view
+
     def summarised(self) -> "View":
         """Itself, with its summaries made now, while the pixels are at hand."""
         for name in (*_IN_CAMERA_FRAME, "coarse_image"):
@@ -104,6 +111,12 @@ class View:
         size = self.coarse_depth.shape[::-1]
         sensed = cv2.resize((readings > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA)
         return (sensed > _TOLERANCE.sensed_share) & (self.coarse_depth > 0)
+
+    @property
+    def coarse_evidence(self) -> Array:
+        """(height, width, 2): the depth that is sure, and how far all around each pixel is surely empty."""
+        depth, sure = self.coarse_depth, self.coarse_sure
+        return cv2.merge([depth * sure, cv2.erode(np.where(sure, depth, np.float32(1e6)), None) * sure])
 
     @cached_property
     def coarse_image(self) -> Image:
@@ -182,8 +195,16 @@ class View:
         kept = np.s_[first::stride, first::stride]
         camera = self.intrinsics.matrix
         camera[:2] = (camera[:2] - [0, 0, first]) / stride
-        readings = self.keyframe.depth if self.measured else None
-        return Mesh(self.depth[kept].copy(), readings is not None and readings[kept] > 0, camera)
+        depth = self.depth[kept].copy()
+        if self.refuted is not None:
+            depth[
+                cv2.resize(self.refuted.astype(np.uint8), depth.shape[::-1], interpolation=_NEAREST) > 0
+            ] = 0
+        if not self.measured or (readings := self.keyframe.depth) is None:
+            return Mesh(depth, False, camera)
+        # Registering depth to the colour image leaves cracks.
+        sensed = cv2.morphologyEx((readings > 0).view(np.uint8), cv2.MORPH_CLOSE, _CRACK)
+        return Mesh(depth, (sensed[kept] > 0) & (depth > 0), camera)
 
 
 class Frusta:

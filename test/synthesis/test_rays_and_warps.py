@@ -24,7 +24,7 @@ def warped_depth(panels, source, target):
     transfer = pixel_transfer(invert(target) @ source, CAMERA.matrix, CAMERA.matrix)
     inverse = warp_inverse_depths(
         ((depth > 0) / np.maximum(depth, 1e-3))[None], depth[None] > 0, transfer[None], CAMERA
-    )
+    ).max(1)
     return ((inverse > 0) / np.maximum(inverse, 1e-6)).reshape(depth.shape)
 
 

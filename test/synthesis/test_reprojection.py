@@ -7,6 +7,7 @@ from support.panels import BOARD, CAMERA, FLOOR, WALL, at, is_board, make_view, 
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import make_pose
 from camcue_ros.synthesis.reprojection import reproject
+from camcue_ros.views.carving import carved
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -138,3 +139,40 @@ def test_nothing_in_view_is_plain_and_unseen(pose):
     drawn = reproject(around([WALL, BOARD]), pose, CAMERA)
     assert not drawn.seen.any()
     assert np.ptp(drawn.image) == 0
+
+
+def with_scrap(pose):
+    """The sensor has a hole, which was filled at the board's depth though only the wall is there."""
+    (image, depth), guessed = photograph([WALL], pose), photograph([WALL, BOARD], pose)[1]
+    view = make_view(image, guessed, pose)
+    return replace(view, keyframe=replace(view.keyframe, depth=np.where(guessed < 2, 0, depth)))
+
+
+def test_a_guess_does_not_float_before_a_measured_surface():
+    views = [view_of([WALL], at(x=1.8, y=y)) for y in (-1, 0, 1)] + [with_scrap(at(x=-0.3, y=0.5))]
+    drawn = reproject(views, at(x=0.3), CAMERA)
+    assert np.allclose(drawn.depth[30:42, 36:60], 2.7, rtol=0.05)
+
+
+def test_views_that_are_not_drawn_still_carve_a_false_guess_away():
+    scrap = with_scrap(at(y=0.3))
+    (kept,) = carved([scrap], [*around([WALL]), scrap])
+    depth = kept.mesh(96).depth
+    assert (scrap.depth < 2).sum() > 300 and ((depth > 0) & (depth < 2)).sum() < 10
+    assert (depth > 0)[scrap.depth > 2].mean() > 0.99
+
+
+@pytest.mark.parametrize("arrived", [False, True])
+def test_a_passer_by_is_carved_away_and_a_new_thing_is_not(arrived):
+    earlier, once, later = around([WALL]), view_of([WALL, BOARD], at()), [] if arrived else around([WALL])
+    (kept,) = carved([once], [*earlier, once, *later])
+    assert (kept.mesh(96).depth[once.depth < 2] > 0).mean() == pytest.approx(float(arrived), abs=0.03)
+
+
+def test_an_error_of_pose_doubles_no_edge():
+    camera, rng = CAMERA.with_width(320), np.random.default_rng(0)
+    tiles = rng.integers(30, 220, (15, 20, 1), np.uint8).repeat(16, 0).repeat(16, 1).repeat(3, 2)
+    views = [make_view(tiles, np.full((240, 320), 3, np.float32), at(yaw=yaw), camera) for yaw in (-0.5, 0.5)]
+    drawn = reproject(views, at(), camera).image[20:-20, 20:-20, 0].astype(float)
+    steepest = [np.percentile(np.abs(np.diff(each, axis=1)), 99) for each in (drawn, tiles[..., 0] * 1.0)]
+    assert steepest[0] > 0.6 * steepest[1]
