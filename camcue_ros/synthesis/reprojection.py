@@ -64,7 +64,7 @@ def reproject(
     nearness = 1 / (_DRAW.near_pose + gaps)
     weights, angles = _blend_weights(sources, surface, known)
     weights *= nearness[:, None, None] ** 3
-    seen = _morph(_morph(weights.any(0), cv2.MORPH_CLOSE), cv2.MORPH_OPEN)  # no cracks, no specks
+    seen = _morph(_morph(weights.max(0) > 0, cv2.MORPH_CLOSE), cv2.MORPH_OPEN)  # no cracks, no specks
     angle = (angles * weights).sum(0) / np.maximum(weights.sum(0), 1e-30)
     beside, far = _DRAW.sharpness
     shares = _smooth_shares((weights * seen) ** (far + (beside - far) / (1 + (angle / _DRAW.far_angle) ** 2)))

@@ -81,7 +81,7 @@ def test_a_recording_is_played_in_and_words_bring_back_the_pose_and_the_view(pee
         process.send_signal(signal.SIGTERM)
         assert process.wait(PATIENCE) == 0
     assert "Traceback" not in log.read_text()
-    assert all(np.load(path).files == ["vectors"] for path in cache.rglob("*.npz"))  # of names, not frames
+    assert not list(cache.rglob("*.npz"))  # a node writes nothing for a frame
     assert len(read_keyframes(tmp_path / "home.camcue")) > 10
 
 

@@ -1,7 +1,6 @@
 """The detector and the verifier applied to keyframes and to names, each result computed once."""
 
 import logging
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,68 +16,15 @@ from camcue_ros.models.detector import Detector
 from camcue_ros.models.matcher import Matcher
 from camcue_ros.object_map.kinds import CATEGORIES, PROMPTS
 from camcue_ros.perception.objects.detections import Candidates, Detection
-from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary, by_name
+from camcue_ros.perception.objects.text_vectors import TextVectors
+from camcue_ros.perception.objects.vocabulary import Vocabulary, by_name
 
 _CANDIDATES = 96  # boxes kept for each keyframe: those most like anything at all
 _GPU_BATCH = 8  # images
-_TEXT_BATCH = 8  # so that a step is short
-_MOST_TEXTS = 2048
 _AKIN = 0.42  # the cosine between two names
 _CROP_MARGIN = 0.1
 _WARM_UP_TEXT = "a photo"
 _log = logging.getLogger(__name__)
-
-
-class TextVectors:
-    """One model's, for names and phrases."""
-
-    def __init__(self, model: Detector | Matcher, cache: AttachmentCache, lasting: AttachmentCache) -> None:
-        """The common names go in the `lasting` cache, since they take seconds and never change."""
-        self._model, self._cache, self._lasting = model, cache, lasting
-        self._common: dict[str, Array] = {}
-        self._others: OrderedDict[str, Array] = OrderedDict()
-        self._stacked: tuple[Vocabulary, Array] | None = None
-
-    @property
-    def is_prepared(self) -> bool:
-        return len(self._common) == len(PROMPTS)
-
-    def prepare_some(self) -> bool:
-        """Encode a few more of the common names. False when none was left."""
-        names = list(PROMPTS)[len(self._common) :][:_TEXT_BATCH]
-        self._common.update(zip(names, self._encoded(names, self._lasting), strict=True) if names else ())
-        return bool(names)
-
-    @cached_property
-    def common(self) -> Array:
-        while self.prepare_some():
-            pass
-        return np.stack(list(self._common.values()))
-
-    def of(self, vocabulary: Vocabulary) -> Array:
-        """The rows that `by_name` takes."""
-        if self._stacked is None or self._stacked[0] is not vocabulary:
-            self._stacked = (
-                vocabulary,
-                np.vstack([self.common, *(self[name] for name in vocabulary.names[COMMON:])]),
-            )
-        return self._stacked[1]
-
-    def __getitem__(self, phrase: str) -> Array:
-        if phrase in self._common:
-            return self._common[phrase]
-        if phrase not in self._others:
-            self._others[phrase] = self._encoded([phrase], self._cache)[0]
-            if len(self._others) > _MOST_TEXTS:
-                self._others.popitem(last=False)
-        return self._others[phrase]
-
-    def _encoded(self, phrases: Sequence[str], store: AttachmentCache) -> Array:
-        model = self._model
-        texts = [f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}" for phrase in phrases]
-        return store.stored(model.name, repr(texts).encode(), lambda: {"vectors": model.encode_text(texts)})[
-            "vectors"
-        ]
 
 
 class Recogniser:
