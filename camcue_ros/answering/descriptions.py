@@ -31,6 +31,8 @@ class Prominence:
     per_log_size: float = 0.7
     per_log_purpose: float = 2.0
     hidden: float = 2.0
+    underfoot: float = 4.0  # a rug lies near in every direction
+    flat: float = 0.2  # metres to its top
     listed_names: int = 8
     listed_share: float = 0.5  # of the samples, in which an object must fit to be listed
 
@@ -170,6 +172,9 @@ def _prominence(subject: Mention, looks: Looks, margin: Array, referents: Refere
             score
             - PROMINENCE.per_metre * looks.gap
             - PROMINENCE.hidden * (looks.unobstructed < REFERENCE.sliver)
+            - PROMINENCE.underfoot
+            * (looks.underside + looks.size[..., 2] < PROMINENCE.flat)
+            * (looks.size.max(-1) > 1)
         )
     anchor = referents.meant(anchors[0])
     offset = looks.centre - anchor.centre

@@ -1,6 +1,6 @@
 """Grounding by landmarks: the words' constraints are scored over the objects on the map."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 
 import numpy as np
@@ -27,6 +27,9 @@ from camcue_ros.stages import Grounding
 from camcue_ros.views.scene import Scene
 
 _CPU = torch.device("cpu")
+# The scorer is calibrated on true boxes. Each pair is a range, and the share of a confidence that it leaves.
+_BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
+_BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
 
 
 class LandmarkGrounder:
@@ -49,13 +52,15 @@ class LandmarkGrounder:
         scorer = Scorer(description, habits, scene.camera.horizontal_fov / 2)
         scores = scorer.score(find_groups(description, object_map), self._grid_over(object_map.floor_plan))
         modes = find_modes(scores, habits)
+        meant, fits = scores.landmarks(modes[0].cell), scores.by_constraint(modes[0].cell)
+        credit = _credit(() if object_map.searched is None else meant.values(), fits.values())
         best, *others = (
             Alternative(
-                self._pose(mode, description, scores.landmarks(mode.cell), object_map), mode.probability
+                self._pose(mode, description, scores.landmarks(mode.cell), object_map),
+                credit * mode.probability,
             )
             for mode in modes
         )
-        meant, fits = scores.landmarks(modes[0].cell), scores.by_constraint(modes[0].cell)
         details = {
             "style": description.style.value,
             "scores": "; ".join(f"{describe_constraint(each)}: {fit:+.1f}" for each, fit in fits.items()),
@@ -72,7 +77,7 @@ class LandmarkGrounder:
                     item for c, item in meant.items() if c.thing.noun not in (ROOM, ROBOT, *missing)
                 )
             ),
-            astray=max(0.0, 1 - sum(mode.probability for mode in modes)),
+            astray=max(0.0, 1 - sum(each.confidence for each in (best, *others))),
             details=details | ({"not_found": ", ".join(missing)} if missing else {}),
         )
 
@@ -91,6 +96,12 @@ class LandmarkGrounder:
             mode.place, floor_z + eyes.eye_height(description, reached, floor_z, self._camera)
         )
         return camera_at(position, mode.yaw, eyes.pitch(description, meant, position))
+
+
+def _credit(detected: Iterable[MapObject], fits: Iterable[float]) -> float:
+    """Where a detected thing is doubtful, or the pose contradicts the words, something else was meant."""
+    least_sure = min((item.confidence for item in detected), default=1.0)
+    return float(np.interp(least_sure, *_BY_LANDMARK) * np.interp(min(fits, default=0.0), *_BY_FIT))
 
 
 def _is_the_robots_own(description: Description) -> bool:

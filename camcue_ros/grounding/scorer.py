@@ -153,7 +153,8 @@ class Scorer:
         cue = self._cue(reading, group, grid)
         fit = place.fit(cue)
         least = min(1.0, self._scoring.least_area / grid.cell_area / len(prior))
-        means = torch.maximum(fit @ prior, least * fit.amax(1).clamp(min=self._scoring.least_fit))
+        best = fit.amax(1).clamp(min=1e-9)
+        means = torch.maximum(fit @ prior, least * torch.maximum(best, self._scoring.least_fit**2 / best))
         weights = grid.tensor(
             [group.referents[each.instance].weight * each.weight for each in reading.targets]
         )

@@ -122,6 +122,17 @@ CATEGORIES = (
     *("potted plant", "flower", "fruit", "food", "toy", "box", "crate", "basket", "trash can", "book"),
     *("shoe", "coat", "bottle", "jar", "cup", "telephone"),
 )
+# Words for many kinds of thing, none of which is called so.
+COLLECTIVES = {
+    word: tuple(" ".join(members.split()).split(", "))
+    for word, members in {
+        "container": "box, crate, basket, bucket, bowl, jar, bottle, trash can, toolbox",
+        "appliance": """refrigerator, stove, oven, microwave, dishwasher, washing machine, dryer, kettle,
+            toaster, coffee machine""",
+        "device": "television, monitor, laptop, telephone, printer, speaker, projector",
+        "furniture": "sofa, chair, stool, bench, table, desk, bed, cabinet, shelf, wardrobe, dresser",
+    }.items()
+}
 # Things that stand together, and seldom among those of another group.
 COMPANIES = (
     (
@@ -227,7 +238,13 @@ def seen_as(noun: str) -> str:
 def nouns_to_detect(noun: str) -> tuple[str, ...]:
     """What the detector must look for to find it. The floor plan gives walls and rooms."""
     contents = contents_of(noun)
-    return () if noun in (*SURFACES, "robot") else (seen_as(noun),) if contents is None else contents
+    return (
+        ()
+        if noun in (*SURFACES, *COLLECTIVES, "robot")
+        else (seen_as(noun),)
+        if contents is None
+        else contents
+    )
 
 
 def contents_of(noun: str) -> tuple[str, ...] | None:

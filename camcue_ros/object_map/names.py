@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from camcue_ros.object_map.kinds import CLASSES, classes_of
+from camcue_ros.object_map.kinds import CLASSES, COLLECTIVES, classes_of
 
 _IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
 _NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
@@ -81,6 +81,8 @@ def name_fit(noun: str, name: str) -> float:
     if _meanings(noun) & _meanings(name):
         return FIT.same
     if _meanings(noun) & _heads(name):
+        return FIT.general
+    if any(name_fit(member, name) >= FIT.general for member in COLLECTIVES.get(noun, ())):
         return FIT.general
     if _heads(noun) & _meanings(name):
         return FIT.specific

@@ -1,6 +1,7 @@
 """From people's words to poses, on a map of boxes. The sentences are model-written."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -68,4 +69,23 @@ def test_an_activity_places_the_viewer(ask):
     pose = ask("I am washing the dishes").camera_pose
     assert pose[:2, 3] == pytest.approx([1, 5.1], abs=0.4) and yaw_of(pose) == pytest.approx(
         np.pi / 2, abs=0.4
+    )
+
+
+def test_a_pose_is_no_surer_than_the_detected_thing_that_it_rests_on():
+    def confidence(of_sink):
+        objects = [{"name": name, "centre": centre, "size": size} for name, centre, size in CLASSROOM]
+        objects[2]["confidence"] = of_sink
+        known = replace(parse_map(json.dumps({"floor_z": 0, "objects": objects})), searched=frozenset())
+        return Pipeline(Settings(), known).ask(Query("at the sink, facing it")).confidence
+
+    assert confidence(0.4) < 0.7 * confidence(0.95)
+
+
+def test_words_that_fit_no_place_in_the_room_get_no_confident_pose():
+    objects = [{"name": name, "centre": centre, "size": size} for name, centre, size in CLASSROOM]
+    pipeline = Pipeline(Settings(), parse_map(json.dumps({"floor_z": 0, "objects": objects})))
+    assert (
+        pipeline.ask(Query("30 metres from the sink, facing it")).confidence
+        < Settings().navigation.min_confidence
     )

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from camcue_ros.object_map.file import parse_map
+from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED
 
 
@@ -34,3 +35,8 @@ def test_and_no_others(noun, name):
 
 def test_a_sort_of_thing_is_not_every_such_thing_where_the_map_has_that_sort():
     assert found("coffee table", "table", "coffee table", "dining table") == ["coffee table"]
+
+
+def test_a_collective_word_finds_its_members_and_makes_no_kin_of_them():
+    assert name_fit("appliances", "fridge") == name_fit("container", "cardboard box") == FIT.general
+    assert name_fit("appliance", "sofa") == name_fit("kettle", "fridge") == 0

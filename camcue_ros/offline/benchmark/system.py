@@ -1,4 +1,4 @@
-"""How the whole system does as its memory grows. docs/scale.md describes each measurement."""
+"""How the whole system does as its memory grows. docs/results.md describes each measurement."""
 
 import gc
 import resource
@@ -12,19 +12,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from camcue_ros.config import Settings, override
-from camcue_ros.errors import CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, write_keyframes
 from camcue_ros.offline.benchmark import system_rooms
+from camcue_ros.offline.benchmark.exploration import REFUSALS, explore
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query
 from camcue_ros.sim.room import Room, furnish
 
 _ROOM = 5
-_STARTS, _ARRIVALS = 5, 3
+_STARTS, _ARRIVALS, _EXPLORED = 5, 3, 120
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,12 @@ def run_system(
     growth: int = 10,
     queries: int = 15,
     clock: Callable[[], float] = time.perf_counter,
+    period: float = 1.0,
 ) -> list[Figure]:
     """The figures in the order to print them, one `str(figure)` a line.
 
-    It needs the detector and the verifier, but neither ROS nor a VLM.
+    `period` is the seconds between keyframes while exploring. It needs the detector and the verifier,
+    but neither ROS nor a VLM.
     """
     limit = keyframes * growth + queries
     settings = override(settings, {"answering.method": "geometry", "memory.max_keyframes": limit})
@@ -80,8 +84,15 @@ def run_system(
         Figure(f"query, {keyframes} keyframes", small.query, "s", 1.0),
         Figure("  the slowest", small.slowest, "s"),
         Figure("  a follow-up question", small.follow_up, "s"),
-        Figure("  just after a new keyframe", small.after_new_keyframe, "s"),
+        Figure("  just after a new keyframe", small.after_new_keyframe / small.query, "x", 1.5),
         Figure("  reopening the saved memory", small.reopening, "s", 3.0),
+    ]
+    explored = explore(settings, tour[:_EXPLORED], [first for first, _ in asked], period)
+    figures += [
+        Figure("query while exploring, 95th percentile", float(np.percentile(explored.waits, 95)), "s", 3.0),
+        Figure("  most keyframes waiting for the detector", max(explored.backlogs), ""),
+        Figure("  and at the end", explored.backlogs[-1], ""),
+        Figure("  peak memory so far", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, "GB", 4.5),
     ]
     for layout, large in (
         ("one room", trial(system_rooms.laps(tour, growth))),
@@ -91,7 +102,7 @@ def run_system(
         figures += [
             Figure(f"query, {many} of {layout}", large.query, "s"),
             Figure(f"  against {keyframes}", large.query / small.query, "x", 2.0),
-            Figure("  just after a new keyframe", large.after_new_keyframe, "s"),
+            Figure("  just after a new keyframe", large.after_new_keyframe / large.query, "x", 1.5),
             Figure("  resident memory per keyframe", resident, "MB", 1.0),
         ]
     return [*figures, Figure("camcue --help", median(map(_help, range(_STARTS))), "s", 0.5)]
@@ -123,7 +134,7 @@ def _run_trial(
         """Of those that are answered."""
         spent = []
         for query in queries:
-            with suppress(CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError):
+            with suppress(*REFUSALS):
                 start = clock()
                 pipeline.ask(query)
                 spent.append(clock() - start)
