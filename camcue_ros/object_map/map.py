@@ -47,9 +47,16 @@ class ObjectMap:
         """(n, 3) points on whatever may block a line of sight."""
         return self.coloured_points()[0]
 
-    def coloured_points(self) -> tuple[Array, Array]:
-        """(n, 3) points on every surface that was seen, or else on the boxes; and their uint8 colours."""
-        parts = [(level.points, level.colours) for level in self.levels if level.points is not None]
+    def coloured_points(self, up_to: float = np.inf) -> tuple[Array, Array]:
+        """(n, 3) points on every surface that was seen, or else on the boxes; and their uint8 colours.
+
+        Surfaces more than `up_to` metres above their floor are left out.
+        """
+        parts = []
+        for level in self.levels:
+            if level.points is not None and level.colours is not None:
+                is_low = level.points[:, 2] < level.floor_plan.floor_z + up_to
+                parts.append((level.points[is_low], level.colours[is_low]))
         if not parts:
             solid = [item for item in self.objects if item.kind in (Kind.THING, Kind.WALL)]
             parts = [(item.points, np.full(item.points.shape, item.rgb or _GREY, np.uint8)) for item in solid]

@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import transform
-from camcue_ros.object_map.objects import Kind, MapObject
+from camcue_ros.object_map.objects import FLOOR, Kind, MapObject
 from camcue_ros.query import Result
 from camcue_ros.ros.messages import to_point
 from camcue_ros.ros.replies import to_landmark
@@ -21,8 +21,8 @@ _ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=1.0)
 _FAINT_ORANGE = ColorRGBA(r=1.0, g=0.45, b=0.1, a=0.35)
 _BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=1.0)
 _GREY = ColorRGBA(r=0.7, g=0.7, b=0.7, a=0.6)
-_FAINT_GREEN = ColorRGBA(r=0.2, g=0.8, b=0.4, a=0.3)
-_FAINT_BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=0.2)
+_FAINT_GREEN = ColorRGBA(r=0.2, g=0.8, b=0.4, a=0.2)
+_FAINT_BLUE = ColorRGBA(r=0.25, g=0.55, b=1.0, a=0.1)
 _FAINT_GREY = ColorRGBA(r=0.7, g=0.7, b=0.7, a=0.1)
 _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 _FRUSTUM_EDGES = [0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3, 3, 4, 4, 1]
@@ -40,7 +40,7 @@ def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerA
     evidence, camera = result.evidence, result.view.intrinsics
     context = [view for view in views if view.keyframe.stamp_ns in evidence.context_stamps_ns]
     landmarks = [to_landmark(landmark) for landmark in evidence.landmarks]
-    above_camera = result.camera_pose[:3, 3] + (0, 0, 0.7)
+    above_camera = result.camera_pose[:3, 3] + (0, 0, 1.1)
     groups = {
         "imagined camera": [_frustum(result.view.camera_pose, camera, 0.5, _ORANGE)],
         "alternatives": [_frustum(a.camera_pose, camera, 0.3, _FAINT_ORANGE) for a in evidence.alternatives],
@@ -50,10 +50,10 @@ def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerA
             Marker(type=Marker.CUBE, pose=m.pose, scale=m.size, color=_FAINT_GREEN) for m in landmarks
         ],
         "landmark names": [
-            _text(_wrapped(item.name), np.add(item.centre, (0, 0, item.size[2] / 2 + 0.1)), 0.12)
+            _text(_wrapped(item.name), np.add(item.centre, (0, 0, item.size[2] / 2 + 0.25)), 0.2)
             for item in evidence.landmarks
         ],
-        "answer": [_text(_caption(result), above_camera, 0.16)],
+        "answer": [_text(_caption(result), above_camera, 0.25)],
     }
     return MarkerArray(markers=[*no_markers().markers, *_labelled(header, groups)])
 
@@ -61,12 +61,13 @@ def to_markers(header: Header, result: Result, views: Sequence[View]) -> MarkerA
 def to_object_markers(header: Header, objects: Sequence[MapObject]) -> MarkerArray:
     """A box for each object, in its kind's namespace, and a label with the id that edits need."""
     groups: dict[str, list[Marker]] = {}
-    for item in objects:
+    for item in (item for item in objects if item.name != FLOOR):
         box, colour = to_landmark(item.summary()), _FAINT_GREY if item.kind is Kind.WALL else _FAINT_BLUE
         cube = Marker(type=Marker.CUBE, pose=box.pose, scale=box.size, color=colour)
-        label = _text(_wrapped(f"{item.id} {box.name}"), np.append(item.centre[:2], item.top + 0.05), 0.08)
+        label = _text(_wrapped(f"{item.id} {box.name}"), np.append(item.centre[:2], item.top + 0.05), 0.15)
         groups.setdefault(f"{item.kind.value}s", []).append(cube)
-        groups.setdefault("names", []).append(label)
+        if item.kind is not Kind.WALL:
+            groups.setdefault("names", []).append(label)
     return MarkerArray(markers=[*no_markers().markers, *_labelled(header, groups)])
 
 

@@ -16,6 +16,7 @@ from camcue_ros.views.scene import Scene
 from camcue_ros.views.view import View
 
 _PERIOD = 3.0  # seconds
+_BELOW_CEILING = 2.1  # metres; anything higher would hide the room from above
 
 
 class RoomOutputs:
@@ -37,7 +38,7 @@ class RoomOutputs:
         known = scene.object_map
         if scene.views != self._views and self._cloud.get_subscription_count():
             self._cloud.publish(
-                to_cloud(self._outputs.map_header(scene.from_world), *known.coloured_points())
+                to_cloud(self._outputs.map_header(scene.from_world), *known.coloured_points(_BELOW_CEILING))
             )
             self._views, self._due_at = scene.views, time.monotonic() + _PERIOD
         if known.objects != self._objects and self._markers.get_subscription_count():
