@@ -16,7 +16,9 @@ _VERDICTS = (Role.ABSENT, Role.UNSURE, Role.YES, Role.NO, Role.BOTH, Role.NEITHE
 _HARMLESS = (Role.THE, Role.AND, Role.OR, Role.USE, Role.ANYWHERE, Role.EVEN, Role.ODD, Role.OTHER)
 _COMPLETE_ALONE = (Relation.SAME_COLOUR, Relation.SAME_SIZE)
 _TAKE_OTHERS = frozenset(list(Relation)[list(Relation).index(Relation.BESIDE) : -3]) - {*_COMPLETE_ALONE}
-_ASKING_NOTHING = FUNCTION_WORDS | {"true", "false", "yes", "correct", "thanks", "thank", "robot"}
+_ASKING_NOTHING = FUNCTION_WORDS | {
+    *("true", "false", "yes", "correct", "thanks", "thank", "robot", "know", "think", "idea"),
+}
 _WAYS: dict[float | None, str] = {90: "Left", -90: "Right", 0: "In front of you", 180: "Behind you"}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
