@@ -13,6 +13,7 @@ from camcue_ros.language.schema import Body
 from camcue_ros.object_map.colours import NAMES, named_colours
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.objects import Kind
+from camcue_ros.object_map.support import RESTING
 
 Limits = tuple[float, float]  # of something that people leave vague; each sample takes one value
 
@@ -127,6 +128,9 @@ def _on(case: Case) -> Array:
             1 - _centre_gap(looks, other) / MEANINGS.overhang,
             lifted / np.minimum(MEANINGS.overhang, height / 2 + 0.01) - 1,
             (height - lifted) / MEANINGS.hovering + 1,
+            np.where(
+                height < RESTING.lifted, np.inf, (RESTING.tallest - looks.size[..., 2]) / MEANINGS.hovering
+            ),
         ]
     )
     seated = 1 - _centre_gap(looks, other) / MEANINGS.overhang

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from camcue_ros.object_map.kinds import Stance, stance_of
 from camcue_ros.object_map.objects import LISTED, Kind, MapObject
 
 
@@ -16,6 +17,8 @@ class Resting:
     hovering: float = 0.2  # of its underside, above its support's top
     lifted: float = 0.15  # at least, above its support's underside: a seat is lower than its box's top
     least_footprint: float = 1.2  # of the support, as a multiple of the thing's
+    tallest: float = 1.3  # of a thing that is put on furniture
+    leaning: float = 0.6  # the tallest picture or mirror that stands, and does not hang
 
 
 RESTING = Resting()
@@ -27,11 +30,15 @@ def with_supports(objects: Sequence[MapObject]) -> tuple[MapObject, ...]:
     centres = np.reshape([item.centre for item in objects], (-1, 3))
     sizes = np.reshape([item.size for item in objects], (-1, 3))
     bottoms, footprints = centres[:, 2] - sizes[:, 2] / 2, sizes[:, 0] * sizes[:, 1]
+    stances = np.array([stance_of(item.name) for item in objects], object)
+    is_hung = (stances == Stance.IN_WALL) & (sizes[:, 2] > RESTING.leaning)
     supports = np.zeros(len(objects), int)
     for bearer in sorted(bearers, key=lambda item: item.top):
-        borne = (bottoms > bearer.bottom + min(RESTING.lifted, bearer.size[2] / 2)) & (
-            bottoms < bearer.top + RESTING.hovering
-        )
+        # A chair that is pushed in, and whose legs were not seen, is not on the table.
+        lowest = np.where(stances == Stance.STANDING, bearer.top - RESTING.hovering, -np.inf)
+        lowest = lowest.clip(bearer.bottom + min(RESTING.lifted, bearer.size[2] / 2))
+        borne = ~is_hung & (bottoms > lowest) & (bottoms < bearer.top + RESTING.hovering)
+        borne &= (sizes[:, 2] < RESTING.tallest) | (bearer.size[2] < RESTING.lifted)
         borne &= RESTING.least_footprint * footprints < bearer.size[0] * bearer.size[1]
         supports[borne & (bearer.distance(centres[:, :2]) <= RESTING.overhang)] = bearer.id
     return tuple(

@@ -182,3 +182,13 @@ def test_what_the_question_takes_for_granted_picks_the_reading():
     grounding = Grounding(camera_at((0, 0, 1.2), yaw=np.pi), 0.6, "landmarks", (turned,))
     assert ask(ROOM, "Is the lamp on my left or right?", grounding=grounding).text == "Right"
     assert ask(ROOM, "Is the lamp that I see on my left or right?", grounding=grounding).text == "Left"
+
+
+def test_what_hangs_on_the_wall_behind_a_seat_is_not_on_it():
+    scene = staged(
+        box("sofa", (3, 0, 0.4), (0.9, 2, 0.8)),
+        box("banner", (3.4, 0, 1.6), (0.1, 1.2, 1.6)),
+        box("cushion", (3, 0.6, 0.6), (0.2, 0.4, 0.3)),
+    )
+    assert ask(scene, "What is on the sofa?").text == "A cushion"
+    assert ask(scene, "Is the banner on the sofa?").text == "No"
