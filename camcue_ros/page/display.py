@@ -51,7 +51,7 @@ class Display:
         self._earlier: dict[str, Exchange] = {}
         self._recorded = 0
         server.scene.configure_default_lights(cast_shadow=False)
-        server.on_client_connect(self._frame_for)
+        server.on_client_connect(self._keep_framed)
 
     @property
     def pose(self) -> Pose | None:
@@ -128,6 +128,19 @@ class Display:
         room, reply, self._viewpoint = self.room, self._shown and self._shown.reply, None
         if room and reply and room.holds(reply.camera_pose):
             self._viewpoint = Viewpoint(self._server.scene, room, reply, self._on_move)
+
+    def _keep_framed(self, client: viser.ClientHandle) -> None:
+        """The view's shape changes as the panel docks, and as a tablet is turned."""
+        aspect = client.camera.aspect
+
+        @client.camera.on_update
+        def reframe(camera: viser.CameraHandle) -> None:
+            nonlocal aspect
+            if camera.aspect != aspect:
+                aspect = camera.aspect
+                self._frame_for(client)
+
+        self._frame_for(client)
 
     def _frame_for(self, client: viser.ClientHandle) -> None:
         if room := self.room:
