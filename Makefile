@@ -21,11 +21,11 @@ test: lint
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow and not gpu"
 
-# The run that docs/training.md reports. Each command carries on where it was stopped.
+# The run that docs/results.md reports. Each command carries on where it was stopped.
 train: $(INSTALLED)
-	$(BIN)/camcue curate --simulate 3 --frames 900 --per-group 8 --test-share 0.34 --held-out 0.1 --dense --out out/train/data
+	$(BIN)/camcue curate --simulate 3 --frames 400 --per-group 8 --test-share 0.34 --held-out 0.1 --dense --out out/train/data
 	$(BIN)/camcue train out/train/data --recipe config/train_two_cores.yaml --out out/train/run
-	$(BIN)/camcue eval out/train/data --checkpoint out/train/run --context oracle robot --method pose-only shuffled --limit 500 \
+	$(BIN)/camcue eval out/train/data --checkpoint out/train/run --context oracle robot --method pose-only shuffled --limit 100 \
 		--set answering.method=geometry --out out/train/report
 
 # `make gpu GPU_PYTHON=python3` uses an environment that you already have, and needs no ROS.

@@ -15,25 +15,30 @@ _HEADER = """\
 
 
 def parameter_file() -> str:
+    return _HEADER + textwrap.indent(commented_yaml(Settings()), " " * 4)
+
+
+def commented_yaml(settings: object) -> str:
+    """Each setting under its meaning and its limits."""
     lines, last_section = [], ""
-    for entry in entries(Settings()):
+    for entry in entries(settings):
         section, _, name = entry.name.rpartition(".")
         if section != last_section:
-            lines += ["", f"    {section}:"]
-        last_section, indent = section, " " * (6 if section else 4)
+            lines += ["", f"{section}:"]
+        last_section, indent = section, "  " if section else ""
         lines += textwrap.wrap(
-            _explain(entry), 110, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# "
+            _explain(entry), 106, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# "
         )
         # ROS cannot tell an empty list's type, and refuses it.
         lines.append(f"{indent}{'# ' if entry.value == () else ''}{name}: {json.dumps(entry.value)}")
-    return _HEADER + "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n"
 
 
 def _explain(entry: Entry) -> str:
     if entry.choices:
         return f"{entry.doc} One of: {', '.join(entry.choices)}."
     if entry.within:
-        return f"{entry.doc} From {entry.within[0]:g} to {entry.within[1]:g}."
+        return f"{entry.doc} From {entry.within[0]:.10g} to {entry.within[1]:.10g}."
     return entry.doc
 
 

@@ -2,15 +2,15 @@ import math
 from pathlib import Path
 
 import pytest
-from support.manual import DOCS
 
-from camcue_ros.config import entries
+from camcue_ros.cli.setting_files import read_nested
+from camcue_ros.config import entries, override
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.models.camcue.sample import Camera
 from camcue_ros.offline.datasets.examples import Example, Shot
 from camcue_ros.offline.training.draws import Deck
-from camcue_ros.offline.training.recipe import Recipe
+from camcue_ros.offline.training.recipe import Recipe, recipe_file
 from camcue_ros.offline.training.stage import Schedule
 
 
@@ -27,11 +27,13 @@ def test_the_default_recipe_is_tables_8_and_9():
     assert (recipe.unposed_every, recipe.head_start.steps, recipe.mixed_context) == (5, 0, 0)
 
 
-def test_the_manual_lists_every_setting_with_its_default():
-    manual = (DOCS / "training.md").read_text("utf-8")
-    for entry in entries(Recipe()):
-        default = "empty" if entry.value == "" else f"`{str(entry.value).replace('True', 'true')}`"
-        assert f"| `{entry.name}` | {default} | {entry.doc} |" in manual
+def test_the_shipped_recipe_lists_every_setting_and_reads_back_as_the_defaults():
+    path = Path(__file__).parents[2] / "config" / "train.yaml"
+    remedy = "run: python -m camcue_ros.offline.training.recipe > config/train.yaml"
+    assert path.read_text("utf-8") == recipe_file(), remedy
+    values = read_nested(path)
+    assert list(values) == [entry.name for entry in entries(Recipe())]
+    assert override(Recipe(), values) == Recipe()
 
 
 def test_the_rate_rises_through_the_warm_up_and_falls_along_a_cosine():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from camcue_ros.config.fields import setting
+from camcue_ros.config.reference import commented_yaml
 from camcue_ros.models.camcue.loss import POSE_WEIGHT
 from camcue_ros.models.camcue.shape import CamCueShape
 from camcue_ros.models.lvsm.checkpoint import RELEASED
@@ -10,6 +11,10 @@ from camcue_ros.models.lvsm.checkpoint import RELEASED
 _STEPS, _BATCH, _RATE, _SHARE = (0, 10**8), (1, 2**16), (0, 1), (0, 1)
 # These may change when a run is resumed.
 FREE_SETTINGS = ("device_batch", "gradient_checkpointing", "save_every", "validate_every", "validation_size")
+_HEADER = """\
+# The recipe of `camcue train`, at its defaults: the paper's tables 8 and 9. Copy this file, keep the lines
+# that you change, and pass it as `--recipe FILE`.
+"""
 
 
 @dataclass(frozen=True)
@@ -69,3 +74,12 @@ class Recipe:
     shape: CamCueShape = field(default_factory=CamCueShape)
     head_start: HeadStartRecipe = field(default_factory=HeadStartRecipe)
     lvsm: LvsmRecipe = field(default_factory=LvsmRecipe)
+
+
+def recipe_file() -> str:
+    """What config/train.yaml holds."""
+    return _HEADER + commented_yaml(Recipe())
+
+
+if __name__ == "__main__":
+    print(recipe_file(), end="")
