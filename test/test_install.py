@@ -47,7 +47,7 @@ def test_under_colcon_a_forgotten_environment_is_named():
 
 
 def test_the_manual_names_the_models_that_the_defaults_download():
-    rows = {name: row[2] for row in table("models.md", "Models, licences and memory") for name in row[1]}
+    rows = {name: row[1] for row in table("models.md", "Models, licences and memory") for name in row[0]}
     for entry in entries(Settings()):
         if entry.name in rows and entry.value not in ("", "auto"):
             assert rows[entry.name][0] == entry.value

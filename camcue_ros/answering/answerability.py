@@ -22,7 +22,7 @@ from camcue_ros.views.scene import Scene
 
 @dataclass(frozen=True)
 class Trust:
-    """docs/answers.md says how these were measured."""
+    """docs/results.md says how well these hold."""
 
     reading: float = 0.12  # the least probability of a program that is run
     free_text: float = 0.45  # the most confidence in a model's own words

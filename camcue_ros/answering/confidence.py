@@ -13,7 +13,7 @@ from camcue_ros.stages import Situation
 
 @dataclass(frozen=True)
 class Calibration:
-    """docs/answers.md says how these were measured."""
+    """docs/results.md says how well these hold."""
 
     # How often an answer is right when every sample agrees and its objects are sure.
     by_ask: dict[Ask, float] = field(

@@ -1,6 +1,6 @@
 """Measure speed and memory, beside a plain implementation of the paper's recipe.
 
-By default it times a question that the configured VLM answers. docs/speed.md explains the figures.
+By default it times a question that the configured VLM answers. docs/results.md explains the figures.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Pixels held compressed, and a few of them kept unpacked. docs/input.md has the layout of the bytes."""
+"""Pixels held compressed, and a few of them kept unpacked. docs/formats.md has the bytes' layout."""
 
 import sys
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A memory as one file: a zip archive of a JSON manifest and NumPy arrays. docs/input.md has the format."""
+"""A memory as one file: a zip archive of a JSON manifest and NumPy arrays. docs/formats.md has more."""
 
 import json
 import math

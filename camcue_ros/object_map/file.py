@@ -1,4 +1,4 @@
-"""The map as a JSON file that people and other tools can write. docs/map.md has the format."""
+"""The map as a JSON file that people and other tools can write. docs/formats.md has the format."""
 
 import json
 import math

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-EPSILON, ACROSS = 0.05, 40  # not in the paper, but in docs/curation.md
+EPSILON, ACROSS = 0.05, 40  # not in the paper, but in docs/training.md
 ROUNDING = 2  # samples by which two programs may differ, at the edges of pixels
 
 

@@ -1,4 +1,4 @@
-"""The tuned path beside the plain recipe. docs/speed.md describes both cases.
+"""The tuned path beside the plain recipe. docs/results.md describes both cases.
 
 Each path gets its own copy of the models. The tuned ones go first, since a process's peak memory only rises.
 """

@@ -16,7 +16,7 @@ _FIELDS = {
 
 
 def read_train_rows(folder: Path, name: str) -> list[dict[str, Any]]:
-    """Of cases.jsonl or rooms.jsonl, as docs/language.md describes them."""
+    """Of cases.jsonl or rooms.jsonl, as docs/training.md describes them."""
     path, rows = folder / f"{name}.jsonl", []
     for number, line in read_lines(path):
         try:
@@ -25,7 +25,7 @@ def read_train_rows(folder: Path, name: str) -> list[dict[str, Any]]:
                 raise ValueError(f"it has no {', '.join(sorted(lacking))}")
         except (ValueError, TypeError) as error:
             raise CorpusError(
-                f"{path}, line {number}: {error}. See docs/language.md for the format."
+                f"{path}, line {number}: {error}. See docs/training.md for the format."
             ) from None
         if row["split"] == "train":
             rows.append(row)
