@@ -234,7 +234,7 @@ def whereabouts(program: Program, referents: Referents) -> Reply | None:
         return Reply("on the floor" if is_low else "in front of the goal", chance)
     gap = _gap(item, landmark)
     place = "by" if gap < TOLERANCES.by else f"{wording.metres(gap)} from"
-    lead = "on the floor, " * (is_low and item.size.max() < TOLERANCES.small)
+    lead = "on the floor, " if is_low and item.size.max() < TOLERANCES.small else ""
     return Reply(
         f"{lead}{place} {wording.name_of(landmark, True)}", chance * landmark.confidence, (landmark,)
     )

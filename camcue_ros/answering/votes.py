@@ -95,6 +95,10 @@ def whether(program: Program, referents: Referents) -> Ballot:
     if len(subjects) == 2 and any(each.relation in _ALIKE and not each.others for each in filters):
         subjects, filters = subjects[:1], tuple(replace(each, others=subjects[1:]) for each in filters)
     each = [holds(subject, filters, referents) for subject in subjects or [Mention()]]
+    if program.every and not any(said.relation in _ALIKE for said in filters):
+        subject = replace(program.subject, number=None)
+        has_exception = (referents.members(subject) & ~referents.members(subject, filters)).any(1)
+        each.append(0.5 - has_exception)
     margin = np.max(each, 0) if program.either else np.min(each, 0)
     if (margin < 0).all() and not program.subject.definite and _is_inside(program):
         raise UndecidedError

@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING
 
 from camcue_ros.cli.node import require_ros
 from camcue_ros.cli.options import add_setting_arguments, settings_from
-from camcue_ros.errors import CamCueError, InvalidQueryError, NotFoundError, NotUnderstoodError
+from camcue_ros.errors import (
+    CamCueError,
+    CannotTellError,
+    InvalidQueryError,
+    NotFoundError,
+    NotUnderstoodError,
+)
 
 if TYPE_CHECKING:
     from camcue_ros.cli.output import OutputFolder
@@ -92,7 +98,7 @@ def _try_case(client: "Client", number: int, case: "Case", folder: "OutputFolder
     print(f"\n{number}. {case.viewpoint} {question}".rstrip(), flush=True)
     try:
         reply = client.query(case.viewpoint, question, options)
-    except (InvalidQueryError, NotFoundError, NotUnderstoodError) as refusal:
+    except (CannotTellError, InvalidQueryError, NotFoundError, NotUnderstoodError) as refusal:
         right = case.camera_pose is None and isinstance(refusal, NotFoundError)
         _row("refused", str(refusal))
     else:

@@ -29,7 +29,10 @@ def run(args: argparse.Namespace) -> int:
         pipeline = LocalBackend(args.source, settings_from(args), args.camera_info, progress_bar).pipeline
         pipeline.index(progress_bar)
         objects = pipeline.objects.find(args.find)
-    print(to_json(pipeline.objects.map(), objects) if args.json else table(objects, whole=bool(args.find)))
+    if args.json:  # a map file is UTF-8 in any locale
+        sys.stdout.buffer.write(f"{to_json(pipeline.objects.map(), objects)}\n".encode())
+    else:
+        print(table(objects, whole=bool(args.find)))
     return 0
 
 

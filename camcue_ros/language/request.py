@@ -117,17 +117,19 @@ def _with_inner_viewpoint(query: Query, reading: Reading, parser: ViewpointParse
     """A place in the question takes that of the viewpoint. A heading or a body adds to it."""
     words, program = reading.viewpoint, reading.program
     inner, given = parser.parse(words), query.viewpoint.strip()
+    # A body by itself is taken to be where the robot is, which is the last resort here.
+    said = [each for each in inner.constraints if not (inner.body and each.thing.noun == ROBOT)]
     if query.camera_pose is not None and inner.constraints:  # the pose stands, so the words go unheeded
         unread = (*program.unread, *[words] * program.needs_viewer)
         return query, replace(reading, program=replace(program, unread=unread))
-    if any(each.relation not in _HEADINGS for each in inner.constraints) or (inner.constraints and not given):
+    if any(each.relation not in _HEADINGS for each in said) or (said and not given):
         return replace(query, viewpoint=words), reading
     if given and (inner.constraints or inner.body):
         return replace(query, viewpoint=f"{words}, {given}"), reading
     thing = program.subject.thing
     if not given and thing and any(each.relation is Asked.REACHABLE for each in program.filters):
         return replace(query, viewpoint=f"{words} at the {thing.phrase}"), reading  # "can a child reach it"
-    return query, reading
+    return replace(query, viewpoint=words) if inner.constraints else query, reading
 
 
 def _antecedent(viewer: Description) -> Thing | None:

@@ -40,6 +40,7 @@ class Marking:
     """How things mark out an area, as a sink and a stove do a kitchen."""
 
     reach: float = 3.0  # metres
+    largest_room: float = 25.0  # square metres, of one that has a single use
     standing_room: float = 1.2  # in front of each
     margin: float = 0.6
     least_confidence: float = 0.3
@@ -48,6 +49,7 @@ class Marking:
 
 
 BUILDING, MARKING = Building(), Marking()
+_ROOM_NAMES = ("room", "kitchen", "lounge", "office", "study")
 
 
 def walls(plan: FloorPlan) -> list[MapObject]:
@@ -163,8 +165,17 @@ def area(name: str, contents: list[MapObject], plan: FloorPlan) -> list[MapObjec
         # Different things bear each other out; two of one thing may be the same mistake.
         best = {item.name: item.confidence for item in reversed(cluster)}
         confidence = seed.confidence * (1 - MARKING.false_alone ** (sum(best.values()) / seed.confidence))
-        found.append(_around(outline, MARKING.margin, name, confidence, yaw, plan))
+        marked = _around(outline, MARKING.margin, name, confidence, yaw, plan)
+        found.append(_whole_room(marked, plan) if name.endswith(_ROOM_NAMES) else marked)
     return sorted(found, key=lambda item: -item.confidence)
+
+
+def _whole_room(marked: MapObject, plan: FloorPlan) -> MapObject:
+    """A kitchen with walls of its own reaches to them. One in a large or open room does not."""
+    holding = [room for room in rooms(plan) if room.distance(marked.centre[:2]) == 0]
+    if len(rooms(plan)) < 2 or not holding or np.prod(holding[-1].size[:2]) > MARKING.largest_room:
+        return marked
+    return replace(holding[-1], name=marked.name, confidence=marked.confidence)
 
 
 def floors(plan: FloorPlan) -> list[MapObject]:

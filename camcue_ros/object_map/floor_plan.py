@@ -12,6 +12,7 @@ HEAD_HEIGHT = 1.7  # anything higher is in nobody's way
 STOREY = 2.4  # from a floor to its ceiling, where that is not known
 _RESOLUTION = 0.1
 _BORDER = 0.5
+_WALL_SLACK = 0.15  # what is this far behind a wall's face may be set into it
 _MAX_SIDE = 1000  # cells; a larger place gets coarser ones
 
 
@@ -64,6 +65,19 @@ class FloorPlan:
         index = np.round((places - self.origin) / self.resolution).astype(int)
         rows, columns = self.inside.shape
         return index[..., 1].clip(0, rows - 1), index[..., 0].clip(0, columns - 1)
+
+    def walled_off(self, eye: Array, places: Array) -> Mask:
+        """Which of the (n, 2) places lie on floor beyond a wall, from the (2,) eye. A doorway is no wall."""
+        hidden = np.zeros(len(places), bool)
+        for wall in self.walls:
+            near, far = (eye - wall.centre) @ wall.normal, (places - wall.centre) @ wall.normal
+            if abs(near) < _WALL_SLACK:
+                continue
+            beyond = np.flatnonzero(far < -_WALL_SLACK if near > 0 else far > 0)
+            crossings = eye + (near / (near - far[beyond]))[:, None] * (places[beyond] - eye)
+            is_solid = self.wall[self.cells(crossings - self.resolution / 2 * wall.normal)]
+            hidden[beyond] |= is_solid & (wall.distance(crossings) < self.resolution)
+        return hidden & self.inside[self.cells(places)]
 
     def distance_outside(self, position: Array) -> float:
         """From a (3,) world position to the space between this floor and its ceiling; 0 within it."""

@@ -57,7 +57,7 @@ _TABLE = {
     (Stance.ANYWHERE, 0.3): """candle; flower; vase; statue, ornament; laptop, computer; keyboard; speaker;
         projector; cable; faucet, tap; kettle; toaster; bottle; bowl; plate, dish; pan, saucepan; tray;
         jar, canister; fruit; food; book; paper; toy; handbag, bag; shoe; ball""",
-    (Stance.ANYWHERE, 0.15): "cup, mug; telephone, phone; remote control; camera",
+    (Stance.ANYWHERE, 0.15): "cup, mug; telephone, phone; remote control, remote, tv remote; camera",
 }
 CLASSES = tuple(
     ObjectClass(tuple(name.strip() for name in entry.split(",")), stance, size)

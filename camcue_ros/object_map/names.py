@@ -21,7 +21,8 @@ _SYNONYMS = """
     ottoman, footrest; blackboard, chalkboard; file cabinet, filing cabinet; noticeboard, bulletin board;
     staircase, stairs, stairway; hamper, laundry basket, laundry hamper; coat, clothing; suitcase, luggage;
     ping pong table, table tennis table; podium, lectern; handbag, purse; computer tower, pc, computer case;
-    dryer, clothes dryer; vanity, bathroom vanity; pool table, billiard table; stool, barstool
+    dryer, clothes dryer; vanity, bathroom vanity; pool table, billiard table; stool, barstool;
+    dining table, dinner table
 """
 # Things that people call by one another's names.
 _KIN = """

@@ -1,4 +1,4 @@
-"""A map and its edits as the arrays that a saved memory holds. docs/formats.md has the format."""
+"""A map and its edits as the arrays that a saved memory holds."""
 
 import json
 from dataclasses import replace

@@ -93,6 +93,7 @@ def _objects(room: Room) -> dict[str, object]:
         {
             "name": item.name,
             "colour": item.colour,
+            "colours": {item.colour: 1.0} if item.colour else {},
             "centre": item.centre.round(4).tolist(),
             "size": item.size.round(4).tolist(),
             "yaw": round(item.yaw, 4),

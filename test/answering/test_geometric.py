@@ -192,3 +192,16 @@ def test_what_hangs_on_the_wall_behind_a_seat_is_not_on_it():
     )
     assert ask(scene, "What is on the sofa?").text == "A cushion"
     assert ask(scene, "Is the banner on the sofa?").text == "No"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Are all the chairs in front of me?", "No"),
+        ("Are the chairs all in view?", "No"),
+        ("Are all of the chairs taller than the vase?", "Yes"),
+        ("Can I see any chairs at all?", "Yes"),
+    ],
+)
+def test_what_is_said_of_all_must_hold_of_each(question, expected):
+    assert ask(ROOM, question).text == expected

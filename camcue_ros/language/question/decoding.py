@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from camcue_ros.language.question.labels import Ask, Role, Slot
 from camcue_ros.language.question.phrases import Phrases, Token
@@ -19,11 +19,16 @@ _TAKE_OTHERS = frozenset(list(Relation)[list(Relation).index(Relation.BESIDE) : 
 _ASKING_NOTHING = FUNCTION_WORDS | {
     *("true", "false", "yes", "correct", "thanks", "thank", "robot", "know", "think", "idea"),
 }
+_DENIALS = ("not", "isnt", "arent", "wasnt", "werent")
+_ALL = ("all", "both", "every", "each")
+_OF_NOUN = (Role.THE, Role.NOUN, Role.MODIFIER, Role.NUMBER)
+_DENIABLE = (Role.MODIFIER, *list(Role)[list(Role).index(Role.MY_LEFT) : list(Role).index(Role.NEAREST)])
 _WAYS: dict[float | None, str] = {90: "Left", -90: "Right", 0: "In front of you", 180: "Behind you"}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
 
 def decode(ask: Ask, words: Labelled) -> Program:
+    words = _with_denials(words)
     slots = {slot: Phrases(_tokens(words, slot)) for slot in (Slot.SUBJECT, Slot.PREDICATE, Slot.TURN)}
     (subjects, of_subject), (strays, asked), (_, turn) = (phrases.all() for phrases in slots.values())
     others = [token for phrases in slots.values() for token in phrases.others]
@@ -56,6 +61,7 @@ def decode(ask: Ask, words: Labelled) -> Program:
         Span(2, 2) if roles & {Role.EVEN, Role.ODD} else asked.number,
         odd=Role.ODD in roles,
         either=Role.OR in roles and len(subjects) > 1,
+        every=ask is Ask.WHETHER and len(subjects) == 1 and _is_of_all(words),
         anywhere=Role.ANYWHERE in roles,
         true_or_false={"true", "false"} <= {word for word, _, _ in words},
         turn_degrees=next((each.degrees or 0.0 for each in turn.filters), 0.0),
@@ -94,6 +100,27 @@ def viewpoint_in(words: Labelled) -> str:
 
 def lacks_other(each: Filter) -> bool:
     return each.relation in _TAKE_OTHERS and not each.others
+
+
+def _with_denials(words: Labelled) -> Labelled:
+    """A denial between a noun and what is said of it reverses the answer, so it counts even with no label."""
+    found, has_noun = list(words), False
+    for at, ((word, _, role), (_, slot, following)) in enumerate(pairwise(words)):
+        if has_noun and role is Role.NONE and word.replace("'", "") in _DENIALS and following in _DENIABLE:
+            found[at] = word, slot, Role.NOT
+        has_noun |= role is Role.NOUN
+    return found
+
+
+def _is_of_all(words: Labelled) -> bool:
+    """As in "all of the chairs" and "are the chairs all white", and not "any chairs at all"."""
+    said = [each for each in words if each[0] != "of"]
+    return any(
+        word in _ALL
+        and before[0] != "at"
+        and any(slot is Slot.SUBJECT and role in _OF_NOUN for _, slot, role in (before, after))
+        for before, (word, _, _), after in zip(said, said[1:], said[2:], strict=False)
+    )
 
 
 def _joined(subjects: Sequence[Mention], asked: list[Filter]) -> Mention:

@@ -143,6 +143,7 @@ class Program:
     number: Span | None = None  # a divisor
     odd: bool = False  # is their number odd, in place of: is it divisible
     either: bool = False  # one of the subjects is enough
+    every: bool = False  # it must hold of all such things
     anywhere: bool = False  # "in the room"
     true_or_false: bool = False  # those are the words for a yes and a no
     turn_degrees: float = 0.0  # to the left, before looking
@@ -163,11 +164,12 @@ class Program:
 
     def __str__(self) -> str:
         turn = f"turned {self.turn_degrees:g}" * bool(self.turn_degrees)
+        quantifier = "all " if self.every else ""
         head = _text(*self.subjects, between=" or " if self.either else " and ")
         rest = (self.order, _from(self.origin), self.number, "odd" * self.odd, turn)
         unread = f"unread '{' '.join(self.unread)}'" * bool(self.unread)
         choices = _text(*self.choices, between=" | ")
-        return f"{self.ask.value}({_text(head, *self.filters, *rest, choices, unread)})"
+        return f"{self.ask.value}({_text(quantifier + head, *self.filters, *rest, choices, unread)})"
 
 
 Part = Program | Choice | Mention | Filter

@@ -25,10 +25,15 @@ _NEVER_UNUSED = (
     | {*PARTS, *NUMBERS, *ORDINALS}
     | word_set("picture frame room floor gap row")
 )
+_RETURNING = re.compile(
+    r"\b(?:go(?:es|ing)?|went|com(?:e|ing)|came|head(?:ing)?|walk\w*|driv\w+|get|mov\w+|me|it) back "
+    r"(?:over )?(?:in)?to(?: the| my| your| our)?$"
+)
 _YOU_ARE_THE_VIEWER = re.compile(r"(?:imagine |suppose )?(?:you'?re|you'?ve|you (?:are|have|stand|sit))\b")
 
 
 def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
+    tags = _with_returns(words, tags)
     spans, style = find_spans(words, tags), find_style(words)
     mentions = _without_things_in_hand(find_mentions(words, spans))
     if _YOU_ARE_THE_VIEWER.match(" ".join(words)) and ROBOT not in words:
@@ -73,6 +78,17 @@ def decode(words: Sequence[str], tags: Sequence[Tag]) -> Description:
         body,
         style,
     )
+
+
+def _with_returns(words: Sequence[str], tags: Sequence[Tag]) -> list[Tag]:
+    """ "Go back to the sofa" ends at it, unlike "with my back to the sofa"."""
+    found = list(tags)
+    for at, tag in enumerate(tags):
+        if tag is Tag.BACK_TO and (
+            _RETURNING.search(" ".join(words[:at])) or (at and tags[at - 1] is tag is not found[at - 1])
+        ):
+            found[at] = Tag.AT
+    return found
 
 
 def _said(words: Sequence[str], spans: Sequence[Span], mentions: Sequence[Mention]) -> list[Said]:
