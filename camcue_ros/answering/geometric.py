@@ -139,4 +139,7 @@ def _deferral(program: Program, referents: Referents, situation: Situation) -> D
     if shown is None or not situation.scene.views:
         return Deferral()
     around = shown is not subject or bool(subject.part and program.ask is Ask.COLOUR)
-    return Deferral(crops_of(situation.scene, referents.chances(shown), around))
+    try:
+        return Deferral(crops_of(situation.scene, referents.chances(shown), around))
+    except UndecidedError:  # nor does the map say which one is meant
+        return Deferral()

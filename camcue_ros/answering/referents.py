@@ -12,6 +12,7 @@ from camcue_ros.answering.samples import Looks, PoseSamples
 from camcue_ros.errors import NotFoundError
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.grounding.reference import Resolver, noun_of
+from camcue_ros.language.question.decoding import lacks_other
 from camcue_ros.language.question.program import VIEWER, Filter, Mention, Order, Relation
 from camcue_ros.language.schema import ROOM, Thing
 from camcue_ros.language.viewpoint.bodies import ADULT
@@ -158,6 +159,8 @@ class Referents:
             return np.minimum(1.0, self.margin(looks, each.others[0].filters))
         if not each.others and each.relation in (Relation.SAME_COLOUR, Relation.SAME_SIZE):
             raise UndecidedError
+        if lacks_other(each):  # it was only partly read, so it rules nothing out
+            return np.full(looks.index.shape, -1.0 if each.negated else 1.0)
         if not all(map(self.exists, each.others)):
             return np.full(looks.index.shape, -1.0)
         if len(each.others) == 1 and each.others[0] != VIEWER and _is_any(each, any_other):

@@ -162,7 +162,9 @@ class PoseSamples:
         flat, view = points.reshape(-1, 3), self._view
         clear = np.stack([panorama.reaches(flat) for panorama in self._panoramas])
         plan = self._scene.object_map.floor_plan
-        clear &= ~np.stack([plan.walled_off(pose[:2, 3], flat[:, :2]) for pose in self._poses])
+        # The panorama's slack would let sight through a wall. A window in a recess is over no floor.
+        is_over_floor = plan.inside[plan.cells(points[..., :2].mean(1))].repeat(points.shape[1])
+        clear &= ~(is_over_floor & [plan.walled_off(pose[:2, 3], flat[:, :2]) for pose in self._poses])
         if view is not None and view.depth is not None:
             known, front = against_depth(flat, view.camera_pose, view.intrinsics, view.depth * view.seen)
             clear[0, known] = front[known]

@@ -67,7 +67,7 @@ class FloorPlan:
         return index[..., 1].clip(0, rows - 1), index[..., 0].clip(0, columns - 1)
 
     def walled_off(self, eye: Array, places: Array) -> Mask:
-        """Which of the (n, 2) places lie on floor beyond a wall, from the (2,) eye. A doorway is no wall."""
+        """Which of the (n, 2) places lie beyond a wall, from the (2,) eye. A doorway is no wall."""
         hidden = np.zeros(len(places), bool)
         for wall in self.walls:
             near, far = (eye - wall.centre) @ wall.normal, (places - wall.centre) @ wall.normal
@@ -77,7 +77,7 @@ class FloorPlan:
             crossings = eye + (near / (near - far[beyond]))[:, None] * (places[beyond] - eye)
             is_solid = self.wall[self.cells(crossings - self.resolution / 2 * wall.normal)]
             hidden[beyond] |= is_solid & (wall.distance(crossings) < self.resolution)
-        return hidden & self.inside[self.cells(places)]
+        return hidden
 
     def distance_outside(self, position: Array) -> float:
         """From a (3,) world position to the space between this floor and its ceiling; 0 within it."""

@@ -1,11 +1,16 @@
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from support.staged_room import CAMERA, ask, box, staged
 
 from camcue_ros.geometry.poses import camera_at, make_pose, transform
+from camcue_ros.language.question.labels import Ask
+from camcue_ros.language.question.program import Filter, Mention, Program, Relation
+from camcue_ros.language.question.reader import QuestionReader, Reading
+from camcue_ros.language.schema import Thing
 from camcue_ros.query import Alternative
 from camcue_ros.stages import Grounding
 
@@ -205,3 +210,11 @@ def test_what_hangs_on_the_wall_behind_a_seat_is_not_on_it():
 )
 def test_what_is_said_of_all_must_hold_of_each(question, expected):
     assert ask(ROOM, question).text == expected
+
+
+def test_a_phrase_that_was_only_partly_read_still_picks_pictures_for_a_model():
+    lamp = Mention(Thing("lamp"), (Filter(Relation.NEAR),), definite=True)
+    scene = staged(box("lamp", (3, 0, 1), colour=(200, 30, 30)))
+    reading = Reading(Program(Ask.LOOK, (lamp,), unread=("near",)), 1.0)
+    with patch.object(QuestionReader, "read", return_value=reading):
+        assert ask(scene, "What is the lamp by made of?").focus
