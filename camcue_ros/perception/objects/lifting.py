@@ -38,6 +38,7 @@ class Lifting:
     layer_gap: float = 0.08  # and as much for each metre of the box's width
     layer_depth: float = 0.15
     layer_depth_per_width: float = 0.8
+    estimated_depth_per_width: float = 0.22  # it runs on into what is before and behind, with no gap
 
 
 LIFTING = Lifting()
@@ -97,7 +98,8 @@ class Lifter:
             most = LIFTING.standing_against if stance is Stance.STANDING else LIFTING.hung
             chosen = raised & ~on_wall if wall_share < most else raised
         width = max((box[2:] - box[:2]) * (camera.width / camera.fx, camera.height / camera.fy))
-        return detection(points[_main_layer(depth, chosen, width)])
+        deep = LIFTING.layer_depth_per_width if view.measured else LIFTING.estimated_depth_per_width
+        return detection(points[_main_layer(depth, chosen, width, deep)])
 
     def _sampled(self, box: Array) -> tuple[Array, Array, Mask]:
         """Rays through a grid in the box, their depths, and which of those are more than a guess."""
@@ -130,7 +132,7 @@ class Lifter:
         return depths.min(1, where=aside < lengths / 2 + LIFTING.wall_overrun, initial=np.inf)
 
 
-def _main_layer(depth: Array, chosen: Mask, width: float) -> Array:
+def _main_layer(depth: Array, chosen: Mask, width: float, depth_per_width: float) -> Array:
     """Indices of the run of depths that fills the middle of the box; the rest is in front or behind.
 
     `width` is the box's, per metre of depth.
@@ -139,7 +141,7 @@ def _main_layer(depth: Array, chosen: Mask, width: float) -> Array:
     steps = np.diff(depth[order]) > LIFTING.layer_gap * (1 + width * depth[order[1:]])
     layer = max(np.split(order, np.flatnonzero(steps) + 1), key=lambda run: _CENTRALITY[run].sum())
     middle = depth[layer] @ _CENTRALITY[layer] / _CENTRALITY[layer].sum()
-    reach = LIFTING.layer_depth + LIFTING.layer_depth_per_width * width * middle
+    reach = LIFTING.layer_depth + depth_per_width * width * middle
     offsets = np.abs(depth[layer] - middle)
     return np.sort(layer[offsets <= max(reach, offsets.min())])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.perception.objects.detections import Detection
@@ -17,6 +18,7 @@ class Carving:
     weakest_voter: float = 0.2  # as a share of the best detection's score
     prior: float = 0.2  # of the voters' mean score, against a point that few views show
     box_margin: float = 0.02  # of the image
+    estimated_scatter: float = 0.25  # metres from its own points, within which estimated depth supports one
     agreement: float = 0.65  # as a share of
     well_agreed: float = 80  # this percentile's
     cells_across: int = 40
@@ -52,6 +54,8 @@ def carve(detections: Sequence[Detection]) -> Array:
     for voter in voters:
         where, visible = voter.view.locate(points)
         inside = (where > voter.box[:2] - CARVING.box_margin) & (where < voter.box[2:] + CARVING.box_margin)
+        if not voter.view.measured:  # its errors lie along the ray, where a box in the image cannot show them
+            inside &= cKDTree(voter.points).query(points)[0][:, None] < CARVING.estimated_scatter
         shown += visible * voter.score
         support += (visible & inside.all(1)) * voter.score
     agreement = support / (shown + CARVING.prior * np.mean([voter.score for voter in voters]))
