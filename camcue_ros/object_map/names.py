@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from camcue_ros.object_map.kinds import CLASSES, COLLECTIVES, classes_of
+from camcue_ros.object_map.kinds import CLASSES, COLLECTIVES, FREQUENCY, Stance, classes_of, stance_of
 
 _IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
 _NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
@@ -13,6 +13,7 @@ _ENDS_IN_E = ("movie", "cookie", "hoodie", "tie", "pie", "niche")
 _DETERMINERS = ("the", "a", "an", "my", "our")
 _COMMON = frozenset(name for each in CLASSES for name in each.names)
 _SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
+_MINIATURE = ("toy ", "doll ", "model ", "dog ", "cat ", "pet ")  # a dog bed is no bed, nor a toy car a car
 _SEATS = ("beanbag", "bench", "chair", "ottoman", "seat", "sofa", "stool", "toilet", "armchair", "pew")
 # Other words for common things, which a detector need not be asked about.
 _SYNONYMS = """
@@ -86,7 +87,8 @@ def name_fit(noun: str, name: str) -> float:
     if any(name_fit(member, name) >= FIT.general for member in COLLECTIVES.get(noun, ())):
         return FIT.general
     if _heads(noun) & _meanings(name):
-        return FIT.specific
+        # Nobody lists a wheelchair as a plain chair.
+        return FIT.sibling if FREQUENCY.get(noun, 0) < 0 else FIT.specific
     if _heads(noun) & _heads(name):
         return FIT.sibling
     ours, theirs = (_meanings(each) | _heads(each) for each in (noun, name))
@@ -117,6 +119,8 @@ def _meanings(name: str) -> set[str]:
 def _heads(name: str) -> set[str]:
     """What it is a sort of: "chair" for "office chair" and for "armchair"."""
     heads: set[str] = set()
+    if name.startswith(_MINIATURE) and stance_of(name) is Stance.STANDING:
+        return heads
     for form in (name, *(each.names[0] for each in classes_of(name))):
         words = form.split() or [""]
         last = words[-1]

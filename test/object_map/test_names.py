@@ -40,3 +40,8 @@ def test_a_sort_of_thing_is_not_every_such_thing_where_the_map_has_that_sort():
 def test_a_collective_word_finds_its_members_and_makes_no_kin_of_them():
     assert name_fit("appliances", "fridge") == name_fit("container", "cardboard box") == FIT.general
     assert name_fit("appliance", "sofa") == name_fit("kettle", "fridge") == 0
+
+
+@pytest.mark.parametrize(("noun", "name"), [("wheelchair", "chair"), ("bed", "dog bed"), ("car", "toy car")])
+def test_a_shared_last_word_does_not_always_make_a_thing_present(noun, name):
+    assert name_fit(noun, name) < LISTED <= name_fit("bowl", "dog bowl")
