@@ -98,7 +98,7 @@ def whether(program: Program, referents: Referents) -> Ballot:
     if program.every and not any(said.relation in _ALIKE for said in filters):
         subject = replace(program.subject, number=None)
         has_exception = (referents.members(subject) & ~referents.members(subject, filters)).any(1)
-        each.append(0.5 - has_exception)
+        each.append(np.where(has_exception, -0.5, 0.5))
     margin = np.max(each, 0) if program.either else np.min(each, 0)
     if (margin < 0).all() and not program.subject.definite and _is_inside(program):
         raise UndecidedError
