@@ -57,6 +57,11 @@ def flat():
         ("", "Could my 2-year-old get at the vase?", "No"),
         (SEATED, "Can I see the fridge?", "No"),
         (SEATED, "Is the TV hidden?", "No"),
+        (
+            "standing at the dining table, facing the stove",
+            "What tall appliance is in front of me?",
+            "A fridge",
+        ),
         (SEATED, "Can my 4-year-old see the TV?", "Yes"),
     ],
 )

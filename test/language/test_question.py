@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,20 @@ def test_labels_decode_to_a_program_and_what_has_no_place_is_unread(markup, expe
     assert str(decode(Ask.COUNT, list(labelled(markup)))) == f"count({expected})"
 
 
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("S{[big]m [appliance]use}", "biggest thing[for 'appliance']"),
+        ("S{[little]m [thing]thing}", "smallest thing"),
+        ("S{[big]m [chair]n}", "big chair"),
+        ("S{[padded]m [furniture]use}", "thing[for 'furniture'], unread 'padded'"),
+        ("S{[next]nearest [tall]m [appliance]use}", "nearest thing[for 'appliance'], unread 'tall'"),
+    ],
+)
+def test_a_size_with_no_noun_ranks_the_answers(markup, expected):
+    assert str(decode(Ask.WHAT, list(labelled(markup)))) == f"what({expected})"
+
+
 def test_any_labels_decode():
     rng = random.Random(0)
     words = ["the", "sofa", "3", "1.5", "m", "red", "left", "half", ",", "²"]
@@ -65,6 +80,8 @@ def test_the_templates_decode_whole(monkeypatch):
     examples = [each for each in (grammar.draw() for _ in range(1500)) if each.is_tagged]
     for each in examples:
         meant = {role for _, _, role in each.words} & {Role.UNREAD, Role.STATE, Role.PRONOUN}
+        # The test above has these: no map says which furniture is padded.
+        meant |= {(Role.MODIFIER, Role.USE)} & set(pairwise(role for _, _, role in each.words))
         if not meant and each.ask not in (Ask.REPLY, Ask.LOOK, Ask.LOOK_WHETHER):
             assert decode(each.ask, each.words).unread == (), each
 

@@ -6,7 +6,16 @@ from itertools import groupby, pairwise
 
 from camcue_ros.language.question.labels import Ask, Role, Slot
 from camcue_ros.language.question.phrases import Phrases, Token
-from camcue_ros.language.question.program import Choice, Filter, Mention, Program, Relation, Span, parts_of
+from camcue_ros.language.question.program import (
+    Choice,
+    Filter,
+    Mention,
+    Order,
+    Program,
+    Relation,
+    Span,
+    parts_of,
+)
 from camcue_ros.language.vocabulary import FUNCTION_WORDS
 from camcue_ros.object_map.kinds import synonyms
 
@@ -24,11 +33,18 @@ _ALL = ("all", "both", "every", "each")
 _OF_NOUN = (Role.THE, Role.NOUN, Role.MODIFIER, Role.NUMBER)
 _DENIABLE = (Role.MODIFIER, *list(Role)[list(Role).index(Role.MY_LEFT) : list(Role).index(Role.NEAREST)])
 _WAYS: dict[float | None, str] = {90: "Left", -90: "Right", 0: "In front of you", 180: "Behind you"}
+_SIZES = {
+    **dict.fromkeys(("big", "large", "huge", "major"), Order.BIGGEST),
+    **dict.fromkeys(("small", "little", "tiny"), Order.SMALLEST),
+    **dict.fromkeys(("short", "low"), Order.SHORTEST),
+    "tall": Order.TALLEST,
+    "long": Order.LONGEST,
+}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
 
 def decode(ask: Ask, words: Labelled) -> Program:
-    words = _with_denials(words)
+    words = _with_denials(_with_sizes(words) if ask is Ask.WHAT else words)
     slots = {slot: Phrases(_tokens(words, slot)) for slot in (Slot.SUBJECT, Slot.PREDICATE, Slot.TURN)}
     (subjects, of_subject), (strays, asked), (_, turn) = (phrases.all() for phrases in slots.values())
     others = [token for phrases in slots.values() for token in phrases.others]
@@ -109,6 +125,18 @@ def _with_denials(words: Labelled) -> Labelled:
         if has_noun and role is Role.NONE and word.replace("'", "") in _DENIALS and following in _DENIABLE:
             found[at] = word, slot, Role.NOT
         has_noun |= role is Role.NOUN
+    return found
+
+
+def _with_sizes(words: Labelled) -> Labelled:
+    """ "What big appliance" has no noun to be big for its kind, so it asks for the biggest."""
+    if any(slot is Slot.SUBJECT and role.name in Order.__members__ for _, slot, role in words):
+        return words
+    found = list(words)
+    for at, ((word, slot, role), (_, _, following)) in enumerate(pairwise(words)):
+        is_nameless = slot is Slot.SUBJECT and following in (Role.USE, Role.THING)
+        if is_nameless and role is Role.MODIFIER and word in _SIZES:
+            found[at] = word, slot, Role[_SIZES[word].name]
     return found
 
 
