@@ -83,7 +83,8 @@ def test_an_added_object_is_placed_by_tf_and_shown_as_it_is_edited(node, peer):
             client.objects.remove(bin_.id)
         with pytest.raises(InvalidQueryError, match="three finite"):
             client.objects.name_place("here", (1, 2))
-    assert labels(shown[-1])
+        place = client.objects.name_place("here", (1, 2, 0))
+    peer.wait(lambda: labels(shown[-1]) == {f"{place.id} here"})
     peer.call(Trigger, "clear_memory", Trigger.Request())
     peer.wait(lambda: not labels(shown[-1]))
 
