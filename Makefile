@@ -21,7 +21,7 @@ test: lint
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow and not gpu"
 
-# The run that docs/results.md reports. Each command carries on where it was stopped.
+# Trains and scores a small checkpoint. Each command carries on where it was stopped.
 train: $(INSTALLED)
 	$(BIN)/camcue curate --simulate 3 --frames 400 --per-group 8 --test-share 0.34 --held-out 0.1 --dense --out out/train/data
 	$(BIN)/camcue train out/train/data --recipe config/train_two_cores.yaml --out out/train/run

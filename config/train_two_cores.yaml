@@ -1,4 +1,4 @@
-# A recipe for `camcue train --recipe` that two CPU cores can finish. docs/results.md has its results.
+# A recipe for `camcue train --recipe` that is sized for two CPU cores. `make train` uses it.
 backbone: HuggingFaceTB/SmolVLM-256M-Instruct
 gradient_checkpointing: false
 shape:
