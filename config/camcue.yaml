@@ -63,6 +63,9 @@
       model: "google/owlvit-base-patch32"
       # Hub id or folder of the SigLIP model that checks detections. Empty: no second check.
       verifier: "google/siglip-base-patch16-224"
+      # Of the detector and the verifier. auto is 16 bits on a GPU, and on a CPU with AVX-512 BF16. One of:
+      # auto, float32, bfloat16.
+      precision: "auto"
       # While frames keep arriving, a query waits this long for the detector, then uses what is indexed. From
       # 0 to 3600.
       query_seconds: 1.0

@@ -12,6 +12,11 @@ class DetectorSettings:
         "google/siglip-base-patch16-224",
         "Hub id or folder of the SigLIP model that checks detections. Empty: no second check.",
     )
+    precision: str = setting(
+        "auto",
+        "Of the detector and the verifier. auto is 16 bits on a GPU, and on a CPU with AVX-512 BF16.",
+        choices=("auto", "float32", "bfloat16"),
+    )
     query_seconds: float = setting(
         1.0,
         "While frames keep arriving, a query waits this long for the detector, then uses what is indexed.",

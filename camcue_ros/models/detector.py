@@ -11,27 +11,22 @@ import torch.nn.functional as F
 
 from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.memory.keyframe import Attachment
+from camcue_ros.models.encoder import Encoder
 from camcue_ros.models.hub import REVISIONS
-from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
+from camcue_ros.models.runtime import model_errors
 
 _SETTING = "detector.model"
-_CPU_PATCH_SHARE = 0.52  # 640x480 in place of 768x768
+_PATCH_SHARE = 0.52  # 640x480 in place of 768x768
 _MOST_ASPECT = 2.0
 _SIZE_BIAS = 0.37  # the share of it that shows, against the boxes from the full-size input
 _CLIP_MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
 _CLIP_STD = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
 
 
-class Detector:
-    """Loads on first use."""
-
-    def __init__(self, model: str, device: str) -> None:
-        self.name = model
-        self._device_name = device
-
+class Detector(Encoder):
     @property
     def on_gpu(self) -> bool:
-        return choose_device(self._device_name).type == "cuda"
+        return self.device.type == "cuda"
 
     def load(self) -> None:
         _ = self._model
@@ -44,7 +39,9 @@ class Detector:
         """
         model = self._model
         canvases = [_pad_to_square(each) if model.config.model_type == "owlv2" else each for each in images]
-        size = self._input_size(canvases[0])
+        size, *other_sizes = set(map(self._input_size, canvases))
+        if other_sizes:  # cameras of different shapes cannot share a batch
+            return [self.encode_images([image])[0] for image in images]
         pixels = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_CUBIC) for each in canvases])
         batch = torch.from_numpy((pixels.astype(np.float32) / 255 - _CLIP_MEAN) / _CLIP_STD).permute(
             0, 3, 1, 2
@@ -84,11 +81,14 @@ class Detector:
             return F.normalize(towers.text_projection(pooled).float(), dim=-1).cpu().numpy()
 
     def _input_size(self, image: Image) -> tuple[int, int]:
-        """The square that it was trained on; but a CPU gives OWL-ViT fewer patches, in the image's shape."""
+        """OWLv2 gets the square that it was trained on, and OWL-ViT fewer patches, in the image's shape.
+
+        It is the same on every device, since the map's thresholds were set at this size.
+        """
         config = self._model.config.vision_config
-        if self.on_gpu or self._model.config.model_type == "owlv2":
+        if self._model.config.model_type == "owlv2":
             return config.image_size, config.image_size
-        patches = _CPU_PATCH_SHARE * (config.image_size / config.patch_size) ** 2
+        patches = _PATCH_SHARE * (config.image_size / config.patch_size) ** 2
         aspect = np.clip(image.shape[1] / image.shape[0], 1 / _MOST_ASPECT, _MOST_ASPECT)
         columns = round(np.sqrt(patches * aspect))
         return columns * config.patch_size, round(patches / columns) * config.patch_size
@@ -97,12 +97,11 @@ class Detector:
     def _model(self) -> Any:
         from transformers import AutoModelForZeroShotObjectDetection
 
-        device = choose_device(self._device_name)
         with model_errors(f"load the detector {self.name}", _SETTING):
             model = AutoModelForZeroShotObjectDetection.from_pretrained(
                 self.name,
                 revision=REVISIONS.get(self.name),
-                dtype=fastest_dtype(device),
+                dtype=self.dtype,
                 use_safetensors=True,
                 trust_remote_code=False,
             )
@@ -110,7 +109,7 @@ class Detector:
                 raise ValueError(f"it is a {model.config.model_type} model, not OWL-ViT or OWLv2")
             for head in (model.box_head, model.class_head):  # half precision would round boxes by pixels
                 head.float()
-            return model.to(device).eval()
+            return model.to(self.device).eval()
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -10,20 +10,15 @@ import torch
 import torch.nn.functional as F
 
 from camcue_ros.geometry.arrays import Array, Image
+from camcue_ros.models.encoder import Encoder
 from camcue_ros.models.hub import REVISIONS
-from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
+from camcue_ros.models.runtime import model_errors
 
 _SETTING = "detector.verifier"
 _TEXT_BATCH = 64
 
 
-class Matcher:
-    """Loads on first use."""
-
-    def __init__(self, model: str, device: str) -> None:
-        self.name = model
-        self._device_name = device
-
+class Matcher(Encoder):
     def load(self) -> None:
         _ = self._model
 
@@ -58,18 +53,17 @@ class Matcher:
     def _model(self) -> Any:
         from transformers import AutoModel
 
-        device = choose_device(self._device_name)
         with model_errors(f"load the verifier {self.name}", _SETTING):
             model = AutoModel.from_pretrained(
                 self.name,
                 revision=REVISIONS.get(self.name),
-                dtype=fastest_dtype(device),
+                dtype=self.dtype,
                 use_safetensors=True,
                 trust_remote_code=False,
             )
             if model.config.model_type != "siglip":
                 raise ValueError(f"it is a {model.config.model_type} model, not SigLIP")
-            return model.to(device).eval()
+            return model.to(self.device).eval()
 
     @cached_property
     def _tokenizer(self) -> Any:

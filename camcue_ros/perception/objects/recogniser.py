@@ -1,8 +1,8 @@
 """The detector and the verifier applied to keyframes and to names, each result computed once."""
 
 import logging
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from camcue_ros.geometry.boxes import crop
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.models.detector import Detector
+from camcue_ros.models.encoder import PRECISIONS
 from camcue_ros.models.matcher import Matcher
 from camcue_ros.object_map.kinds import CATEGORIES, PROMPTS
 from camcue_ros.perception.objects.detections import Candidates, Detection
@@ -25,13 +26,15 @@ _AKIN = 0.42  # the cosine between two names
 _CROP_MARGIN = 0.1
 _WARM_UP_TEXT = "a photo"
 _log = logging.getLogger(__name__)
+_warn_once = cache(_log.warning)
 
 
 class Recogniser:
     def __init__(self, settings: Settings, cache: AttachmentCache) -> None:
         self._cache, self._lasting = cache, AttachmentCache(settings.cache_path)
-        self._detector = Detector(settings.detector.model, settings.device)
-        self._matcher = Matcher(settings.detector.verifier, settings.device)
+        self._detector = Detector(settings.detector.model, settings.device, settings.detector.precision)
+        self._matcher = Matcher(settings.detector.verifier, settings.device, settings.detector.precision)
+        self._takes_any_precision = settings.detector.precision == "auto"
         self._attachment = f"candidates/2/{self._detector.name}"
         self.detector_texts = TextVectors(self._detector, cache, self._lasting)
 
@@ -40,7 +43,7 @@ class Recogniser:
         return _GPU_BATCH if self._detector.on_gpu else 1
 
     def has_detected(self, keyframe: Keyframe) -> bool:
-        return self._attached(keyframe) is not None
+        return self._detected(keyframe) is not None
 
     def detect(self, keyframes: Sequence[Keyframe]) -> None:
         """Attach candidates to each, in one pass of the detector or in none."""
@@ -54,11 +57,11 @@ class Recogniser:
                     found.update(zip(rest, encoded, strict=True))
                 return self._likeliest(found[rest[0]])
 
-            self._cache.get(keyframe, self._attachment, compute, b"gpu" * self._detector.on_gpu)
+            self._attach(keyframe, self._attachment, compute)
 
     def candidates(self, keyframe: Keyframe) -> Candidates:
         """Of a keyframe that `has_detected`."""
-        return Candidates(**self._attached(keyframe) or {})
+        return Candidates(**self._detected(keyframe) or {})
 
     def logits(self, keyframe: Keyframe, vocabulary: Vocabulary, rows: Array | slice = slice(None)) -> Array:
         """The detector's, as (candidates, names)."""
@@ -110,11 +113,11 @@ class Recogniser:
 
     def appearance(self, seen: Detection) -> Array | None:
         """The verifier's embedding of the crop, if it has looked."""
-        attachment = seen.view.keyframe.attachments.get(self._crop_name(seen))
+        attachment = self._attached(seen.view.keyframe, self._crop_name(seen))
         return attachment["vector"] if attachment else None
 
     def verify(self, seen: Detection) -> None:
-        self._cache.get(
+        self._attach(
             seen.view.keyframe,
             self._crop_name(seen),
             lambda: {"vector": self._matcher.encode_image(crop(seen.view.image, seen.box, _CROP_MARGIN))},
@@ -123,9 +126,31 @@ class Recogniser:
     def _crop_name(self, seen: Detection) -> str:
         return f"{self._matcher.name} {seen.box.round(3).tolist()}"
 
-    def _attached(self, keyframe: Keyframe) -> Attachment | None:
+    def _detected(self, keyframe: Keyframe) -> Attachment | None:
         """Memories of version 2 have the same arrays under the detector's bare name."""
-        return keyframe.attachments.get(self._attachment) or keyframe.attachments.get(self._detector.name)
+        return self._attached(keyframe, self._attachment) or self._attached(keyframe, self._detector.name)
+
+    def _attach(self, keyframe: Keyframe, name: str, compute: Callable[[], Attachment]) -> None:
+        """Keep a model's output on the keyframe and in the cache, marked with its precision in both."""
+        if self._attached(keyframe, name) is None:
+            image, model = keyframe.image, self._detector
+            inputs = str(image.shape).encode() + model.cache_tag + image.tobytes()
+            keyframe.attachments[f"{name} in {model.precision}"] = self._cache.stored(name, inputs, compute)
+
+    def _attached(self, keyframe: Keyframe, name: str) -> Attachment | None:
+        """The output in this precision. Under `auto`, what a saved memory holds is not computed again."""
+        attachments = keyframe.attachments
+        own = attachments.get(f"{name} in {self._detector.precision}")
+        if own or not self._takes_any_precision:
+            return own
+        for precision in PRECISIONS:
+            if saved := attachments.get(f"{name} in {precision}"):
+                _warn_once(
+                    f"The memory's detections were made in {precision}, and are used as they are. "
+                    "Set detector.precision to have them made again."
+                )
+                return saved
+        return attachments.get(name)  # earlier releases always ran under `auto`, and left no mark
 
     def _likeliest(self, found: Attachment) -> Attachment:
         """The rest would be most of a keyframe's memory."""

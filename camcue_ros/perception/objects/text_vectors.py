@@ -77,9 +77,8 @@ class TextVectors:
     def _encoded(self, phrases: Sequence[str], store: AttachmentCache) -> Array:
         model = self._model
         texts = list(map(caption, phrases))
-        return store.stored(model.name, repr(texts).encode(), lambda: {"vectors": model.encode_text(texts)})[
-            "vectors"
-        ]
+        inputs = model.cache_tag + repr(texts).encode()
+        return store.stored(model.name, inputs, lambda: {"vectors": model.encode_text(texts)})["vectors"]
 
 
 def _shipped(model: str) -> dict[str, Array]:

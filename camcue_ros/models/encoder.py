@@ -1,0 +1,42 @@
+"""What the detector and the verifier share: the device and the precision that they run in."""
+
+from functools import cached_property
+
+import torch
+
+from camcue_ros.models.runtime import choose_device, fastest_dtype
+
+PRECISIONS = ("float32", "bfloat16", "float16")  # the last is what `auto` gives on an older GPU
+
+
+class Encoder:
+    """A model of pictures and texts, which loads on first use."""
+
+    def __init__(self, model: str, device: str, precision: str = "float32") -> None:
+        self.name = model
+        self._device_name, self._wanted_precision = device, precision
+
+    @cached_property
+    def device(self) -> torch.device:
+        return choose_device(self._device_name)
+
+    @cached_property
+    def dtype(self) -> torch.dtype:
+        if self._wanted_precision == "auto":
+            return fastest_dtype(self.device)
+        return getattr(torch, self._wanted_precision)
+
+    @property
+    def precision(self) -> str:
+        """The one of PRECISIONS that it really runs in."""
+        return str(self.dtype).removeprefix("torch.")
+
+    @cached_property
+    def cache_tag(self) -> bytes:
+        """Keeps each precision's outputs apart in the cache.
+
+        Earlier releases wrote no tag, so their entries serve only on a machine where they were float32.
+        """
+        if not torch.cuda.is_available() and self.dtype == fastest_dtype(self.device) == torch.float32:
+            return b""
+        return self.precision.encode()
