@@ -50,8 +50,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 	touch .venv/COLCON_IGNORE
 
-# The variable, unlike the option, also pins the isolated build.
+# The isolated build is pinned too: by the first variable before pip 26.2, and by the second from 25.3 on.
 $(INSTALLED): export PIP_CONSTRAINT := requirements/constraints.txt
+$(INSTALLED): export PIP_BUILD_CONSTRAINT := requirements/constraints.txt
 $(INSTALLED): pyproject.toml setup.py CMakeLists.txt $(wildcard requirements/* msg/* srv/* action/*) | $(BIN)/pip
 	@echo "Installing into .venv and generating the ROS interfaces; the first time takes a few minutes."
 	$(BIN)/pip install --quiet --editable ".[dev]"
