@@ -17,7 +17,7 @@ LAYERS = [
     {"object_map"},
     {"models", "recordings", "sim"},
     {"memory", "sensors"},
-    {"geometry", "query", "config", "errors", "files", "progress", "__init__"},
+    {"geometry", "query", "config", "errors", "files", "progress", "serving", "__init__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 GENERATED = ("camcue_ros.msg", "camcue_ros.srv", "camcue_ros.action")

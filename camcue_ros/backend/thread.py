@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from camcue_ros.backend.interface import Backend
 from camcue_ros.errors import CamCueError, CancelledError
 from camcue_ros.progress import Progress
+from camcue_ros.serving import start_serving
 
 _Item = TypeVar("_Item")
 _log = logging.getLogger(__name__)
@@ -34,14 +35,27 @@ class BackendThread:
         self.opened: Future[Backend] = Future()
         self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[Backend], Any]] | None]
         self._jobs, self._stopping = queue.SimpleQueue(), False
+        self._latest: Future[Any] = self.opened
+        self._running: Future[Any] = self.opened
+        self._withdrawn: Future[Any] | None = None
         self._thread = threading.Thread(target=self._run, args=(open_backend,), name="backend", daemon=True)
         self._thread.start()
 
     def submit(self, work: Callable[[Backend], _Item]) -> Future[_Item]:
         """If the backend could not be opened, the future holds why."""
         future: Future[_Item] = Future()
+        self._latest = future
         self._jobs.put((future, work))
         return future
+
+    def cancel(self, future: Future[Any]) -> None:
+        """Drop work that has not begun. Work that has begun stops at its next step of `progress`."""
+        if not future.cancel() and future is self._running:
+            self._withdrawn = future
+
+    @property
+    def is_idle(self) -> bool:
+        return self._latest.done() and self._running.done()
 
     def progress(self, items: Iterable[_Item], label: str, total: int | None = None) -> Iterator[_Item]:
         """A `Progress` for work on this thread."""
@@ -50,6 +64,8 @@ class BackendThread:
             for done, item in enumerate(items):
                 if self._stopping:
                     raise CancelledError("The program is ending.")
+                if self._withdrawn is self._running:
+                    raise CancelledError("The caller cancelled this.")
                 self.activity = Activity(label, done, total)
                 yield item
         finally:
@@ -63,6 +79,7 @@ class BackendThread:
         return not self._thread.is_alive()
 
     def _run(self, open_backend: Callable[[Progress], Backend]) -> None:
+        start_serving()
         self._settle(self.opened, lambda: open_backend(self.progress))
         while job := self._jobs.get():
             future, work = job
@@ -73,6 +90,7 @@ class BackendThread:
             self.opened.result().close()
 
     def _settle(self, future: Future[_Item], work: Callable[[], _Item]) -> None:
+        self._running = future
         if not future.set_running_or_notify_cancel():
             return
         try:

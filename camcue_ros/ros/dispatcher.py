@@ -10,6 +10,7 @@ from camcue_ros.errors import BusyError, CamCueError, ErrorCode, NoFramesError
 from camcue_ros.ros.replies import explain
 from camcue_ros.ros.session import Session
 from camcue_ros.ros.worker import Job, Worker
+from camcue_ros.serving import start_serving
 
 _Outcome = TypeVar("_Outcome")
 
@@ -22,6 +23,7 @@ class Dispatcher:
         self.current: Session | None = None
         self.active = False
         self.worker = Worker(self._idle, on_error=self.log_failure)
+        self.worker.add_chore(start_serving)
 
     def session(self, active: bool = False) -> Session:
         """Raises BusyError unless the node is configured and, if asked, active."""
