@@ -1,18 +1,19 @@
 """Tools for an LLM agent, over the Model Context Protocol. None moves the robot or publishes a goal."""
 
-import concurrent.futures
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver import Image as ImageContent
-from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 from pydantic import Field
 
 from camcue_ros import __version__
+from camcue_ros.agent_calls import AgentCalls
 from camcue_ros.backend.interface import Backend
 from camcue_ros.backend.thread import BackendThread, explain
 from camcue_ros.errors import CamCueError, ErrorCode, InvalidQueryError
@@ -25,9 +26,10 @@ from camcue_ros.report.picture import encode, hatched
 _Outcome = TypeVar("_Outcome")
 _Coordinate = Annotated[float, Field(gt=-MAX_COORDINATE, lt=MAX_COORDINATE)]
 _Position = Annotated[list[_Coordinate], Field(min_length=3, max_length=3)]
-_Heading = Annotated[float, Field(ge=-360, le=360, description="The way it faces, in degrees.")]
+_Degrees = Annotated[float, Field(ge=-360, le=360)]
+_ID_LIMIT = 2**63  # it stays out of the schema: some model APIs refuse every request that holds a large bound
 _MAX_LISTED = 100  # a building's whole map would fill the agent's context
-_PATIENCE = 40.0  # seconds that a call waits for loading; many clients give up at 60
+_PATIENCE = 40.0  # seconds that a call may take; many clients give up at 60
 _INSTRUCTIONS = (
     "What a robot's camera has seen of a place. Ask what can be seen from any viewpoint in it, even one "
     "where the robot has never been, and find or name things. Positions are [x, y, z] in metres in the "
@@ -39,7 +41,7 @@ _INSTRUCTIONS = (
 
 def make_server(backend: BackendThread, patience: float = _PATIENCE) -> MCPServer:
     tools = _Tools(backend, patience)
-    server = MCPServer("camcue", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
+    server = _StrictServer("camcue", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     naming = ToolAnnotations(read_only_hint=False, idempotent_hint=True, open_world_hint=False)
     server.add_tool(tools.ask, annotations=reading, structured_output=False)
@@ -49,15 +51,35 @@ def make_server(backend: BackendThread, patience: float = _PATIENCE) -> MCPServe
     return server
 
 
+class _StrictServer(MCPServer):
+    """Refuses unknown arguments. The SDK drops them, and the tool would act on its defaults instead."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = {**tool.input_schema, "additionalProperties": False}
+        return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                raise ToolError(
+                    f"INVALID_QUERY: {name} has no argument {', '.join(map(repr, unknown))}. "
+                    f"It takes {', '.join(known) or 'none'}."
+                )
+        return await super().call_tool(name, arguments, *args, **kwargs)
+
+
 class _Tools:
     """The agent reads these docstrings."""
 
     def __init__(self, backend: BackendThread, patience: float) -> None:
-        self._backend, self._patience = backend, patience
-        self._prepared = backend.submit(lambda opened: opened.prepare(backend.progress))
+        self._calls = AgentCalls(backend, patience)
 
-    def ask(
+    async def ask(
         self,
+        context: Context,
         viewpoint: Annotated[
             str, Field(description="Where to look from, in English: 'sitting on the sofa, facing the TV'.")
         ] = "",
@@ -70,7 +92,10 @@ class _Tools:
         position: Annotated[
             _Position | None, Field(description="The camera's [x, y, z], in place of a viewpoint in words.")
         ] = None,
-        heading: _Heading = 0.0,
+        heading: Annotated[
+            _Degrees | None,
+            Field(description="With a position: the way it faces, in degrees. 0 if not given."),
+        ] = None,
     ) -> list[Any]:
         """Imagine the view from a place, and answer a question there. Give a viewpoint, a question or both.
 
@@ -79,8 +104,15 @@ class _Tools:
         robot. Where there are frames, an image of the view follows. It is rendered from earlier frames, not
         live, and is hatched where the robot never saw the surface.
         """
-        pose = None if position is None else camera_at(position, math.radians(heading))
-        reply = self._call(lambda backend: backend.ask(Query(viewpoint, question, options, pose)))
+        if heading and position is None:
+            raise ToolError(
+                "INVALID_QUERY: A heading needs a position. Give one, or say it in the viewpoint."
+            )
+        pose = None if position is None else camera_at(position, math.radians(heading or 0))
+        key = ("ask", viewpoint, question, options, str(position), heading)
+        reply = await self._call(
+            context, key, lambda backend: backend.ask(Query(viewpoint, question, options, pose))
+        )
         evidence, goal = reply.evidence, reply.nav_goal
         fields = {
             "answer": reply.answer,
@@ -96,14 +128,17 @@ class _Tools:
             "view_trust": None if reply.view is None else round(float(evidence.view_trust), 2),
             "not_indexed": evidence.details.get("not_indexed"),
         }
+        if licence := evidence.details.get("view_licence"):
+            fields["view_licence"] = licence
         text = json.dumps(fields, ensure_ascii=False)
         if reply.view is None:
             return [text]
         view = reply.view if reply.seen is None else hatched(reply.view, ~reply.seen)
         return [text, ImageContent(data=encode(view, "JPEG"), format="jpeg")]
 
-    def find_objects(
+    async def find_objects(
         self,
+        context: Context,
         phrase: Annotated[str, Field(description="Such as 'red chairs'. Empty: list everything.")] = "",
     ) -> dict[str, Any]:
         """Find the objects and named places that a phrase means, likeliest first, or list them all.
@@ -111,16 +146,19 @@ class _Tools:
         Each has a lasting id, a confidence, and the centre and size of its box. `total` counts them all, and
         at most 100 are given. What is not listed may be there all the same: the robot may have missed it.
         """
-        found = self._call(lambda backend: backend.objects.find(phrase))
+        found = await self._call(
+            context, ("find_objects", phrase), lambda backend: backend.objects.find(phrase)
+        )
         if not phrase.strip():
             found = [item for item in found if item.own_names or item.name not in (WALL, FLOOR)]
             found.sort(key=lambda item: -item.confidence)
         return {"total": len(found), "objects": list(map(_described, found[:_MAX_LISTED]))}
 
-    def name_place(
+    async def name_place(
         self,
+        context: Context,
         name: Annotated[str, Field(description="Such as 'the charging corner' or 'my work desk'.")],
-        object_id: Annotated[int | None, Field(ge=0, lt=2**63, description="From find_objects.")] = None,
+        object_id: Annotated[int | None, Field(ge=0, description="From find_objects.")] = None,
         position: Annotated[_Position | None, Field(description="[x, y, z] at or above the place.")] = None,
     ) -> dict[str, Any]:
         """Give a lasting name to an object, the floor at a position, or with neither, where the robot is.
@@ -135,42 +173,51 @@ class _Tools:
             except CamCueError as error:
                 return {"named": _described(item), "saved": f"Only until this server ends. {error}"}
 
-        return self._call(work)
+        key = ("name_place", name, object_id, str(position))
+        self._calls.forget_overdue(but=key)
+        return await self._call(context, key, work)
 
-    def status(self) -> dict[str, Any]:
-        """Whether questions can be asked yet, how much is remembered, where the robot is, and problems."""
-        if not self._is_prepared(min(1.0, self._patience)):
-            return {"ready": False, "doing": str(self._backend.activity or "Starting")}
-        status, failure = self._call(lambda backend: backend.status()), self._prepared.exception()
-        problems = [*status.problems, *([explain(failure)] if failure else [])]
-        return {
+    async def status(self) -> dict[str, Any]:
+        """Whether questions can be asked yet, how much is remembered, where the robot is, and problems.
+
+        It replies at once. While other work runs, `doing` names it, and the rest is as it was before that.
+        """
+        with _as_tool_error():
+            status, is_current = await self._calls.status()
+        if status is None:
+            return {"ready": False, "doing": self._calls.doing}
+        failure = self._calls.prepared.exception()
+        fields = {
             "ready": status.can_answer,
             "frame_id": status.frame_id,
             "keyframes": status.keyframes,
             "indexed_keyframes": status.indexed,
             "robot": None if status.robot_camera_pose is None else _place(status.robot_camera_pose),
-            "problems": problems,
+            "problems": [*status.problems, *([explain(failure)] if failure else [])],
         }
+        return fields if is_current else fields | {"doing": self._calls.doing}
 
-    def _is_prepared(self, timeout: float) -> bool:
-        return bool(concurrent.futures.wait([self._prepared], timeout).done)
-
-    def _call(self, work: Callable[[Backend], _Outcome]) -> _Outcome:
-        if not self._is_prepared(self._patience):
-            raise ToolError(
-                f"BUSY: The place is still being loaded ({self._backend.activity or 'Starting'}). "
-                "Try again when `status` says that it is ready."
+    async def _call(self, context: Context, key: Hashable, work: Callable[[Backend], _Outcome]) -> _Outcome:
+        with _as_tool_error():
+            return await self._calls.run(
+                key, work, lambda seconds, doing: context.report_progress(seconds, message=doing)
             )
-        try:
-            return self._backend.submit(work).result()
-        except Exception as error:
-            code = error.code if isinstance(error, CamCueError) else ErrorCode.UNKNOWN
-            raise ToolError(f"{code.name}: {explain(error)}") from None
+
+
+@contextmanager
+def _as_tool_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        code = error.code if isinstance(error, CamCueError) else ErrorCode.UNKNOWN
+        raise ToolError(f"{code.name}: {explain(error)}") from None
 
 
 def _named(backend: Backend, name: str, identity: int | None, position: list[float] | None) -> MapObject:
     if identity is not None and position is not None:
         raise InvalidQueryError("There is both an object_id and a position. Give one.")
+    if identity is not None and identity >= _ID_LIMIT:
+        raise InvalidQueryError("No object has so large an id. Take one from find_objects.")
     if identity is not None:
         return backend.objects.name(identity, name)
     if position is not None:

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "camcue_ros"
 LAYERS = [
     {"cli", "ros", "__main__"},
-    {"offline", "page", "agents"},
+    {"offline", "page", "agents", "agent_calls"},
     {"backend"},
     {"pipeline", "methods", "follow_up", "results", "map_editor", "report"},
     {"grounding", "synthesis", "answering", "navigation", "stages"},
