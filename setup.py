@@ -58,7 +58,8 @@ class InstallInterfaces(install_data):
         super().run()
         ros_prefix = Path(find_spec("ament_package").origin).parents[4]  # not sys.prefix, in pip's isolation
         destination = Path(self.install_dir).resolve()
-        for source in (ROOT / "cmake/tf2_msgs", ROOT):
+        without_wheels = sorted(manifest.parent for manifest in ROOT.glob("cmake/*/package.xml"))
+        for source in (*without_wheels, ROOT):
             install_ament_package(source, ros_prefix, destination)
         (generated_init,) = destination.glob("lib*/python*/site-packages/camcue_ros/__init__.py")
         generated_init.unlink()  # It is empty, and would hide the real one.

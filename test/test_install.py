@@ -31,6 +31,22 @@ def test_rosdep_would_install_every_ros_package_that_is_imported():
     assert imported <= {entry.text for entry in manifest if entry.tag in ("depend", "exec_depend")}
 
 
+@pytest.mark.parametrize("path", [".github/workflows/test.yml", "docs/install.md"])
+def test_under_colcon_the_tests_get_all_that_they_import(path):
+    (listed,) = re.findall(r"^dev = \[(.+?)\]", (ROOT / "pyproject.toml").read_text(), re.M | re.S)
+    needed = set(re.findall('"(.+?)"', listed)) - {"mypy", "ruff", "types-PyYAML", "pytest"}
+    (command,) = re.findall(r'"pytest>=7"(.+)', (ROOT / path).read_text("utf-8"))
+    assert needed <= set(re.findall(r'[^\s"`]+', command))
+
+
+def test_pip_builds_every_interface_package_that_has_no_wheel():
+    wheels = (ROOT / "requirements/constraints.txt").read_text()
+    manifest = ElementTree.parse(ROOT / "package.xml").getroot()
+    needed = {entry.text for entry in manifest.iter("exec_depend") if entry.text.endswith("_msgs")}
+    without = {name for name in needed if f"ros-{name.replace('_', '-')}==" not in wheels}
+    assert without == {path.parent.name for path in ROOT.glob("cmake/*/COLCON_IGNORE")}
+
+
 @pytest.mark.parametrize("command", ["node", "demo", "play sim", "query --viewpoint here"])
 def test_without_ros_a_live_command_says_how_to_get_it(command, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "rclpy", None)

@@ -52,7 +52,7 @@ jobs:
           python3 -m venv --system-site-packages /opt/venv
           /opt/venv/bin/pip install --upgrade pip
           /opt/venv/bin/pip install -r src/camcue_ros/requirements/core.txt "numpy<2" \
-            "pytest>=7" hypothesis psutil pyarrow tensorboard
+            "pytest>=7" hypothesis psutil pyarrow tensorboard playwright "mcp>=2.3,<3" "viser>=1.1.1,<1.2"
       - name: Build
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash

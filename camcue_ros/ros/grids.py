@@ -1,7 +1,6 @@
 """The robot's own map and costmap, placed in the world frame."""
 
 import math
-from functools import partial
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
@@ -12,8 +11,8 @@ from camcue_ros.errors import SensorError
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.memory.memory import Memory
 from camcue_ros.navigation import PlannerGrid
+from camcue_ros.ros.live_grid import LiveGrid
 from camcue_ros.ros.messages import from_pose
-from camcue_ros.ros.qos import MatchedTopic
 from camcue_ros.sensors.intake import Intake
 
 # It stands in for a grid that cannot be read: a goal that was not checked is not given.
@@ -27,38 +26,32 @@ class Grids:
         """Raises SettingError."""
         self._settings, self._intake, self._memory = settings, intake, memory
         names = {"map": settings.navigation.map_topic, "costmap": settings.navigation.costmap_topic}
-        self._latest: dict[str, OccupancyGrid] = {}
-        self._topics = {
-            kind: MatchedTopic(node, name, [OccupancyGrid], partial(self._hear, kind), 1)
-            for kind, name in names.items()
-            if name
-        }
+        self._topics = {kind: LiveGrid(node, name, self._place) for kind, name in names.items() if name}
         self.placed: tuple[PlannerGrid, ...] = ()
         self.problems: tuple[str, ...] = ()
 
     def poll(self) -> None:
         """Follow the publishers, TF and the robot."""
         for topic in self._topics.values():
-            topic.match()
+            topic.poll()
         self._place()
 
     def close(self) -> None:
         for topic in self._topics.values():
             topic.close()
 
-    def _hear(self, kind: str, message: OccupancyGrid) -> None:
-        self._latest[kind] = message
-        self._place()
-
     def _place(self) -> None:
         placed, problems = [], []
-        for kind, message in self._latest.items():
+        for kind, topic in self._topics.items():
+            # A map stays true when its publisher has gone, but a costmap's obstacles move.
+            if topic.grid is None or (kind == "costmap" and not topic.is_published):
+                continue
             try:
-                placed.append(self._grid(message, kind == "costmap"))
+                placed.append(self._grid(topic.grid, kind == "costmap"))
             except SensorError as error:
                 placed.append(_ALL_UNKNOWN)
                 problems.append(
-                    f"No goals are given, as {self._topics[kind].name} cannot be used. {error} "
+                    f"No goals are given, as {topic.name} cannot be used. {error} "
                     f"To do without it, set navigation.{kind}_topic to ''."
                 )
         self.placed, self.problems = tuple(placed), tuple(problems)
