@@ -20,6 +20,7 @@ from camcue_ros.query import Query, Result
 from camcue_ros.ros.dispatcher import Dispatcher
 from camcue_ros.ros.messages import to_camera_info, to_jpeg
 from camcue_ros.ros.outputs import imagined_frame
+from camcue_ros.ros.pose_axes import with_x_forward
 from camcue_ros.ros.qos import BURST
 from camcue_ros.ros.replies import result_fields
 from camcue_ros.ros.session import Session
@@ -117,8 +118,11 @@ class QueryServer:
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
         session = self._dispatcher.session(active=True)
-        target_pose = session.in_world(request.pose)
-        camera_pose = None if target_pose is None else to_camera_pose(target_pose)
+        camera_pose = None
+        if (placed := session.in_world(request.pose)) is not None:
+            is_in_world = request.pose.header.frame_id.strip() == session.settings.world_frame
+            target_pose = placed if is_in_world else with_x_forward(request.pose, placed, session.from_world)
+            camera_pose = to_camera_pose(target_pose)
         query = Query(request.viewpoint, request.question, tuple(request.options), camera_pose)
         if session.archive.restored and not len(session.memory):
             raise NoFramesError("No frames are remembered yet.")
