@@ -31,7 +31,8 @@ def test_the_request_holds_the_pictures_and_then_the_prompt():
         assert complete(f" {url}/ ", images=[red]) == "Hello!"
     (request,) = requests
     assert request.path == "/v1/chat/completions" and "Authorization" not in request.headers
-    assert {**request.body, "messages": None} == {"model": "tiny", "temperature": 0, "messages": None}
+    options = {key: value for key, value in request.body.items() if key != "messages"}
+    assert options == {"model": "tiny", "temperature": 0, "max_tokens": 512, "reasoning_effort": "none"}
     kind, data = request.body["messages"][0]["content"][0]["image_url"]["url"].split(",")
     picture = np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(data))))
     assert kind == "data:image/jpeg;base64" and picture.shape == (600, 1024, 3)
@@ -64,7 +65,7 @@ class Colour(BaseModel):
     name: str
 
 
-@pytest.mark.parametrize("key", ["temperature", "response_format"])
+@pytest.mark.parametrize("key", ["temperature", "response_format", "reasoning_effort"])
 def test_a_refused_parameter_is_left_out_from_then_on(key):
     def respond(handler):
         if key in handler.body:
@@ -74,7 +75,7 @@ def test_a_refused_parameter_is_left_out_from_then_on(key):
     with chat_server(respond) as (url, requests):
         model = ServerModel(ServerSettings(url))
         assert [model.complete(word, schema=Colour) for word in ("one", "two")] == ["one", "two"]
-    assert [len(request.body) for request in requests] == [4, 3, 3]
+    assert [len(request.body) for request in requests] == [6, 5, 5]
     assert requests[0].body["response_format"]["json_schema"]["schema"]["required"] == ["name"]
 
 
@@ -98,7 +99,7 @@ def test_a_refusal_that_nothing_mends_ends_with_its_words():
         pytest.raises(ModelError, match=r"400.*no images.*server.model"),
     ):
         complete(url, images=[np.zeros((8, 8, 3), np.uint8)] * 2)
-    assert len(requests) == 2
+    assert len(requests) == 3  # as it was, as a grid, and with the fewest fields
 
 
 def test_a_busy_server_is_tried_again():
