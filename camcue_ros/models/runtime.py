@@ -16,7 +16,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from camcue_ros.errors import CamCueError, ModelError, OutOfMemoryError
 
 _CPU_INFO = Path("/proc/cpuinfo")
-_KERNEL_REMEDY = "Install a torch that was built for that GPU, from pytorch.org"
+_TORCH_REMEDY = "Install a torch that was built for that GPU and its driver, from pytorch.org"
 _warn_once = cache(logging.getLogger(__name__).warning)
 
 
@@ -24,7 +24,7 @@ def choose_device(name: str) -> torch.device:
     """The `device` setting as a device that exists."""
     if name == "auto":
         if why := why_no_gpu():
-            _warn_once(f"The models run on the CPU, because {why}. {_KERNEL_REMEDY}.")
+            _warn_once(f"The models run on the CPU, because {why}. {_TORCH_REMEDY}.")
         return torch.device("cuda" if torch.cuda.is_available() and not why else "cpu")
     if name == "cpu":
         return torch.device(name)
@@ -33,14 +33,14 @@ def choose_device(name: str) -> torch.device:
         choices = ", ".join(["auto", "cpu", *present])
         raise ModelError(f"torch has no device {name!r} on this machine. Set device to one of: {choices}.")
     if why := why_no_gpu(torch.device(name).index or 0):
-        raise ModelError(f"Cannot use {name}: {why}. {_KERNEL_REMEDY}, or set device to cpu.")
+        raise ModelError(f"Cannot use {name}: {why}. {_TORCH_REMEDY}, or set device to cpu.")
     return torch.device(name)
 
 
 def why_no_gpu(index: int = 0) -> str:
-    """Empty unless there is a GPU that this torch was not built for, which it still calls available."""
+    """Say why torch cannot use a GPU that it counts. Empty if it can, or if there is none."""
     if not torch.cuda.is_available():
-        return ""
+        return _why_cuda_does_not_start() if torch.cuda.device_count() else ""
     capability = torch.cuda.get_device_capability(index)
     built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
     # Machine code runs on later GPUs of its own generation, and PTX ("compute") on all later ones.
@@ -51,6 +51,17 @@ def why_no_gpu(index: int = 0) -> str:
         return ""
     name = torch.cuda.get_device_properties(index).name
     return f"torch {torch.__version__} has no kernels for {name} (capability {capability[0]}.{capability[1]})"
+
+
+def _why_cuda_does_not_start() -> str:
+    """torch counts cards through NVML, which also works under a driver that is too old for its CUDA."""
+    reason = f"torch {torch.__version__} cannot start CUDA {torch.version.cuda}"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        first_sentence = str(error).strip().split(". ")[0]
+        return f"{reason}: {first_sentence}"
+    return reason
 
 
 def free_memory(device: torch.device) -> int:

@@ -8,20 +8,24 @@ import torch
 from camcue_ros.models.runtime import free_memory, why_no_gpu
 
 _log = logging.getLogger(__name__)
+_OTHER_GIB = 3.0  # for activations and the other models
 
 
 @dataclass(frozen=True)
 class _Candidate:
     name: str
-    gib: float  # 16-bit weights, and 3 for activations and the other models
+    half_gib: float  # its weights, in 16 bits
     licence: str
 
+    def gib(self, dtype: torch.dtype) -> float:
+        return self.half_gib * dtype.itemsize / 2 + _OTHER_GIB
 
+
+# Only models whose licence allows commercial use belong here, which Qwen2.5-VL-3B's does not.
 _BEST_FIRST = (
-    _Candidate("Qwen/Qwen2.5-VL-7B-Instruct", 18.5, "Apache-2.0"),
-    _Candidate("Qwen/Qwen2.5-VL-3B-Instruct", 10.0, "Qwen Research licence, non-commercial"),
-    _Candidate("HuggingFaceTB/SmolVLM2-2.2B-Instruct", 7.5, "Apache-2.0"),
-    _Candidate("HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 0.0, "Apache-2.0"),
+    _Candidate("Qwen/Qwen2.5-VL-7B-Instruct", 15.5, "Apache-2.0"),
+    _Candidate("HuggingFaceTB/SmolVLM2-2.2B-Instruct", 4.5, "Apache-2.0"),
+    _Candidate("HuggingFaceTB/SmolVLM2-500M-Video-Instruct", 1.0, "Apache-2.0"),
 )
 
 
@@ -31,12 +35,12 @@ class Choice:
     why_smaller: str = ""  # than the best, on a machine with a GPU
 
 
-def best_that_fits(device: torch.device) -> Choice:
-    """Logs the choice and its reason."""
+def best_that_fits(device: torch.device, dtype: torch.dtype = torch.bfloat16) -> Choice:
+    """Choose for weights of that type, and log the choice and its reason."""
     if device.type != "cuda":
         return _announced(_BEST_FIRST[-1], why_no_gpu())
     free = free_memory(device) / 2**30
-    larger = [f"{each.name} needs {each.gib:g}" for each in _BEST_FIRST if each.gib > free]
+    larger = [f"{each.name} needs {each.gib(dtype):g}" for each in _BEST_FIRST[:-1] if each.gib(dtype) > free]
     reason = ", ".join([f"{free:.1f} GiB of GPU memory are free", *larger]) if larger else ""
     return _announced(_BEST_FIRST[len(larger)], reason)
 
