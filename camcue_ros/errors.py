@@ -60,6 +60,10 @@ class BusyError(CamCueError):
     code = ErrorCode.BUSY
 
 
+class StillDownloadingError(BusyError):
+    """A model is being downloaded in the background."""
+
+
 class CancelledError(CamCueError):
     """The caller withdrew the query."""
 

@@ -1,6 +1,7 @@
 """The method that the settings choose for each stage. Each is made when a query first needs it."""
 
 import logging
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from camcue_ros.answering.geometric import GeometricAnswerer
 from camcue_ros.answering.server import ServerAnswerer
 from camcue_ros.answering.vlm import VlmAnswerer
 from camcue_ros.config import Settings
-from camcue_ros.errors import CamCueError, SettingError
+from camcue_ros.errors import CamCueError, SettingError, StillDownloadingError
 from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.geometry.torch_device import TorchDevice
 from camcue_ros.grounding.landmarks import LandmarkGrounder
@@ -24,9 +25,11 @@ from camcue_ros.models.runtime import choose_device
 from camcue_ros.models.vlm import Vlm
 from camcue_ros.perception.indexer import Indexer
 from camcue_ros.perception.supplied import SuppliedMap
+from camcue_ros.serving import is_serving
 from camcue_ros.stages import Answerer, Grounder
 from camcue_ros.synthesis.imaginer import Imaginer
 
+_DOWNLOAD_POLL_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
 
@@ -34,21 +37,33 @@ class Methods:
     def __init__(self, settings: Settings, source: Memory | SuppliedMap, cache: AttachmentCache) -> None:
         self._settings, self._source, self._cache = settings, source, cache
         self._has_frames = isinstance(source, Memory)
-        self._warmed = 0
+        self._warmed: set[int] = set()
+        self._warm_up_at = 0.0
 
     def warm_up_one(self) -> bool:
-        """Load one more model. False when none was left. A failure is logged, and a query tries again."""
+        """Load one more model. False when none is left, or only those that are still being downloaded.
+
+        A failure is logged, and a query tries again.
+        """
+        if time.monotonic() < self._warm_up_at:
+            return False
         steps = [self._warm_up_parser, self.reader.warm_up]
         if self._has_frames:
             steps += [self.indexer.warm_up, self.imaginer.warm_up, self._warm_up_vlm]
-        if self._warmed == len(steps):
-            return False
-        self._warmed += 1
-        try:
-            steps[self._warmed - 1]()
-        except CamCueError as error:
-            _log.warning("%s", error)
-        return True
+        for number, step in enumerate(steps):
+            if number in self._warmed:
+                continue
+            self._warmed.add(number)
+            try:
+                step()
+            except StillDownloadingError:
+                self._warmed.remove(number)
+                continue
+            except CamCueError as error:
+                _log.warning("%s", error)
+            return True
+        self._warm_up_at = time.monotonic() + _DOWNLOAD_POLL_SECONDS
+        return False
 
     @cached_property
     def indexer(self) -> Indexer | SuppliedMap:
@@ -105,9 +120,12 @@ class Methods:
             self.parser.parse("at the desk, facing the window")
 
     def _warm_up_vlm(self) -> None:
-        """On a CPU it waits for a question that needs it, since it would double the node's memory."""
+        """The answering VLM is loaded ahead only by a program that keeps serving, and only on a GPU.
+
+        A single command may never need it, and on a CPU it would double the node's memory.
+        """
         answers = any(isinstance(answerer, VlmAnswerer) for answerer in self.answerers)
-        if isinstance(self.grounder, LearnedGrounder) or (answers and self._vlm.on_gpu):
+        if isinstance(self.grounder, LearnedGrounder) or (answers and is_serving() and self._vlm.on_gpu):
             self._vlm.warm_up()
 
     @cached_property

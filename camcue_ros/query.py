@@ -69,6 +69,7 @@ class ImaginedView:
     seen: Mask  # (height, width); False where no keyframe saw the surface and the pixel is filler
     depth: Depth | None = None
     similarity: float | None = None  # its expected SSIM with a real photograph, where the method can tell
+    licence: str = ""  # a notice to show with it, where the model that drew it restricts its use
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ def describe(reply: Fields) -> str:
         "understood": evidence["understood"],
         "not used": ", ".join(evidence["unused_words"]),
         "view trust": evidence["context_stamps_ns"] and f"{evidence['view_trust']:.2f}",
+        "licence": evidence["details"].get("view_licence"),
         "view": reply["image"],
         "picture": reply["picture"],
     }

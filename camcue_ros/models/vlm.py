@@ -22,6 +22,7 @@ from camcue_ros.models.backbones.conversation import Conversation
 from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.first_pass import FirstPass
 from camcue_ros.models.camcue.sample import Camera, Picture, Sample
+from camcue_ros.models.hub import require_model
 from camcue_ros.models.image_cache import ImageCache
 from camcue_ros.models.runtime import choose_device, fastest_dtype, model_errors
 
@@ -32,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 
 class Vlm:
-    """Loads on first use. Every method raises ModelError.
+    """Loads on first use. Every method raises ModelError, or on a GPU StillDownloadingError.
 
     With `grounding.checkpoint` set, it is that checkpoint's backbone, and only `first_pass` uses the adapter.
     """
@@ -125,7 +126,7 @@ class Vlm:
         self._seen.clear()
 
     def _load_best(self) -> Backbone:
-        self._choice = self._choice or best_that_fits(self._device)
+        self._choice = self._choice or best_that_fits(self._device, self.dtype)
         while True:
             try:
                 return self._load_backbone(self._choice.name)
@@ -135,6 +136,8 @@ class Vlm:
                 self._choice = smaller
 
     def _load_backbone(self, name: str) -> Backbone:
+        if self.on_gpu:
+            require_model(name)
         with model_errors(f"load {name}", "vlm.model"):
             return load_backbone(name, self._device, self.dtype)
 

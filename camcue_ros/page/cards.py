@@ -46,6 +46,8 @@ def reply(asked: str, reply: Reply, frames: Sequence[Image]) -> str:
     caption = f"The imagined view, trusted {evidence.view_trust:.0%}."
     if view is not None and reply.seen is not None and not reply.seen.all():
         view, caption = hatched(view, ~reply.seen), f"{caption} Hatched: never seen."
+    if licence := evidence.details.get("view_licence"):
+        caption = f"{caption} {licence}"
     facts = {
         "pose": f"{_place(reply.camera_pose)}, confidence {evidence.pose_confidence:.0%}",
         "or else": "; ".join(f"{_place(o.camera_pose)}, {o.confidence:.0%}" for o in evidence.alternatives),

@@ -164,7 +164,18 @@ def _marked_view(view: ImaginedView) -> Image:
     """Hatched wherever no frame saw the surface."""
     image = _letterboxed(view.image, _VIEW_WIDTH, _VIEW_HEIGHT, PANEL)
     unseen = _letterboxed(~view.seen * np.uint8(255), _VIEW_WIDTH, _VIEW_HEIGHT, (0, 0, 0)) > 127
-    return hatched(image, unseen)
+    return _with_notice(hatched(image, unseen), view.licence)
+
+
+def _with_notice(image: Image, notice: str) -> Image:
+    """Write a notice, if there is one, over the bottom of the image."""
+    if not notice:
+        return image
+    canvas = PillowImage.fromarray(image)
+    draw, (width, height) = ImageDraw.Draw(canvas), canvas.size
+    draw.rectangle((0, height - 24, width, height), INK)
+    draw.text((_GAP, height - 12), notice, PAPER, font(14), "lm")
+    return np.array(canvas)
 
 
 def hatched(image: Image, mask: Mask) -> Image:

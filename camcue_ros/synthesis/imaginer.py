@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import ModelError, NoFramesError
+from camcue_ros.errors import ModelError, NoFramesError, StillDownloadingError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.device import HOST, Device
@@ -32,12 +32,12 @@ class Imaginer:
         render = partial(reproject, device=device)
         self._reprojection = Synthesiser("reprojection", settings.synthesis.reprojection_views, render)
         self._synthesisers: list[Synthesiser] = []  # those that may be used, the preferred one first
-        self._why_not_lvsm = ""
+        self._why_not_lvsm, self._is_downloading = "", False
         self._test = WithheldTest()
 
     def load(self) -> None:
-        """Load any weights now, not during the first query."""
-        if self._synthesisers:
+        """Load any weights now, not during the first query. Reprojection serves while `auto` downloads."""
+        if self._synthesisers and not self._is_downloading:
             return
         method = self._settings.synthesis.method
         if method == "reprojection":
@@ -48,7 +48,10 @@ class Imaginer:
             self._synthesisers = [*self._lvsm_if_possible(), self._reprojection]
 
     def warm_up(self) -> None:
+        """Raises StillDownloadingError if it should be called again later."""
         self.load()
+        if self._is_downloading:
+            raise StillDownloadingError(self._why_not_lvsm)
         for synthesiser in self._synthesisers:
             synthesiser.warm_up()
 
@@ -85,27 +88,38 @@ class Imaginer:
     def _best_of(
         self, synthesisers: list[Synthesiser], scene: Scene, camera_pose: Pose, views: Sequence[View]
     ) -> Imagination:
-        """Use the one that best reproduces a keyframe near the pose, and the next if its view is poor."""
-        scores = {each: self._test.psnr(each, scene.views, views, camera_pose) for each in synthesisers}
+        """Use the one that best reproduces a keyframe near the pose, and reprojection if LVSM's is poor."""
+        # A small copy would hide that LVSM draws fewer pixels than the view has.
+        width = None if synthesisers == [self._reprojection] else scene.camera.width
+        scores = {
+            each: self._test.psnr(each, scene.views, views, camera_pose, width) for each in synthesisers
+        }
         attempts = []
         for synthesiser in sorted(synthesisers, key=lambda each: -(scores[each] or -math.inf)):
             used = tuple(views[: synthesiser.view_count])
             view = synthesiser.render(carved(used, scene.views), camera_pose, scene.camera)
             attempts.append(Imagination(view, trust(view, scores[synthesiser]), synthesiser.name, used))
-            if attempts[-1].trust >= self._settings.synthesis.min_trust:
+            # The two judge their trust differently, so LVSM must not outbid a reprojection that beat it.
+            has_won = synthesiser is self._reprojection and scores[synthesiser] is not None
+            if has_won or attempts[-1].trust >= self._settings.synthesis.min_trust:
                 break
         best = max(attempts, key=lambda attempt: attempt.trust)
         details = {"view_coverage": f"{best.view.seen.mean():.2f}"}
+        if best.view.licence:
+            details["view_licence"] = best.view.licence
         for synthesiser, score in scores.items():
             details[f"withheld_psnr_{synthesiser.name}"] = "untested" if score is None else f"{score:.1f}"
         return replace(best, details=details)
 
     def _lvsm_if_possible(self) -> list[Synthesiser]:
+        self._why_not_lvsm, self._is_downloading = "", False
         try:
             if _runs_on_cuda(self._settings.device):
                 return [self._load_lvsm()]
             self._why_not_lvsm = "LVSM is too slow without a CUDA GPU."
             _log.info("Using reprojection. %s", self._why_not_lvsm)
+        except StillDownloadingError as error:
+            self._why_not_lvsm, self._is_downloading = str(error), True
         except ModelError as error:
             self._why_not_lvsm = str(error)
             _log.warning("Using reprojection. %s", error)
@@ -116,8 +130,9 @@ class Imaginer:
         from camcue_ros.models.lvsm.model import Lvsm
         from camcue_ros.synthesis.lvsm import render_with_lvsm
 
-        model, count = Lvsm(self._settings), self._settings.synthesis.lvsm_views
-        return Synthesiser("lvsm", count, partial(render_with_lvsm, model), model.warm_up)
+        model, around = Lvsm(self._settings), self._reprojection
+        count = max(model.view_count, around.view_count)
+        return Synthesiser("lvsm", count, partial(render_with_lvsm, model, around), model.warm_up)
 
 
 def _runs_on_cuda(device: str) -> bool:

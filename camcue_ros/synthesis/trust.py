@@ -16,7 +16,7 @@ from camcue_ros.views.view import View
 
 @dataclass(frozen=True)
 class Trust:
-    size: int = 96  # of the square in which a withheld keyframe is compared
+    width: int = 96  # at which a withheld keyframe is compared, unless another is asked for
     least_overlap: float = 0.1  # share of it that the other keyframes must have seen
     nearest_tried: int = 3
     radii: tuple[float, ...] = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
@@ -47,34 +47,35 @@ class WithheldTest:
 
     def __init__(self) -> None:
         self._views: tuple[View, ...] = ()
-        self._scores: dict[tuple[Synthesiser, View, float], float | None] = {}
+        self._scores: dict[tuple[Synthesiser, View, float, int], float | None] = {}
 
     def psnr(
-        self, synthesiser: Synthesiser, views: Sequence[View], candidates: Sequence[View], camera_pose: Pose
+        self,
+        synthesiser: Synthesiser,
+        views: Sequence[View],
+        candidates: Sequence[View],
+        camera_pose: Pose,
+        width: int | None = None,
     ) -> float | None:
         """The score on the candidate nearest the pose that other views overlap; None if there is none.
 
         Errors grow with distance, so neighbours are withheld too, until the keyframe is about as far from
-        the rest as the pose is from the candidates.
+        the rest as the pose is from the candidates. The whole picture is compared, `width` pixels wide.
         """
         if tuple(views) != self._views:
             self._views, self._scores = tuple(views), {}
         distance = min(distance_between(view.camera_pose, camera_pose) for view in candidates)
         radius = max(radius for radius in _TRUST.radii if radius <= distance)
         for index in np.argsort(pose_gaps(candidates, camera_pose))[: _TRUST.nearest_tried]:
-            key = (synthesiser, candidates[index], radius)
+            key = (synthesiser, candidates[index], radius, width or _TRUST.width)
             if key not in self._scores:
                 self._scores[key] = self._score(*key)
             if self._scores[key] is not None:
                 return self._scores[key]
         return None
 
-    def _score(self, synthesiser: Synthesiser, withheld: View, radius: float) -> float | None:
-        # The central square is what every synthesiser can draw, so their scores compare.
-        height, width = withheld.image.shape[:2]
-        side = min(width, height)
-        left, top = (width - side) // 2, (height - side) // 2
-        camera = withheld.intrinsics.cropped(left, top, side, side).with_width(_TRUST.size)
+    def _score(self, synthesiser: Synthesiser, withheld: View, radius: float, width: int) -> float | None:
+        camera = withheld.intrinsics.with_width(min(width, withheld.intrinsics.width))
         others = [
             view
             for view in self._views
@@ -84,12 +85,9 @@ class WithheldTest:
         if not sources:
             return None
         drawn = synthesiser.render(sources, withheld.camera_pose, camera)
-        seen, image, real = (
-            cv2.resize(pixels.astype(np.float32), (_TRUST.size, _TRUST.size), interpolation=cv2.INTER_AREA)
-            for pixels in (drawn.seen, drawn.image, withheld.image[top : top + side, left : left + side])
-        )
-        if seen.mean() < _TRUST.least_overlap:
+        if drawn.seen.mean() < _TRUST.least_overlap:
             return None
-        image, real = image[seen > 0.5], real[seen > 0.5]
+        real = cv2.resize(withheld.image, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
+        image, real = drawn.image[drawn.seen].astype(np.float32), real[drawn.seen].astype(np.float32)
         image *= np.clip((real.mean(0) + 1) / (image.mean(0) + 1), 0.5, 2)  # another exposure is no error
         return float(10 * np.log10(255**2 / max(np.square(image - real).mean(), 0.1)))

@@ -15,6 +15,7 @@ from camcue_ros.config import Settings, override
 from camcue_ros.errors import ModelError, OutOfMemoryError
 from camcue_ros.models.backbones.choosing import best_that_fits
 from camcue_ros.models.backbones.loading import load_backbone
+from camcue_ros.models.hub import REVISIONS
 from camcue_ros.models.runtime import choose_device, model_errors
 from camcue_ros.models.vlm import Vlm
 
@@ -81,7 +82,7 @@ def test_loading_needs_room_for_the_weights_once(tmp_path, request, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("gib", "expected"), [(79, "VL-7B"), (22, "VL-7B"), (15, "VL-3B"), (7.6, "2.2B"), (3.5, "500M")]
+    ("gib", "expected"), [(79, "VL-7B"), (22, "VL-7B"), (15, "2.2B"), (7.6, "2.2B"), (3.5, "500M")]
 )
 def test_auto_takes_the_largest_that_fits_and_warns_of_a_smaller_one(gpu, gib, expected, caplog):
     gpu.free = gib
@@ -90,11 +91,33 @@ def test_auto_takes_the_largest_that_fits_and_warns_of_a_smaller_one(gpu, gib, e
     assert expected in choice.name and choice.name in caplog.text
     is_smaller = expected != "VL-7B"
     assert (f"{gib:.1f} GiB" in choice.why_smaller) == ("WARNING" in caplog.text) == is_smaller
-    assert ("non-commercial" in caplog.text) == (expected == "VL-3B")
+    assert "Apache-2.0" in caplog.text and len(REVISIONS[choice.name]) == 40
+
+
+@pytest.mark.parametrize(("gib", "expected"), [(39, "VL-7B"), (23, "2.2B"), (11, "500M")])
+def test_float32_needs_twice_the_room_for_the_weights(gpu, gib, expected, monkeypatch):
+    gpu.free = gib
+    monkeypatch.setattr("camcue_ros.models.vlm.load_backbone", lambda name, *_: SimpleNamespace(name=name))
+    assert expected in Vlm(override(Settings(), {"vlm.precision": "float32"})).load().name
+
+
+def test_a_driver_that_is_too_old_is_named(gpu, monkeypatch, caplog):
+    def init():
+        raise RuntimeError(
+            "The NVIDIA driver on your system is too old (found version 12080). Please update."
+        )
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "init", init)
+    assert choose_device("auto") == CPU and "too old (found version 12080)" in caplog.text
+    assert "too old" in best_that_fits(CPU).why_smaller
+    with pytest.raises(ModelError, match=r"Cannot use cuda.*too old.*Install a torch.*driver"):
+        choose_device("cuda")
 
 
 def test_auto_without_a_gpu_is_small_and_no_fall(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     choice = best_that_fits(CPU)
     assert "500M" in choice.name and not choice.why_smaller
 
@@ -126,9 +149,9 @@ def test_a_fall_after_running_out_of_memory_is_said(gpu, monkeypatch, caplog):
 
     monkeypatch.setattr("camcue_ros.models.vlm.load_backbone", load)
     vlm = Vlm(Settings())
-    assert "VL-3B" in vlm.load().name and "7B-Instruct ran out of GPU memory" in caplog.text
+    assert "2.2B" in vlm.load().name and "7B-Instruct ran out of GPU memory" in caplog.text
     assert vlm.evidence() == {
-        "vlm_model": "Qwen/Qwen2.5-VL-3B-Instruct",
+        "vlm_model": "HuggingFaceTB/SmolVLM2-2.2B-Instruct",
         "vlm_smaller_because": "Qwen/Qwen2.5-VL-7B-Instruct ran out of GPU memory",
     }
     with pytest.raises(OutOfMemoryError):  # one that was named never gives way

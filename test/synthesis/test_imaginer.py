@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from support.lvsm import RESOLUTION, write_tiny_lvsm
-from support.panels import CAMERA, FLOOR, WALL, at, make_view, photograph, view_of
+from support.lvsm import write_tiny_lvsm
+from support.panels import CAMERA, FLOOR, WALL, at, make_view, photograph, psnr, view_of
 
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import CheckpointError, NoFramesError, OutOfMemoryError
-from camcue_ros.models.lvsm.inputs import square_camera
+from camcue_ros.models.lvsm.inputs import square_camera, square_image
 from camcue_ros.models.lvsm.model import Lvsm, _state_licence
 from camcue_ros.models.lvsm.network import LvsmNetwork
 from camcue_ros.synthesis import imaginer as imaginer_module
@@ -106,21 +106,43 @@ def test_no_frames_is_a_named_error():
         imagine(views=())
 
 
-def test_lvsm_by_name_is_used_however_poor_and_its_camera_is_the_crop(tiny):
-    imagination, details = imagine({**tiny, "synthesis.method": "lvsm", "synthesis.lvsm_views": 2})
-    view = imagination.view
-    assert (imagination.method, len(imagination.context_views)) == ("lvsm", 2)
-    assert view.image.shape[:2] == view.seen.shape == view.depth.shape == (RESOLUTION, RESOLUTION)
-    assert view.intrinsics.vertical_fov == pytest.approx(CAMERA.vertical_fov)
-    assert np.isclose(view.depth, photograph(ROOM, at(), view.intrinsics)[1], rtol=0.05).mean() > 0.95
+def test_lvsm_by_name_is_used_however_poor_and_the_view_keeps_the_cameras_size_and_angle(tiny):
+    imagination, details = imagine({**tiny, "synthesis.method": "lvsm"})
+    view, (real, depth) = imagination.view, photograph(ROOM, at())
+    assert (imagination.method, view.intrinsics) == ("lvsm", CAMERA)
+    assert view.image.shape[:2] == view.seen.shape == view.depth.shape == (CAMERA.height, CAMERA.width)
+    assert np.isclose(view.depth, depth, rtol=0.05).mean() > 0.95
+    side = (CAMERA.width - CAMERA.height) // 2
+    assert psnr(view.image[:, :side], real[:, :side]) > 30 > 20 > psnr(view.image, real)
     assert float(details["withheld_psnr_lvsm"]) < 22
+    assert "non-commercial" in details["view_licence"] == view.licence
+
+
+def draw_perfectly(monkeypatch, size):
+    """Make LVSM as good as a square of that size can be. The list gains how many frames it is given."""
+    given = []
+
+    def render(self, frames, camera_pose, intrinsics):
+        given.append(len(frames))
+        image = square_image(photograph(ROOM, camera_pose, intrinsics)[0], size, 8)
+        return image, square_camera(intrinsics, size, 8)
+
+    monkeypatch.setattr(Lvsm, "render", render)
+    return given
+
+
+def test_lvsms_square_lies_where_it_belongs(tiny, monkeypatch):
+    given = draw_perfectly(monkeypatch, 64)
+    imagination, _ = imagine({**tiny, "synthesis.method": "lvsm", "synthesis.lvsm_views": 2})
+    assert psnr(imagination.view.image, photograph(ROOM, at())[0]) > 35
+    assert set(given) == {2}
 
 
 def test_what_lvsm_invents_is_blurred(tiny):
     view = imagine({**tiny, "synthesis.method": "lvsm"}, pose=at(yaw=50))[0].view
     steps = np.abs(np.diff(view.image.astype(int), axis=1))
     assert not view.seen[:, :12].any()
-    assert steps[:, :10].max() < 6 < steps[12:20, -4:].mean()
+    assert steps[:, :10].max() < 6 < steps[28:44, 72:80].mean()
 
 
 def test_auto_prefers_reprojection_to_a_poor_lvsm(tiny, as_if_cuda):
@@ -129,12 +151,27 @@ def test_auto_prefers_reprojection_to_a_poor_lvsm(tiny, as_if_cuda):
     assert float(details["withheld_psnr_lvsm"]) < float(details["withheld_psnr_reprojection"])
 
 
-def test_auto_prefers_a_faithful_lvsm(tiny, as_if_cuda, monkeypatch):
-    def perfect(self, frames, camera_pose, intrinsics):
-        square = square_camera(intrinsics, 96, 8)
-        return photograph(ROOM, camera_pose, square)[0], square
+def test_a_square_of_few_pixels_does_not_win_by_being_compared_small(tiny, as_if_cuda, monkeypatch):
+    """The wall has detail that a picture of 96 pixels cannot hold, and that reprojection keeps."""
+    camera, wall = CAMERA.with_width(384), np.random.default_rng(0).normal(0, 20, (288, 384, 1))
+    pose = at()
+    smooth, depth = photograph([WALL], pose, camera)
+    real = np.clip(smooth + wall, 0, 255).astype(np.uint8)
+    # The second frame is shaded, which is all that is left of reprojection's error in a small copy.
+    shaded = np.clip(real + np.linspace(-8, 8, 384)[:, None], 0, 255).astype(np.uint8)
+    views = [make_view(image, depth, pose, camera) for image in (real, shaded)]
 
-    monkeypatch.setattr(Lvsm, "render", perfect)
+    def render(self, frames, camera_pose, intrinsics):
+        withheld = next((v for v in views if v.keyframe not in frames), views[0])
+        return square_image(withheld.image, 96, 8), square_camera(intrinsics, 96, 8)
+
+    monkeypatch.setattr(Lvsm, "render", render)
+    imagination = make_imaginer(tiny).imagine(SimpleNamespace(views=views, camera=camera), pose, views)
+    assert imagination.method == "reprojection" and "view_licence" not in imagination.details
+
+
+def test_auto_prefers_a_faithful_lvsm(tiny, as_if_cuda, monkeypatch):
+    draw_perfectly(monkeypatch, 96)
     views = [replace(view, depth=view.depth * 0.3, measured=False) for view in VIEWS]
     imagination, details = imagine(tiny, views)
     assert imagination.method == "lvsm", details

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from camcue_ros.errors import CheckpointError
 from camcue_ros.files import replacing
+from camcue_ros.models.downloads import HubFiles, require_without_waiting
 from camcue_ros.models.lvsm.network import LvsmNetwork, LvsmShape
 
 REPOSITORY = "coast01/LVSM"
@@ -27,6 +28,7 @@ def find_checkpoint(name: str) -> Path:
         return path
     if name not in RELEASED:
         raise CheckpointError(f"There is no LVSM checkpoint {name!r}. {_REMEDY}")
+    require_without_waiting(HubFiles(REPOSITORY, None, (name,)), name)
     try:
         return Path(hf_hub_download(REPOSITORY, name))
     except Exception as error:  # the hub's client raises its HTTP library's errors too

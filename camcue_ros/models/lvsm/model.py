@@ -21,6 +21,7 @@ from camcue_ros.models.lvsm.inputs import network_cameras, square_image
 from camcue_ros.models.lvsm.network import LvsmNetwork
 from camcue_ros.models.runtime import choose_device, model_errors, plain_dtype, upload
 
+LICENCE = "Drawn with LVSM: non-commercial use only (CC BY-NC-SA 4.0)."
 _SETTING = "synthesis.lvsm_checkpoint"
 _SQUARE_BYTES = 32 * 10**6  # 160 keyframes at 256 pixels
 _log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ class Lvsm:
     def __init__(self, settings: Settings, network: LvsmNetwork | None = None) -> None:
         """Without `network`, it loads the weights, downloading them if need be."""
         name = settings.synthesis.lvsm_checkpoint
-        self._views = settings.synthesis.lvsm_views
+        self.view_count = settings.synthesis.lvsm_views
         self._device = choose_device(settings.device)
         self._size = settings.synthesis.lvsm_resolution or (512 if "512" in Path(name).name else 256)
         if network is None:
@@ -56,7 +57,7 @@ class Lvsm:
             camera = Intrinsics.from_field_of_view(self._size, self._size, 1.0)
             image = np.zeros((self._size, self._size, 3), np.uint8)
             frame = PosedFrame(stamp_ns=0, image=image, intrinsics=camera, camera_pose=np.eye(4))
-            self.render([frame] * self._views, np.eye(4), camera)
+            self.render([frame] * self.view_count, np.eye(4), camera)
 
     def render(
         self, frames: Sequence[PosedFrame], camera_pose: Pose, intrinsics: Intrinsics

@@ -95,6 +95,7 @@ def _card(split: Split, row: Row, rank: str, place: int, case: Case) -> Card:
     degrees, metres = case.errors
     figures = [f"{degrees:.1f}\N{DEGREE SIGN} and {metres:.2f} m off"] if outcome.camera_pose else []
     figures += [] if outcome.psnr is None else [f"{outcome.psnr:.1f} dB", f"SSIM {outcome.ssim:.2f}"]
+    figures += [outcome.licence] if outcome.licence else []
     answers = {
         other_row.method: other
         for other_row, others in split.cases.items()

@@ -26,7 +26,7 @@ def ssim(image: Image, truth: Image) -> float:
 
 
 def in_common(image: Image, camera: Intrinsics, truth: Image, true_camera: Intrinsics) -> tuple[Image, Image]:
-    """The field of view that both cover, at `image`'s scale. LVSM, for one, draws only a central square."""
+    """The field of view that both cover, at `image`'s scale."""
     extents = np.array([_extent(camera), _extent(true_camera)])
     shared = np.array([extents[:, 0].max(0), extents[:, 1].min(0)])
     image, truth = _crop(image, camera, shared), _crop(truth, true_camera, shared)

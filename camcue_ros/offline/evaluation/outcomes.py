@@ -25,11 +25,18 @@ class Outcome:
     seen: float | None = None  # the share of the imagined view that is not filler
     refusal: str = ""
     views: list[int] | None = None  # the robot's choice, as places in the tour
+    licence: str | None = None  # a notice to show with the imagined view
 
     def with_view(self, view: ImaginedView, target: Shot) -> "Outcome":
         assert target.camera
         pair = in_common(view.image, view.intrinsics, target.read(), target.camera.intrinsics)
-        return replace(self, psnr=psnr(*pair), ssim=ssim(*pair), seen=float(view.seen.mean()))
+        return replace(
+            self,
+            psnr=psnr(*pair),
+            ssim=ssim(*pair),
+            seen=float(view.seen.mean()),
+            licence=view.licence or None,
+        )
 
 
 class Ledger:
