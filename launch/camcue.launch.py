@@ -62,6 +62,9 @@ def processes(context: LaunchContext) -> list[ExecuteProcess]:
     if not params_file.is_file():
         raise RuntimeError(f"There is no parameter file {params_file}. Check params_file.")
     overrides = parameter_overrides(given)
+    if given["demo"].lower() == "true":  # or the simulated room would join the memory that was edited last
+        folder = file_parameters(params_file).get("node.memory_folder", "~/.ros/camcue")
+        overrides["node.memory_folder"] = f"{folder}/demo"
     node = Node(
         package="camcue_ros",
         executable="camcue",
@@ -81,11 +84,14 @@ def processes(context: LaunchContext) -> list[ExecuteProcess]:
 
 
 def file_parameters(path: Path) -> dict[str, object]:
-    """What a parameter file gives every node, or the one named camcue, with `input`'s names dotted."""
+    """What a parameter file gives every node, or the one named camcue, with two sections' names dotted."""
     nodes, values = yaml.safe_load(path.read_text("utf-8-sig")) or {}, {}
     for node in ("/**", "/**/camcue", "/camcue", "camcue"):
         values |= nodes.get(node, {}).get("ros__parameters") or {}
-        values |= {f"input.{name}": value for name, value in (values.pop("input", None) or {}).items()}
+        for section in ("input", "node"):
+            values |= {
+                f"{section}.{name}": value for name, value in (values.pop(section, None) or {}).items()
+            }
     return values
 
 

@@ -3,13 +3,15 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from camcue_ros.backend.interface import Overview, Reply, Status
-from camcue_ros.backend.keeper import MapKeeper, MemoryKeeper
+from camcue_ros.backend.keeper import Keeper
 from camcue_ros.backend.overview import best_frame_of, frames_at, overview_of
 from camcue_ros.config import Settings
+from camcue_ros.files import signature_of
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.memory import Memory, Snapshot
@@ -18,6 +20,14 @@ from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query
 from camcue_ros.recordings.sources import remember
 from camcue_ros.report.picture import draw_result
+
+if TYPE_CHECKING:
+    from camcue_ros.pipeline import Pipeline
+
+
+def open_pipeline(source: Path, settings: Settings) -> "Pipeline":
+    """Open a recording, a saved memory or a map file as the commands do, with its edits kept on disk."""
+    return LocalBackend(source, settings).pipeline
 
 
 class LocalBackend:
@@ -33,6 +43,7 @@ class LocalBackend:
         pictures: bool = False,
     ) -> None:
         """With `pictures`, each reply has its result picture."""
+        signature = signature_of(source)  # first, so that a file replaced meanwhile is another's
         known = read_map(source) if is_map_file(source) else remember(source, settings, progress, camera_info)
         from camcue_ros.pipeline import Pipeline  # slow, so only once the source has been read
 
@@ -40,11 +51,8 @@ class LocalBackend:
         self.pipeline = Pipeline(settings, known, settings.cache_path)
         self.objects = self.pipeline.objects
         self._snapshot = known.snapshot() if isinstance(known, Memory) else Snapshot()
-        self._keeper = (
-            MemoryKeeper(source, settings, known)
-            if isinstance(known, Memory)
-            else MapKeeper(source, settings, self.objects.map)
-        )
+        self._keeper = Keeper(source, signature, settings, known)
+        self.objects.keep_in(self._keeper.journals, self._keeper.journal_name)
 
     def ask(self, query: Query) -> Reply:
         start = time.perf_counter()
@@ -68,7 +76,7 @@ class LocalBackend:
             load()
 
     def status(self) -> Status:
-        """Its revision stands still: only the caller changes anything here."""
+        """Its revision changes only with the edits."""
         pipeline, world = self.pipeline, self._keeper.world_frame
         return Status(
             frame_id=world,
@@ -77,7 +85,7 @@ class LocalBackend:
             problems=tuple(filter(None, [pipeline.fault])),
             robot_camera_pose=self._snapshot.camera_pose,
             can_answer=not pipeline.fault,
-            revision="",
+            revision=self.objects.revision,
             map_frame_id=world if pipeline.from_world is None else f"{world}, turned upright",
             map_origin=np.eye(4) if pipeline.from_world is None else invert(pipeline.from_world),
         )
@@ -92,7 +100,9 @@ class LocalBackend:
         return best_frame_of(self.pipeline.scene(), identity)
 
     def keep_edits(self) -> str:
-        return self._keeper.keep()
+        return (
+            f"The edits are saved in {self._keeper.journals.path}, and come back when this source is opened."
+        )
 
     def close(self) -> None:
         pass

@@ -17,6 +17,7 @@ from scipy.spatial import cKDTree
 from camcue_ros.config import MemorySettings
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.memory.change import has_changed
+from camcue_ros.memory.journal import JOURNAL, Journal
 from camcue_ros.memory.keyframe import Attachment, Keyframe, PosedFrame
 from camcue_ros.memory.sharpness import sharpness
 
@@ -55,10 +56,12 @@ class Snapshot:
     lineage: int = 0  # changes when the contents are replaced
     attachments: "Attachments" = field(default_factory=dict)
 
+    def with_attachment(self, name: str, pack: Callable[[], Attachment]) -> "Snapshot":
+        return replace(self, attachments={**self.attachments, name: pack})
+
 
 # What belongs to the memory as a whole, by name, such as its map. Each is packed only when it is saved.
 Attachments = Mapping[str, Callable[[], Attachment]]
-EDITS = "map-edits/1"  # the attachment that a user made, and that cannot be made again
 
 
 @dataclass(eq=False)
@@ -85,7 +88,10 @@ class Memory:
         self._cameras: dict[str, int] = {}
         self._blurred_since: dict[str, int] = {}
         self._differs_since: dict[str, int] = {}  # as a slot's, but over a camera's looks at any of them
-        self._snapshot = Snapshot()
+        self._snapshot = Snapshot(attachments={JOURNAL: Journal().pack})
+        self.first_offered: tuple[int, list[float]] | None = (
+            None  # a stamp and a pose, which mark a recording
+        )
         self._held = threading.local()
         self._slots: list[_Slot] = []
         self._places: Array = np.empty((0, 13))  # one row per slot
@@ -105,7 +111,7 @@ class Memory:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Meanwhile, the calling thread's snapshots are all the same one. Other threads go on adding."""
+        """Meanwhile, the calling thread's snapshots all have the same frames. Other threads go on adding."""
         self._held.snapshot = self._snapshot
         try:
             yield
@@ -127,6 +133,7 @@ class Memory:
     ) -> bool:
         """The first half of `add`: note the camera's pose, and say whether its pixels are worth decoding."""
         with self._lock:
+            self.first_offered = self.first_offered or (int(stamp_ns), camera_pose.round(4).ravel().tolist())
             if is_main or self._snapshot.camera_pose is None:
                 self._snapshot = replace(self._snapshot, camera_pose=camera_pose, mount=mount)
             steps = self._steps_to(camera_pose, camera)
@@ -175,13 +182,13 @@ class Memory:
         with self._lock:
             self._commit([slot for slot in self._slots if slot.keyframe.id not in ids])
 
-    def branch(self, lineage: int, last_id: int) -> Snapshot | None:
+    def branch(self, lineage: int, last_id: int, journal: Journal) -> Snapshot | None:
         """Begin a new lineage with the keyframes after `last_id`. None if `lineage` has ended meanwhile."""
         with self._lock:
             if lineage != self._snapshot.lineage:
                 return None
             later = [slot for slot in self._slots if slot.keyframe.id > last_id]
-            return self._commit(later, lineage=next(self._lineages), attachments={})
+            return self._commit(later, lineage=next(self._lineages), attachments={JOURNAL: journal.pack})
 
     def rejoin(self, lineage: int, earlier: Snapshot) -> Snapshot | None:
         """Undo `branch`."""
@@ -195,9 +202,9 @@ class Memory:
         """Keep something that was made from this lineage's keyframes, unless they have been replaced."""
         with self._lock:
             if lineage == self._snapshot.lineage:
-                self._snapshot = replace(
-                    self._snapshot, attachments={**self._snapshot.attachments, name: pack}
-                )
+                self._snapshot = self._snapshot.with_attachment(name, pack)
+            if (held := getattr(self._held, "snapshot", None)) and lineage == held.lineage:
+                self._held.snapshot = held.with_attachment(name, pack)
 
     def restore(self, frames: Sequence[PosedFrame], attachments: Attachments | None = None) -> Snapshot:
         """Replace the contents with frames that were chosen earlier, as many as fit."""
@@ -210,7 +217,7 @@ class Memory:
                 camera_pose=camera_pose,
                 mount=mount,
                 lineage=next(self._lineages),
-                attachments=attachments or {},
+                attachments={JOURNAL: Journal().pack, **(attachments or {})},
             )
 
     def clear(self) -> None:

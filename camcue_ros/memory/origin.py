@@ -8,8 +8,9 @@ import numpy as np
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import angle_between, distance_between
 from camcue_ros.memory.agreement import Comparison
+from camcue_ros.memory.journal import JOURNAL, Journal, journal_in
 from camcue_ros.memory.keyframe import Keyframe
-from camcue_ros.memory.memory import EDITS, Memory, Snapshot
+from camcue_ros.memory.memory import Memory, Snapshot
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,12 @@ class OriginGuard:
         evidence, changed = comparison.result(), None
         is_whole = len(waiting) <= _PARAMETERS.batch
         differ = evidence.contradicts or (seam.has_leapt and not evidence.agrees)
+        now = self._memory.snapshot()
         if differ and not seam.is_apart:
-            _keep_edits(seam, self._memory.snapshot())
-            changed = self._memory.branch(seam.lineage, seam.last_id)
+            changed = self._memory.branch(seam.lineage, seam.last_id, _part_edits(seam, now))
         elif seam.is_apart and not differ and (evidence.agrees or is_whole):
-            changed = self._memory.rejoin(seam.lineage, seam.earlier)
+            journal = journal_in(seam.earlier.attachments).merged(journal_in(now.attachments))
+            changed = self._memory.rejoin(seam.lineage, seam.earlier.with_attachment(JOURNAL, journal.pack))
         if changed is not None:
             seam.lineage = changed.lineage
             if seam.is_apart:
@@ -132,12 +134,19 @@ def _later(snapshot: Snapshot, seam: _Seam) -> list[Keyframe]:
     return [keyframe for keyframe in snapshot.keyframes if keyframe.id > seam.last_id]
 
 
-def _keep_edits(seam: _Seam, snapshot: Snapshot) -> None:
-    """What the user has edited since the restart goes aside with the earlier frames, and must be saved."""
-    edits = snapshot.attachments.get(EDITS)
-    if edits is not None and edits is not seam.earlier.attachments.get(EDITS):
-        seam.earlier = replace(seam.earlier, attachments={**seam.earlier.attachments, EDITS: edits})
+def _part_edits(seam: _Seam, snapshot: Snapshot) -> Journal:
+    """Leave each edit with the frames that it was made in, and return those of the later frames."""
+    if snapshot.attachments[JOURNAL] != seam.earlier.attachments[JOURNAL]:
         seam.is_saved = False
+    known_ids = journal_in(seam.earlier.attachments).used_ids
+    earlier_frames = {keyframe.frame_key for keyframe in seam.earlier.keyframes}
+    staying, leaving = journal_in(snapshot.attachments).split(
+        lambda step: (
+            step["object"]["id"] not in known_ids and tuple(step.get("frame") or ()) not in earlier_frames
+        )
+    )
+    seam.earlier = seam.earlier.with_attachment(JOURNAL, staying.pack)
+    return leaving
 
 
 def _follow_corrections(seam: _Seam, snapshot: Snapshot, later: list[Keyframe]) -> None:

@@ -6,9 +6,10 @@ import re
 import threading
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,16 @@ from camcue_ros.errors import RecordingError
 from camcue_ros.files import replacing
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.memory.journal import JOURNAL, Journal, from_version_3, name_for
 from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.memory.memory import Attachments, Memory
 from camcue_ros.memory.packed import Packed
 
 SUFFIX = ".camcue"
-_FORMAT, _VERSION = "camcue-memory", 3
+_FORMAT, _VERSION = "camcue-memory", 4
 _FIRST_VERSION = 2
 _MANIFEST = "manifest.json"
+_EDITS_OF_VERSION_3 = "map-edits/1"
 _UNPACKERS = 2  # threads
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -39,6 +42,16 @@ _DAMAGE = (
     MemoryError,
 )
 _saving = threading.Lock()
+FrameSummary = tuple[str, int, bytes, bool]  # its camera, stamp and pose, and whether it has depth
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What a saved memory holds, read without its pixels."""
+
+    world_frame: str
+    frames: tuple[FrameSummary, ...]
+    journal: Journal
 
 
 def named_memory_path(folder: str, name: str) -> Path:
@@ -90,15 +103,36 @@ def read_keyframes(path: Path, world_frame: str | None = None) -> list[Keyframe]
     return read_memory(path, world_frame)[0]
 
 
-def read_summary(path: Path) -> tuple[str, int]:
-    """The world frame and the number of keyframes, of a file that `read_memory` has accepted."""
-    with zipfile.ZipFile(path) as archive:
-        manifest = json.loads(archive.read(_MANIFEST))
-    return str(manifest["world_frame"]), len(manifest["keyframes"])
+def frames_summary(keyframes: Sequence[Keyframe]) -> tuple[FrameSummary, ...]:
+    return tuple(
+        (*k.frame_key, _pose(k.camera_pose).tobytes(), k.stored_depth is not None) for k in keyframes
+    )
+
+
+def read_summary(path: Path) -> Summary:
+    with _opened(path) as (archive, manifest):
+        frames = tuple(
+            (entry["camera"], entry["stamp_ns"], _pose(entry["camera_pose"]).tobytes(), bool(entry["depth"]))
+            for entry in manifest["keyframes"]
+        )
+        return Summary(str(manifest["world_frame"]), frames, _read_journal(archive, manifest))
 
 
 def read_memory(path: Path, world_frame: str | None = None) -> tuple[list[Keyframe], Attachments]:
     """With a `world_frame`, a memory that was recorded in another is refused."""
+    with _opened(path, world_frame) as (archive, manifest):
+        keyframes = (_read_keyframe(archive, *entry) for entry in enumerate(manifest["keyframes"]))
+        whole = _read_attachments(archive, manifest.get("attachments", {}))  # from version 3 on
+        whole.pop(_EDITS_OF_VERSION_3, None)
+        attachments: Attachments = {name: partial(dict, arrays) for name, arrays in whole.items()}
+        attachments = {**attachments, JOURNAL: _read_journal(archive, manifest).pack}
+        with ThreadPoolExecutor(_UNPACKERS) as pool:
+            return list(pool.map(_with_thumbnails, keyframes)), attachments
+
+
+@contextmanager
+def _opened(path: Path, world_frame: str | None = None) -> Iterator[tuple[zipfile.ZipFile, Any]]:
+    """Yield the archive and its manifest. Any damage that shows inside the block is a RecordingError."""
     if not path.is_file():
         names = ", ".join(sorted(other.stem for other in path.parent.glob(f"*{SUFFIX}"))) or "none"
         raise RecordingError(f"There is no saved memory {path}. Those in its folder are: {names}.")
@@ -106,12 +140,7 @@ def read_memory(path: Path, world_frame: str | None = None) -> tuple[list[Keyfra
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             _check(manifest, path, world_frame)
-            entries = enumerate(manifest["keyframes"])
-            keyframes = (_read_keyframe(archive, *entry) for entry in entries)
-            whole = _read_attachments(archive, manifest.get("attachments", {}))  # from version 3 on
-            attachments: Attachments = {name: partial(dict, arrays) for name, arrays in whole.items()}
-            with ThreadPoolExecutor(_UNPACKERS) as pool:
-                return list(pool.map(_with_thumbnails, keyframes)), attachments
+            yield archive, manifest
     except PermissionError:
         raise RecordingError(f"Cannot read {path}. Check its permissions.") from None
     except (OSError, *_DAMAGE) as error:
@@ -187,6 +216,15 @@ def _read_keyframe(archive: zipfile.ZipFile, index: int, entry: Any) -> Keyframe
         depth=None if depth is None else Packed(depth, size, entry["depth_step"]),
         attachments=_read_attachments(archive, entry["attachments"]),
     )
+
+
+def _read_journal(archive: zipfile.ZipFile, manifest: Any) -> Journal:
+    entries = dict(manifest.get("attachments", {}))
+    if JOURNAL in entries:
+        return Journal.from_json(_read_array(archive, entries[JOURNAL]["json"]).tobytes())
+    edits = entries.get(_EDITS_OF_VERSION_3)
+    frames = [(entry["camera"], entry["stamp_ns"], entry["camera_pose"]) for entry in manifest["keyframes"]]
+    return from_version_3(edits and {"json": _read_array(archive, edits["json"])}, name_for(frames))
 
 
 def _read_attachments(archive: zipfile.ZipFile, entries: Any) -> dict[str, Attachment]:

@@ -1,7 +1,7 @@
 """The user's corrections, kept apart from what perception makes, and laid over it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,89 +10,147 @@ from camcue_ros.errors import InvalidQueryError, MapError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.object_map.file import from_fields
-from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.names import name_fit, plain_name
+from camcue_ros.object_map.identity import coincidence, derived_id, share_a_sighting
+from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import FrameKey, Kind, MapObject
 
 MAX_EDITS = 1000
 _ANCHORS = 6
+_SAME_BOX = 0.9  # a coincidence that only one thing, seen twice, reaches
 _PLACE_SIZE = (0.6, 0.6, 0.05)  # metres
 _ORIGIN = {"centre": [0, 0, 0], "size": [1, 1, 1]}
 
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    item: MapObject  # as the user left it
+    """One object as the user left it, and what is needed to find it again."""
+
+    item: MapObject
+    was: str  # the name that it had before any edit
     removed: bool = False
     added: bool = False
+    neighbours: frozenset[int] = frozenset()  # the ids of its like nearby, which are known to be other things
+    frame: FrameKey | None = None  # the keyframe that showed it best, or the newest when it was added
+    made_ns: int = 0  # the newest keyframe's stamp at the time
     anchors: Mapping[FrameKey, Pose] = field(default_factory=dict)  # nearby keyframes, which it moves with
 
 
 @dataclass(frozen=True, eq=False)
 class Edits:
-    """At most one to an object. A change gives new edits."""
+    """What a series of edits comes to: at most one for each object."""
 
-    by_id: Mapping[int, Edit] = field(default_factory=dict)
+    by_id: Mapping[int, Edit]
+
+    @classmethod
+    def of(cls, steps: Iterable[Edit]) -> "Edits":
+        """A name of the user's own means one thing, so it stays only with the last that was given it."""
+        steps = list(steps)
+        owners = {_name_key(name): edit.item.id for edit in steps for name in edit.item.own_names}
+        by_id = {}
+        for identity, edit in {edit.item.id: edit for edit in steps}.items():
+            item = _without_taken_names(edit.item, owners)
+            is_nameless_place = item.kind is Kind.AREA and edit.item.own_names and not item.own_names
+            if not (edit.added and (edit.removed or is_nameless_place)):
+                by_id[identity] = edit if item is edit.item else replace(edit, item=item)
+        return cls(by_id)
 
     @property
     def own_names(self) -> list[str]:
         return [name for edit in self.by_id.values() if not edit.removed for name in edit.item.own_names]
 
-    def adding(self, item: MapObject) -> "Edits":
-        return self._with(Edit(item, added=True))
+    @property
+    def favour(self) -> dict[int, int]:
+        """By id, 1 for an object that the user kept and -1 for one that they removed."""
+        return {identity: -1 if edit.removed else 1 for identity, edit in self.by_id.items()}
 
-    def removing(self, item: MapObject) -> "Edits":
-        if item.id in self.by_id and self.by_id[item.id].added:
-            return Edits({number: edit for number, edit in self.by_id.items() if number != item.id})
-        return self._with(Edit(item, removed=True))
+    def over(
+        self, objects: Sequence[MapObject], is_gone: Callable[[MapObject, int], bool]
+    ) -> list[MapObject]:
+        """Apply each edit to the one object that it is about, and to no other.
 
-    def changing(self, item: MapObject) -> "Edits":
-        """Whatever the user has renamed or named is certain to be there."""
-        added = item.id in self.by_id and self.by_id[item.id].added
-        return self._with(Edit(replace(item, confidence=1.0), added=added))
+        `is_gone` says whether an object that is no longer found has been seen to be gone since a stamp.
+        """
+        if not self.by_id:
+            return list(objects)
+        subjects, edited = _subjects(self.by_id.values(), objects), []
+        for edit in (edit for edit in self.by_id.values() if not edit.removed):
+            mine, now = edit.item, subjects.get(edit)
+            if edit.added:
+                edited.append(mine)
+            elif now:
+                others = now.other_names if mine.name == edit.was else {}
+                renamed = replace(now, name=mine.name, other_names=others, own_names=mine.own_names)
+                edited.append(replace(renamed, id=mine.id, confidence=mine.confidence))
+            elif not is_gone(mine, max(edit.made_ns, mine.last_seen_ns or 0)):
+                edited.append(mine)
+        owners = {_name_key(name): item.id for item in edited for name in item.own_names}
+        taken = set(subjects.values())
+        untouched = [_without_taken_names(item, owners) for item in objects if item not in taken]
+        # A map that was numbered afresh may have given an edited object's id to another.
+        return [replace(o, id=derived_id(o)) if o.id in self.by_id else o for o in untouched] + edited
 
-    def following(self, poses: Mapping[FrameKey, Pose]) -> "Edits":
-        """Moved as their anchors were, and anchored anew where those have gone."""
-        if not poses:
-            return self
-        edits = {number: _followed(edit, poses) for number, edit in self.by_id.items()}
-        return self if all(edits[number] is edit for number, edit in self.by_id.items()) else Edits(edits)
 
-    def over(self, objects: Sequence[MapObject], is_gone: Callable[[MapObject], bool]) -> list[MapObject]:
-        """`is_gone` says whether the place of an object that is no longer found has been seen empty."""
-        untouched, edited = list(objects), []
-        for edit in self.by_id.values():
-            mine = edit.item
-            same = [item for item in untouched if item.id == mine.id or self._is_again(item, edit)]
-            untouched = [item for item in untouched if item not in same]
-            if edit.removed or (not same and not edit.added and is_gone(mine)):
-                continue
-            if same and not edit.added:
-                now = max(same, key=lambda item: (item.id == mine.id, item.confidence))
-                names = {"name": mine.name, "other_names": mine.other_names, "own_names": mine.own_names}
-                mine = replace(now, id=mine.id, confidence=mine.confidence, **names)  # type: ignore[arg-type]
-            edited.append(mine)
-        return untouched + edited
+def among(edit: Edit, listed: Sequence[MapObject]) -> Edit:
+    """Return the edit with the ids of the listed objects that its own could later be mistaken for."""
+    alike = (other for other in listed if other.id != edit.item.id and _is_alike(other, edit))
+    return replace(edit, neighbours=frozenset(other.id for other in alike if _may_touch(edit.item, other)))
 
-    def _is_again(self, item: MapObject, edit: Edit) -> bool:
-        """Whether perception has found the edited object anew, under another id."""
-        if item.id in self.by_id or edit.item.kind is Kind.AREA or not coincidence(item, edit.item):
-            return False
-        # Another thing may really stand where a phantom was.
-        return not edit.removed or name_fit(edit.item.name, item.name) > 0
 
-    def _with(self, edit: Edit) -> "Edits":
-        """A name of the user's own means one thing, so it leaves whatever had it before."""
-        if len(self.by_id) >= MAX_EDITS and edit.item.id not in self.by_id:
-            raise InvalidQueryError(
-                f"The map has {MAX_EDITS} edits, which is the limit. Remove some of yours."
-            )
-        taken, edits = set(map(plain_name, edit.item.own_names)), {}
-        for number, other in self.by_id.items():
-            names = tuple(name for name in other.item.own_names if plain_name(name) not in taken)
-            if names or not (other.added and other.item.kind is Kind.AREA and other.item.own_names):
-                edits[number] = replace(other, item=replace(other.item, own_names=names))
-        return Edits({**edits, edit.item.id: edit})
+def _subjects(edits: Iterable[Edit], objects: Sequence[MapObject]) -> dict[Edit, MapObject]:
+    """Match edits and objects one to one. An id alone is no proof, as a recording is numbered at each run."""
+    ids, centres = {item.id for item in objects}, np.reshape([item.centre for item in objects], (-1, 3))
+    radii = np.linalg.norm(np.reshape([item.size for item in objects], (-1, 3)), axis=1) / 2
+    pairs = []
+    for edit in edits:
+        gaps = np.linalg.norm(centres - edit.item.centre, axis=1) - radii
+        for index in np.flatnonzero(gaps < np.linalg.norm(edit.item.size) / 2):
+            if rank := _rank(objects[index], edit, is_id_in_use=edit.item.id in ids):
+                pairs.append((rank, edit, objects[index]))
+    subjects: dict[Edit, MapObject] = {}
+    taken: set[MapObject] = set()
+    for _, edit, item in sorted(pairs, key=lambda pair: pair[0], reverse=True):
+        if edit not in subjects and item not in taken:
+            subjects[edit] = item
+            taken.add(item)
+    return subjects
+
+
+def _rank(item: MapObject, edit: Edit, is_id_in_use: bool) -> tuple[float, ...] | None:
+    """Return how well a nearby object fits as the edit's subject, or None if it is another thing."""
+    mine = edit.item
+    if item.kind is not mine.kind:
+        return None
+    fit, is_alike = coincidence(item, mine), _is_alike(item, edit)
+    if item.id == mine.id:
+        may_be = bool(is_alike or fit or share_a_sighting(item, mine))
+    elif item.id in edit.neighbours:
+        may_be = is_id_in_use and is_alike and fit > _SAME_BOX and not edit.added
+    else:
+        may_be = is_alike and fit > 0 and not item.own_names and not (edit.added and mine.kind is Kind.AREA)
+    # Only another entry that has the very same box takes the edit from the one that has its id.
+    is_same_box = fit > _SAME_BOX
+    return (is_same_box, item.id == mine.id, fit) if may_be else None
+
+
+def _is_alike(item: MapObject, edit: Edit) -> bool:
+    """Whether its name is the one that the edited object had or has, or a sort of it."""
+    fits = (max(name_fit(name, item.name), name_fit(item.name, name)) for name in (edit.was, edit.item.name))
+    return max(fits) >= FIT.general
+
+
+def _may_touch(first: MapObject, second: MapObject) -> bool:
+    reach = (np.linalg.norm(first.size) + np.linalg.norm(second.size)) / 2
+    return bool(np.linalg.norm(first.centre - second.centre) < reach)
+
+
+def _name_key(name: str) -> str:
+    """Names are the same if they differ only in letter case, spacing or a leading "the"."""
+    return " ".join(name.casefold().split()).removeprefix("the ")
+
+
+def _without_taken_names(item: MapObject, owners: Mapping[str, int]) -> MapObject:
+    names = tuple(name for name in item.own_names if owners.get(_name_key(name), item.id) == item.id)
+    return item if names == item.own_names else replace(item, own_names=names)
 
 
 def new_object(name: str, centre: Sequence[float], size: Sequence[float], yaw: float) -> MapObject:
@@ -113,7 +171,7 @@ def renamed(item: MapObject, name: str) -> MapObject:
 
 def named(item: MapObject, name: str) -> MapObject:
     _checked(_ORIGIN | {"name": name})
-    others = (other for other in item.own_names if plain_name(other) != plain_name(name))
+    others = (other for other in item.own_names if _name_key(other) != _name_key(name))
     return replace(item, own_names=(" ".join(name.split()), *others))
 
 
@@ -124,7 +182,8 @@ def _checked(fields: Mapping[str, object]) -> MapObject:
         raise InvalidQueryError(f"The edit cannot be made, for its {error}") from None
 
 
-def _followed(edit: Edit, poses: Mapping[FrameKey, Pose]) -> Edit:
+def followed(edit: Edit, poses: Mapping[FrameKey, Pose]) -> Edit:
+    """Return the edit moved with its anchors, and anchored anew where any has gone."""
     kept = [key for key in edit.anchors if key in poses]
     item = edit.item
     if kept and not np.array_equal(poses[kept[0]], edit.anchors[kept[0]]):

@@ -1,5 +1,6 @@
 """Ids that last while the map is made again."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,21 @@ class Sameness:
 
 
 SAME = Sameness()
+# Perception counts up from 1. The other two ranges lie apart from it, so that no two programs can clash.
+FIRST_ADDED_ID = 1_000_001
+FIRST_DERIVED_ID = 100_000_000
+
+
+def derived_id(item: MapObject, noun: str = "") -> int:
+    """Return an id that depends only on the entry's name and place."""
+    digest = zlib.crc32(repr((noun, item.name, item.centre.round(2).tolist())).encode())
+    return FIRST_DERIVED_ID + digest % (9 * FIRST_DERIVED_ID)
+
+
+def share_a_sighting(first: MapObject, second: MapObject) -> bool:
+    boxes = {seen.frame: seen.box for seen in first.sightings}
+    shared = (seen for seen in second.sightings if seen.frame in boxes)
+    return any(overlap(seen.box, boxes[seen.frame])[0] > SAME.box_overlap for seen in shared)
 
 
 def coincidence(first: MapObject, second: MapObject) -> float:

@@ -52,6 +52,7 @@ class Page:
         self._panel.level.on_update(_by_user(lambda _, number: self.display.show_level(int(number) - 1)))
         self._panel.height.on_update(_by_user(self._on_height))
         self._panel.objects.on_update(_by_user(self._on_object))
+        self._panel.undo.on_click(lambda _: self._submit(self._undo))
         server.scene.on_click()(self._on_click)
         self._following = backend.submit(self._prepare)
 
@@ -137,9 +138,14 @@ class Page:
             on_outcome(str(error))
             return
         on_outcome("")
-        self._saved = ""
-        with self._reporting("save"):
-            self._saved = backend.keep_edits()
+        self._saved = backend.keep_edits()
+        self._follow(backend, at_once=True)
+
+    def _undo(self, backend: Backend) -> None:
+        try:
+            self._saved = f"The last edit to {backend.objects.undo().summary().name!r} is undone."
+        except CamCueError as error:
+            self._saved = str(error)
         self._follow(backend, at_once=True)
 
     def _open(self, backend: Backend, client: viser.ClientHandle, item: MapObject) -> None:

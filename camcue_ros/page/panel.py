@@ -35,6 +35,7 @@ class Panel:
         self.earlier = gui.add_dropdown("Earlier", [CHOOSE], visible=False)
         self.height = gui.add_dropdown("Eye height", [STANDING, SEATED, CHILD])
         self.objects = gui.add_dropdown("Object", [CHOOSE])
+        self.undo = gui.add_button("Undo the last edit", color="gray")
         self.level = gui.add_dropdown("Level", ["1"], visible=False)
         gui.add_html(cards.note(_HELP))
 

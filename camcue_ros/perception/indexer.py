@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, repeat
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError
@@ -13,17 +14,19 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory, Snapshot
-from camcue_ros.object_map.edits import Edits
-from camcue_ros.object_map.kinds import nouns_to_detect
+from camcue_ros.object_map.findings import Finding
+from camcue_ros.object_map.history import History
+from camcue_ros.object_map.kinds import classes_of, nouns_to_detect
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.object_map.objects import LISTED
+from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.backlog import Backlog
 from camcue_ros.perception.depth.source import DepthSource
 from camcue_ros.perception.diagnosis import CHECKING, diagnose
 from camcue_ros.perception.knowledge import Knowledge
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.search import seek
+from camcue_ros.perception.objects.search import search
+from camcue_ros.perception.searches import Searches
 from camcue_ros.perception.upright import Upright
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.scene import Scene, Wanted
@@ -55,20 +58,23 @@ class Indexer:
         self._begin(memory.snapshot())
 
     @property
-    def edits(self) -> Edits:
+    def history(self) -> History:
         self._snapshot()
-        return self._knowledge.edits
+        return self._knowledge.history
 
-    def edit(self, edits: Edits) -> None:
-        self._knowledge.edit(edits, self._snapshot().keyframes)
-        self._map = None
+    def edit(self, history: History) -> None:
+        self._knowledge.edit(history, self._snapshot().keyframes)
+        self._map, self._mapper.catalogue.tracker.favour = None, history.edits.favour
 
-    def new_id(self) -> int:
-        return next(self._knowledge.ids)
+    def entry(self, identity: int) -> MapObject | None:
+        """Return the entry of the map that has this id, or else the one that a search has listed under it."""
+        known = self._object_map().by_id(identity)
+        found = (self._with([finding]).by_id(identity) for finding in self._searches.with_id(identity))
+        return next((item for item in chain([known], found) if item and item.confidence >= LISTED), known)
 
     @property
     def own_names(self) -> list[str]:
-        return self.edits.own_names
+        return self.history.edits.own_names
 
     @property
     def is_current(self) -> bool:
@@ -99,12 +105,14 @@ class Indexer:
             is_exploring = self._memory.newest_id != newest
             return is_exploring and time.monotonic() > start + self._settings.detector.query_seconds
 
-        nouns = [each for noun in (wanted.nouns if wanted else ()) for each in nouns_to_detect(noun)]
+        nouns = sorted({each for noun in (wanted.nouns if wanted else ()) for each in nouns_to_detect(noun)})
         if not self._will_do(snapshot, nouns):
             self._follow(snapshot, self._depth.views_for_query(snapshot.keyframes, progress))
             self._catch_up(nouns if wanted else None, is_late, progress)
+        known = self._map_for(nouns)
         object_map = replace(
-            self._object_map(),
+            known,
+            searched=(known.searched or frozenset()).union(nouns),
             robot_camera_pose=snapshot.camera_pose,
             phrases=self._recogniser.phrase_vectors(wanted.phrases) if wanted else {},
         )
@@ -152,8 +160,7 @@ class Indexer:
             or self._mapper.verify()
         ):
             return True
-        self._is_stored = False  # the mapper now knows all that the saved map does
-        was_changed = self._is_changed or self._map is None
+        was_changed = (self._is_changed and not self._is_stored) or self._map is None
         self._object_map()
         return was_changed
 
@@ -163,13 +170,17 @@ class Indexer:
     def _snapshot(self) -> Snapshot:
         snapshot = self._memory.snapshot()
         if snapshot.lineage != self._knowledge.lineage:  # it was loaded or cleared
-            self._begin(snapshot)
+            self._begin(snapshot, self._knowledge.last_id)
         if not self._checked / CHECKING.growth <= len(snapshot.keyframes) <= CHECKING.growth * self._checked:
             self._checked, self.fault = len(snapshot.keyframes), diagnose(snapshot.keyframes)
         return snapshot if self.fault else self._upright.of(snapshot)
 
-    def _begin(self, snapshot: Snapshot) -> None:
-        self._knowledge = Knowledge(self._settings, self._memory, snapshot)
+    def _begin(self, snapshot: Snapshot, last_id: int = 0) -> None:
+        self._knowledge = Knowledge(self._settings, self._memory, snapshot, last_id)
+        self._searches = Searches()
+        self._laid_over: tuple[ObjectMap, list[Finding], ObjectMap] | None = (
+            None  # the latest, for follow-ups
+        )
         self._mapper, self._backlog = Mapper(self._recogniser), Backlog((), ())
         self._revision, self._map, self._is_changed = None, None, False
         self._upright, self._checked = Upright(), 0
@@ -178,7 +189,7 @@ class Indexer:
         self._views: dict[int, View] = {}  # by keyframe id
         self._laying_out: Iterator[None] | None = None
         self._examined_since_settling = 0
-        self._is_stored = False  # the saved map serves, until the mapper has caught up with it
+        self._is_stored = False  # the saved map serves, until the keyframes change
         self._grouped: tuple[ObjectMap, dict[int, View], tuple[tuple[View, ...], ...]] | None = None
 
     def _will_do(self, snapshot: Snapshot, nouns: Sequence[str]) -> bool:
@@ -189,10 +200,11 @@ class Indexer:
         arrived = sum(keyframe not in known for keyframe in snapshot.keyframes)
         departed = len(known) + arrived - len(snapshot.keyframes)
         behind = max(arrived, departed) + self._depth.lacking + self._unexamined
-        if not (self._map.searched or frozenset()).issuperset(nouns) or self._unsought(nouns, self._map):
+        if self._unsearched(nouns):
             return False
         is_nearly_all = behind <= min(PACE.ignored, PACE.ignored_share * len(known))
-        return not behind or (is_nearly_all and all(self._map.presence(noun) >= LISTED for noun in nouns))
+        known_map = self._map_for(nouns)
+        return not behind or (is_nearly_all and all(known_map.presence(noun) >= LISTED for noun in nouns))
 
     def _follow(self, snapshot: Snapshot, views: list[View]) -> None:
         if not any(view.has_depth for view in views):
@@ -202,7 +214,8 @@ class Indexer:
             return
         self._is_stored = not self._views and self._knowledge.is_of(snapshot.keyframes)
         self._views, self._map = {view.keyframe.id: view for view in views}, None
-        self._knowledge.edit(self._knowledge.edits, snapshot.keyframes)
+        self._knowledge.edit(self._knowledge.history, snapshot.keyframes)
+        self._mapper.catalogue.tracker.favour = self._knowledge.history.edits.favour
         self._mapper.catalogue.follow(self._views)
         self._backlog = Backlog([view.keyframe for view in views], self._mapper.examined)
         self._is_changed = not self._is_stored
@@ -215,9 +228,8 @@ class Indexer:
                 if may_stop and is_late():
                     break
 
-        if self._is_stored and not self._unsought(nouns or (), self._object_map()):
+        if self._is_stored and not self._unsearched(nouns or ()):
             return
-        self._is_stored = False
         is_laid_out = not (self._laying_out or self._mapper.not_laid_out(list(self._views.values())))
         run(
             "Mapping the room",
@@ -234,26 +246,48 @@ class Indexer:
             may_stop=False,
         )
         run("Detecting objects", self._examine, len(self._backlog))
-        if unknown := self._mapper.unknown(nouns):
-            self._mapper.catalogue.learn(unknown)
-            self._is_changed = True
         catalogue = self._mapper.catalogue
-
-        def settle() -> None:
-            while catalogue.tracker.stale or (catalogue.unverified and not is_late()):
-                run("Placing objects", self._settle, None if catalogue.tracker.stale else 0, may_stop=False)
-                run("Checking objects", self._mapper.verify, 0 if is_late() else len(catalogue.unverified))
-
-        settle()
-        for noun in self._unsought(nouns, self._object_map()) if not self._backlog else ():
-            steps = seek(noun, catalogue, self._recogniser)
+        while catalogue.tracker.stale or (catalogue.unverified and not is_late()):
+            run("Placing objects", self._settle, None if catalogue.tracker.stale else 0, may_stop=False)
+            run("Checking objects", self._mapper.verify, 0 if is_late() else len(catalogue.unverified))
+        for noun in self._unsearched(nouns):
+            steps = self._search(noun, lambda: not (self._backlog or is_late()))
             run("Looking again", partial(_advance, steps), None, may_stop=False)
-            settle()
 
-    def _unsought(self, nouns: Sequence[str], known: ObjectMap) -> list[str]:
-        """Those that the map lacks, and that have had no careful look."""
-        sought = self._mapper.catalogue.sought
-        return [noun for noun in dict.fromkeys(nouns) if noun not in sought and known.presence(noun) < LISTED]
+    def _search(self, noun: str, has_time: Callable[[], bool]) -> Iterator[None]:
+        perceived = self._knowledge.perceived
+        if self._is_stored:  # the tracks take the saved map's ids, and give out no new ones
+            self._mapper.object_map(perceived.objects, repeat(0))
+        entries = yield from search(noun, self._mapper.catalogue, self._recogniser, has_time)
+        self._searches.record(noun, perceived, entries)
+
+    def _findings(self, nouns: Sequence[str]) -> dict[str, Finding | None]:
+        """For each noun that needs a search, since it is uncommon or the map lacks it: its finding so far."""
+        known = self._object_map() if nouns else None
+        needing = (
+            noun for noun in nouns if not classes_of(noun) or (known and known.presence(noun) < LISTED)
+        )
+        return {noun: self._searches.finding(noun, self._knowledge.perceived) for noun in needing}
+
+    def _unsearched(self, nouns: Sequence[str]) -> list[str]:
+        return [noun for noun, finding in self._findings(nouns).items() if finding is None]
+
+    def _map_for(self, nouns: Sequence[str]) -> ObjectMap:
+        return self._with(
+            [finding for finding in self._findings(nouns).values() if finding and finding.entries]
+        )
+
+    def _with(self, findings: list[Finding]) -> ObjectMap:
+        known = self._object_map()
+        if not findings:
+            return known
+        if self._laid_over is None or self._laid_over[:2] != (known, findings):
+            self._laid_over = (
+                known,
+                findings,
+                self._knowledge.edited(self._mapper.catalogue.is_gone, findings),
+            )
+        return self._laid_over[2]
 
     def _advance_layout(self, eagerly: bool) -> bool:
         """Unless `eagerly`, a few new views are no reason to begin."""
@@ -282,7 +316,7 @@ class Indexer:
         return bool(keyframes)
 
     def _settle(self) -> bool:
-        if not self._mapper.settle():
+        if not self._mapper.catalogue.settle():
             self._examined_since_settling = 0
             return False
         self._is_changed = True

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.identity import coincidence, with_ids
-from camcue_ros.object_map.kinds import CLASSES, COMMON_NAMES, classes_of
+from camcue_ros.object_map.kinds import CLASSES, COMMON_NAMES
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import Kind, MapObject
 from camcue_ros.perception.objects.catalogue import Catalogue
@@ -18,7 +17,7 @@ from camcue_ros.perception.structure.layout import LevelLayout, lay_out
 from camcue_ros.perception.structure.levels import split_into_levels
 from camcue_ros.views.view import View
 
-_TRACKS_PER_STEP = 16
+_SEARCHED = frozenset(COMMON_NAMES).union(*(kind.names for kind in CLASSES))
 
 
 class Mapper:
@@ -26,6 +25,7 @@ class Mapper:
 
     def __init__(self, recogniser: Recogniser) -> None:
         self.layouts: list[LevelLayout] = []
+        self._behind_doors: list[MapObject] = []  # gaps in walls, left out but keeping their ids
         self.catalogue = Catalogue(recogniser, Vocabulary.of(COMMON_NAMES), self._layout_at)
 
     @property
@@ -47,44 +47,29 @@ class Mapper:
             layouts.append(earlier if earlier and is_same else (yield from lay_out(members, earlier)))
         self.layouts = layouts
 
-    def settle(self) -> bool:
-        """Bring a few entries up to date. False when none needed it."""
-        stale = self.catalogue.tracker.stale
-        # The heaviest first, so that the lesser tracks have something to merge with.
-        batch = list(islice(sorted(stale, key=lambda track: -track.weight), _TRACKS_PER_STEP))
-        for track in batch:
-            if track in stale:
-                self.catalogue.update(track)
-        return bool(batch)
-
     def verify(self) -> bool:
         """Have the verifier look at one object. False when none needed it."""
         if track := next(iter(self.catalogue.unverified), None):
             self.catalogue.verify(track)
         return track is not None
 
-    def unknown(self, nouns: Sequence[str]) -> list[str]:
-        """Those that do not yet compete for the objects."""
-        return [
-            n for n in dict.fromkeys(nouns) if not classes_of(n) and n not in self.catalogue.vocabulary.names
-        ]
-
     def object_map(self, before: Sequence[MapObject], ids: Iterator[int]) -> ObjectMap:
         """Whatever has no id yet takes that of what it was `before`, or a new one."""
         tracks = [track for track in self.catalogue.tracker if track.entry]
         things = [replace(track.entry, id=track.id) for track in tracks if track.entry and track.id]
         fresh = [track for track in tracks if not track.id]
-        unnumbered = [track.entry for track in fresh if track.entry]
-        doors = [item for item in (*things, *unnumbered) if "door" in item.name]
-        fixtures = [
-            each for layout in self.layouts for each in layout.fixtures if not _is_detected(each, doors)
-        ]
         held = {item.id for item in things}
-        numbered = with_ids([*unnumbered, *fixtures], [item for item in before if item.id not in held], ids)
-        for track, item in zip(fresh, numbered, strict=False):
+        free = [item for item in (*before, *self._behind_doors) if item.id not in held]
+        # The structure is numbered first, so that ids do not depend on whether it was asked for alone.
+        fixtures = [each for layout in self.layouts for each in layout.fixtures]
+        numbered = with_ids([*fixtures, *(track.entry for track in fresh if track.entry)], free, ids)
+        fixtures, found = numbered[: len(fixtures)], numbered[len(fixtures) :]
+        for track, item in zip(fresh, found, strict=True):
             track.id, track.first_seen_ns, track.entry = item.id, item.first_seen_ns, item
-        searched = frozenset(self.catalogue.vocabulary.names).union(*(kind.names for kind in CLASSES))
-        return ObjectMap((*things, *numbered), tuple(layout.level for layout in self.layouts), searched)
+        doors = [item for item in (*things, *found) if "door" in item.name]
+        self._behind_doors = [item for item in fixtures if _is_detected(item, doors)]
+        objects = (*things, *found, *(item for item in fixtures if item not in self._behind_doors))
+        return ObjectMap(objects, tuple(layout.level for layout in self.layouts), _SEARCHED)
 
     def _layout_at(self, position: Array) -> LevelLayout:
         if len(self.layouts) == 1:

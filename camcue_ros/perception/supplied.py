@@ -1,12 +1,13 @@
 """A map that came from outside, in the indexer's place. There is nothing to perceive."""
 
 import math
-from itertools import count
 
 from camcue_ros.config import Settings
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.object_map.edits import Edits
+from camcue_ros.memory.journal import Journal
+from camcue_ros.object_map.history import History
 from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.objects import MapObject
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.scene import Scene, Wanted
 
@@ -20,15 +21,17 @@ class SuppliedMap:
         degrees = settings.camera.field_of_view or _DEGREES
         self._camera = Intrinsics.from_field_of_view(_WIDTH, _HEIGHT, math.radians(degrees))
         self._supplied = self._map = object_map
-        self._ids = count(max((item.id for item in object_map.objects), default=0) + 1)
-        self.edits = Edits()
+        self.history = History.of(Journal())
 
-    def edit(self, edits: Edits) -> None:
-        self.edits = edits
-        self._map = self._supplied.with_objects(edits.over(self._supplied.objects, lambda _: False))
+    def edit(self, history: History) -> None:
+        self.history, self._map = history, self._supplied
+        if history.steps:  # an object that its author has since taken out of the file is gone
+            self._map = self._supplied.with_objects(
+                history.edits.over(self._supplied.objects, lambda *_: True)
+            )
 
-    def new_id(self) -> int:
-        return next(self._ids)
+    def entry(self, identity: int) -> MapObject | None:
+        return self._map.by_id(identity)
 
     @property
     def own_names(self) -> list[str]:

@@ -74,7 +74,7 @@ class NodeBackend:
         return next(iter(self._frames(id=int(identity))), None)
 
     def keep_edits(self) -> str:
-        return "The node has the edits, and saves them with its memory (node.autosave, or ~/save_memory)."
+        return "The node has saved the edits in its node.memory_folder."
 
     def close(self) -> None:
         self._client.close()

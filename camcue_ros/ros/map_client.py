@@ -63,6 +63,10 @@ class MapClient:
         pose = _pose(frame_id or self._map_frame(), _three("position", position), yaw)
         return self._edit(action=_EDIT.NAME, name=name, pose=pose)
 
+    def undo(self) -> MapObject:
+        """Take back the latest edit. Returns its object as it now is, or as it was if it had been added."""
+        return self._edit(action=_EDIT.UNDO)
+
     def _edit(self, **fields: Any) -> MapObject:
         return from_object(self._call(EditObject, "edit_object", _EDIT(**fields)).object)
 

@@ -56,8 +56,8 @@ class CamCueNode(LifecycleNode):
         except Exception as error:
             self.get_logger().error(self._dispatcher.explain(error)[1])
             return TransitionCallbackReturn.FAILURE
+        self._dispatcher.worker.add_chore(session.archive.restore)
         if session.settings.node.autosave:
-            self._dispatcher.worker.add_chore(session.archive.restore)
             self._autosave_timer = self.create_timer(
                 session.settings.node.autosave_period,
                 lambda: self._saver.add_chore(session.archive.autosave),

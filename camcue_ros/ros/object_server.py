@@ -24,6 +24,7 @@ _NEEDS = {
     _EDIT.RENAME: "an id and a name, and no pose",
     _EDIT.REMOVE: "an id, and no pose",
     _EDIT.NAME: "a name, and either an object's id or a place's pose",
+    _EDIT.UNDO: "no id and no pose",
 }
 
 
@@ -61,6 +62,8 @@ def _edit(request: Any, pose: Pose | None) -> Callable[["MapEditor"], MapObject]
     action, name, size = request.action.strip().lower(), request.name, request.size
     if action not in _NEEDS:
         raise InvalidQueryError(f"{action[:40]!r} is not an action. Give one of: {', '.join(_NEEDS)}.")
+    if action == _EDIT.UNDO and request.id == NO_ID and pose is None:
+        return lambda editor: editor.undo()
     if request.id != NO_ID and pose is None:
         if action == _EDIT.REMOVE:
             return lambda editor: editor.remove(request.id)

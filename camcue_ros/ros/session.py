@@ -47,7 +47,7 @@ class Session:
     def __init__(self, node: Node, settings: Settings) -> None:
         self.settings = settings
         self.memory = Memory(settings.memory)
-        self.archive = Archive(settings, self.memory)
+        self.archive = Archive(settings, self.memory, node.get_fully_qualified_name())
         self.intake = Intake(settings, self.memory, self.archive.origin)
         self.inputs = Inputs(node, settings.input, self.intake, imagined_frame(node))
         self.grids = Grids(node, settings, self.intake, self.memory)
@@ -162,7 +162,7 @@ class Session:
         return outcome
 
     def clear(self) -> str:
-        self.memory.clear()
+        self.archive.clear()
         self._forget_room()
         return "The memory is empty."
 
@@ -174,7 +174,8 @@ class Session:
         try:
             pipeline = self._loaded_pipeline()
             with self.memory.held():
-                more = pipeline.index_one()
+                is_edited = pipeline.objects.refresh()  # by another program that has the same file open
+                more = pipeline.index_one() or is_edited
                 if (pipeline.has_scene or not more) and self.room.is_due:
                     with suppress(NoFramesError):  # colour alone gives no cloud until the robot moves
                         self.room.show(pipeline.scene())
@@ -203,6 +204,7 @@ class Session:
                     "requirements/core.txt before starting the node."
                 ) from error
             self._pipeline = Pipeline(self.settings, self.memory)
+            self._pipeline.objects.keep_in(self.archive.journals)
         return self._pipeline
 
     def _note_work(self, pipeline: "Pipeline") -> None:
@@ -211,7 +213,7 @@ class Session:
 
     def _review(self) -> None:
         """Part the frames of two maps before anything is made of them."""
-        self.archive.origin.review()
+        self.archive.review()
         before, self._frames_set_aside = self._frames_set_aside, self.archive.origin.frames_set_aside
         if self._frames_set_aside not in (0, before):
             self._forget_room()

@@ -85,8 +85,11 @@ def test_a_user_asks_is_refused_corrects_the_map_and_reopens_a_question(home, pa
     field(page, "Name").fill("piano")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("The edits are saved in")).to_be_visible()
-    assert '"piano"' in (kept / "home.json").read_text()
+    assert '"piano"' in next(kept.glob("camcue-edits/*.json")).read_text()
     expect(ask(page, "at the piano", "")).to_contain_text("goal")
+    page.get_by_role("button", name="Undo the last edit").click()
+    expect(page.get_by_text("The last edit to 'desk' is undone")).to_be_visible()
+    expect(ask(page, "by the piano", "")).to_contain_text("No 'piano' is in the map")
 
     choose(page, "Earlier", "1. sitting on the sofa")
     expect(reply.locator(".answer")).to_have_text("Yes")

@@ -112,7 +112,7 @@ def rewrite(path, change):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda path: rewrite(path, lambda m: m.update(version=4)), "version 4.*Upgrade"),
+        (lambda path: rewrite(path, lambda m: m.update(version=5)), "version 5.*Upgrade"),
         (lambda path: rewrite(path, lambda m: m.update(version=1)), "no release wrote version 1"),
         (lambda path: rewrite(path, lambda m: m.update(world_frame="odom")), "Set world_frame to 'odom'"),
         (lambda path: rewrite(path, lambda m: m["keyframes"][1].update(camera_pose=[1])), "damaged"),

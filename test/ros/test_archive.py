@@ -9,8 +9,8 @@ from support.visits import first_visit, in_map, other_room, second_visit, withou
 
 from camcue_ros.config import Settings, override
 from camcue_ros.geometry.poses import camera_at, invert
-from camcue_ros.memory.memory import EDITS, Memory
-from camcue_ros.memory.store import read_keyframes, read_memory
+from camcue_ros.memory.memory import Memory
+from camcue_ros.memory.store import read_keyframes
 from camcue_ros.ros.archive import Archive
 
 NEW_ORIGIN = planar(2.0, -1.0, 1.2)
@@ -158,14 +158,3 @@ def test_frames_from_before_a_restart_of_the_robot_alone_are_saved_whole(tmp_pat
     robot.archive.origin.on_restart()
     robot.see(in_map(NEW_ORIGIN, second_visit()))
     assert saved(tmp_path) == {"home": earlier, "home.autosave-2": stamps(second_visit())}
-
-
-@pytest.mark.slow
-def test_an_edit_stays_in_the_file_when_a_new_origin_follows(tmp_path):
-    earlier = stamps(Robot(tmp_path).see(first_visit()).keyframes())
-    robot = Robot(tmp_path)
-    robot.memory.attach(EDITS, lambda: {"ids": np.arange(3)}, robot.memory.snapshot().lineage)
-    robot.see([]).see(in_map(NEW_ORIGIN, second_visit()))
-    keyframes, attachments = read_memory(tmp_path / "home.camcue")
-    assert stamps(keyframes) == earlier and attachments[EDITS]()["ids"].tolist() == [0, 1, 2]
-    assert not robot.memory.snapshot().attachments

@@ -15,7 +15,7 @@ from support.visits import first_visit, in_map, second_visit
 
 from camcue_ros.config import Settings, entries, override
 from camcue_ros.errors import ErrorCode
-from camcue_ros.memory import autosave
+from camcue_ros.memory import saved_file
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import read_keyframes
 from camcue_ros.ros import archive
@@ -163,7 +163,7 @@ def test_autosave_leaves_alone_a_file_that_it_cannot_use(node, peer, tmp_path, f
 
 def test_queries_are_answered_during_an_autosave(peer, tmp_path, monkeypatch):
     saving, done = threading.Event(), threading.Event()
-    monkeypatch.setattr(autosave, "write_keyframes", lambda *_: (saving.set(), done.wait()))
+    monkeypatch.setattr(saved_file, "write_keyframes", lambda *_: (saving.set(), done.wait()))
     parameters = {"node.autosave": "home", "node.autosave_period": 0.1, "node.memory_folder": str(tmp_path)}
     with running_node(parameters) as node:
         try:

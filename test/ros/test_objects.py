@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from camcue_ros.srv import EditObject, NamedMemory, Objects
+from camcue_ros.srv import EditObject, Objects
 from geometry_msgs.msg import Vector3
 from rclpy.serialization import deserialize_message, serialize_message
 from std_srvs.srv import Trigger
@@ -40,8 +40,8 @@ def test_an_object_survives(more):
 
 
 @pytest.mark.slow
-def test_edits_outlast_a_restart_and_queries_use_them(peer, tmp_path):
-    """With the real detector."""
+def test_edits_outlast_a_restart_and_queries_use_them(tmp_path):
+    """With the real detector, and without being asked to save."""
     parameters = {"node.memory_folder": str(tmp_path)}
     corner = frames()[3].camera_pose[:3, 3]
     with running_node(parameters) as node, Client(images=False) as client:
@@ -53,10 +53,8 @@ def test_edits_outlast_a_restart_and_queries_use_them(peer, tmp_path):
         assert phantom.id in [item.id for item in client.objects.find(phantom.name)]
         assert client.objects.remove(phantom.id).name == phantom.name
         place = client.objects.name_place("the charging corner", corner)
-        assert peer.call(NamedMemory, "save_memory", NamedMemory.Request(name="home")).success
 
     with running_node(parameters), Client(images=False) as client:
-        assert peer.call(NamedMemory, "load_memory", NamedMemory.Request(name="home")).success
         ids = {item.id for item in client.objects.find()}
         assert ids == {item.id for item in listed} - {phantom.id} | {place.id}
         reply = client.query("standing in the charging corner")
@@ -81,6 +79,9 @@ def test_an_added_object_is_placed_by_tf_and_shown_as_it_is_edited(node, peer):
         peer.wait(lambda: not any("box" in label for label in labels(shown[-1])))
         with pytest.raises(NotFoundError, match=f"id {bin_.id}"):
             client.objects.remove(bin_.id)
+        assert client.objects.undo().own_names == ("Zoë's <b>box</b>",)
+        peer.wait(lambda: f"{bin_.id} Zoë's <b>box</b>" in labels(shown[-1]))
+        client.objects.remove(bin_.id)
         with pytest.raises(InvalidQueryError, match="three finite"):
             client.objects.name_place("here", (1, 2))
         place = client.objects.name_place("here", (1, 2, 0))
@@ -93,7 +94,9 @@ def test_an_added_object_is_placed_by_tf_and_shown_as_it_is_edited(node, peer):
 def test_a_request_that_does_not_say_what_to_do_is_refused(node, peer):
     pose, size = pose_request().pose, Vector3(x=1.0, y=1.0, z=1.0)
     for fields, cause in [
-        ({"action": "delete", "id": 1}, "add, rename, remove, name"),
+        ({"action": "delete", "id": 1}, "add, rename, remove, name, undo"),
+        ({"action": "undo", "id": 1}, "no id"),
+        ({"action": "undo"}, "no edit to undo"),
         ({"action": "Remove"}, "Give an id"),
         ({"action": "name", "name": "it", "id": 1, "pose": pose}, "either"),
         ({"action": "add", "name": "bin", "size": size}, "a pose"),

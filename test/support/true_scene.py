@@ -96,7 +96,7 @@ def mapped(views, boxes=None):
     mapper.catalogue.follow({view.keyframe.id: view for view in views})
     for view in views if boxes else ():
         mapper.catalogue.examine(view)
-    while mapper.settle():
+    while mapper.catalogue.settle():
         pass
     object_map = replace(mapper.object_map((), count(1)), robot_camera_pose=views[-1].camera_pose)
     return Scene(object_map.with_objects(object_map.objects), CAMERA, tuple(split_into_levels(views)))

@@ -1,17 +1,17 @@
 """From tracks to the map's entries: their shapes, the evidence against them, and their names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.object_map.kinds import Stance
 from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
 from camcue_ros.perception.objects.association import MERGING, is_echo, is_same, share_inside, times_apart
 from camcue_ros.perception.objects.colour import colours_of
-from camcue_ros.perception.objects.detections import SUPPRESSION, Detection
+from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.naming import Opinions, names_for
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.perception.objects.shape import fit_box
@@ -30,8 +30,7 @@ class Upkeep:
     spread_observers: int = 20  # and of the older ones
     shifted: float = 0.15  # of its diagonal, after which a box is observed anew
     emptying: float = 2.0  # views since its last detection that see its place empty
-    most_nouns: int = 300  # that queries brought; a parked robot may be asked about anything, for ever
-    worth_renaming: float = 0.01  # the score of a new noun for one of a track's boxes
+    tracks_per_step: int = 16
     most_sightings: int = 24
     worth_verifying: float = 0.25  # confidence
     around: float = 1.0  # metres, within which things keep each other company,
@@ -52,7 +51,6 @@ class Catalogue:
         self.tracker, self.vocabulary = Tracker(), vocabulary
         self.unverified: dict[Track, None] = {}
         self._recogniser, self.layout_at = recogniser, layout_at
-        self.sought: set[str] = set()  # nouns looked for with care since the last keyframe
         self._views: Mapping[int, View] = {}
         self._frusta = Frusta(())
 
@@ -74,29 +72,26 @@ class Catalogue:
 
     def examine(self, view: View) -> None:
         """Of a keyframe that the detector has seen."""
-        self.sought.clear()
         boxes = self._recogniser.candidates(view.keyframe).boxes
         logits = self._recogniser.logits(view.keyframe, self.vocabulary)
         self.tracker.examine(view, boxes, logits, self.vocabulary, self.layout_at(view.camera_pose[:3, 3]))
 
-    def learn(self, nouns: Sequence[str]) -> None:
-        """Let them compete for the objects too. The detector's boxes are scored anew, and no frame is."""
-        self.vocabulary = self.vocabulary.joined(
-            Vocabulary.of(nouns, list(map(self._recogniser.nearest_name, nouns))), UPKEEP.most_nouns
-        )
-        texts = np.stack([self._recogniser.detector_texts[noun] for noun in nouns])
-        for seen in list(self.tracker.examined.values()):
-            scores = expit(self._recogniser.candidates(seen.view.keyframe).logits(texts)).max(1)
-            if scores.max(initial=0) < UPKEEP.worth_renaming:
-                continue
-            claimed = np.zeros(len(scores), bool)
-            for track in seen.tracks:
-                rows = next(each.rows for each in track.detections if each.view is seen.view)
-                claimed[rows] = True
-                if scores[rows].max(initial=0) >= UPKEEP.worth_renaming:
-                    self.tracker.stale[track] = None
-            if scores[~claimed].max(initial=0) > SUPPRESSION.least_score:
-                self.examine(seen.view)
+    def copy(self) -> "Catalogue":
+        """Return one that can be changed while this stays as it is."""
+        twin = copy(self)
+        twin.tracker, twins = self.tracker.copy()
+        twin.unverified = {twins[track]: None for track in self.unverified if track in twins}
+        return twin
+
+    def settle(self) -> bool:
+        """Bring a few entries up to date. False when none needed it."""
+        stale = self.tracker.stale
+        # The heaviest first, so that the lesser tracks have something to merge with.
+        batch = sorted(stale, key=lambda track: -track.weight)[: UPKEEP.tracks_per_step]
+        for track in batch:
+            if track in stale:
+                self.update(track)
+        return bool(batch)
 
     def update(self, track: Track) -> None:
         """Bring a stale track's entry up to date, and merge it with any that is the same thing."""
@@ -114,12 +109,24 @@ class Catalogue:
     def verify(self, track: Track) -> None:
         del self.unverified[track]
         if track.detections and (crop := self._next_crop(track)):
-            self._recogniser.verify(crop)
+            self.show_verifier(crop)
             self.tracker.stale[track] = None
 
-    def is_gone(self, item: MapObject) -> bool:
-        """Whether its place has been seen empty since it was last seen."""
-        points, since_ns = thinned(item.points, SAMPLE), item.last_seen_ns or 0
+    def show_verifier(self, seen: Detection) -> None:
+        self._recogniser.verify(seen)
+        self.tracker.examined[seen.view.keyframe.id].verified.add(seen.box.tobytes())
+
+    def appearance(self, seen: Detection) -> Array | None:
+        """Return the verifier's embedding of the crop, if this catalogue asked for it.
+
+        The keyframe also keeps those that searches asked for, and they must not sway the map.
+        """
+        is_verified = seen.box.tobytes() in self.tracker.examined[seen.view.keyframe.id].verified
+        return self._recogniser.appearance(seen) if is_verified else None
+
+    def is_gone(self, item: MapObject, since_ns: int) -> bool:
+        """Whether its place has been seen empty since then."""
+        points = thinned(item.points, SAMPLE)
         later = [view for view in self._observers(points) if view.keyframe.stamp_ns > since_ns]
         return sum(observe(points, view).emptiness for view in later) >= UPKEEP.emptying
 
@@ -184,9 +191,7 @@ class Catalogue:
         track.entry = None
         if track.is_gone:
             return
-        crops = [
-            vector for seen in track.detections if (vector := self._recogniser.appearance(seen)) is not None
-        ]
+        crops = [vector for seen in track.detections if (vector := self.appearance(seen)) is not None]
         embedding = np.mean(crops, 0) if crops else None
         texts = self._recogniser.verifier_texts
         verifier = None if embedding is None or not texts else by_name(texts.of(vocabulary) @ embedding)
@@ -255,11 +260,11 @@ class Catalogue:
         texts, voters = self._recogniser.verifier_texts, track.voters
         if not texts:
             return None
-        done = [seen for seen in voters if self._recogniser.appearance(seen) is not None]
+        done = [seen for seen in voters if self.appearance(seen) is not None]
         is_well_seen = len(track.detections) >= UPKEEP.well_seen
         if not done:
             return voters[0] if track.entry and track.entry.confidence > UPKEEP.worth_verifying else None
-        verdict = by_name(texts.common @ self._recogniser.appearance(done[0])).argmax()
+        verdict = by_name(texts.common @ self.appearance(done[0])).argmax()
         is_disputed = is_well_seen and not self.vocabulary.kin[verdict, track.profile.argmax()]
         if (is_disputed and len(done) < UPKEEP.most_crops) or voters[0].quality > UPKEEP.better_crop * done[
             0

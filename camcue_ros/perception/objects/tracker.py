@@ -1,7 +1,7 @@
 """The tracks of a whole memory, kept up to date a keyframe at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit
@@ -11,6 +11,7 @@ from camcue_ros.geometry.boxes import overlap
 from camcue_ros.geometry.poses import invert
 from camcue_ros.object_map.edits import moved
 from camcue_ros.object_map.floor_plan import main_direction
+from camcue_ros.object_map.objects import LISTED
 from camcue_ros.perception.objects.association import associate
 from camcue_ros.perception.objects.colour import pixels_of
 from camcue_ros.perception.objects.detections import SUPPRESSION, Detection, suppress
@@ -29,13 +30,15 @@ class Examined:
     """A keyframe whose detections are in the tracks."""
 
     view: View
-    tracks: set[Track]
+    tracks: dict[Track, None] = field(default_factory=dict)  # a set's order would differ from run to run
+    verified: set[bytes] = field(default_factory=set)  # the boxes that the verifier was shown
 
 
 class Tracker:
     def __init__(self) -> None:
         self.examined: dict[int, Examined] = {}  # by keyframe id
         self.stale: dict[Track, None] = {}  # whose entries are out of date
+        self.favour: Mapping[int, int] = {}  # by id: 1 if the user kept the object, and -1 if they removed it
         self._cells_of: dict[Track, list[tuple[int, int]]] = {}
         self._cells: dict[tuple[int, int], dict[Track, None]] = {}
 
@@ -45,6 +48,23 @@ class Tracker:
     def __contains__(self, track: Track) -> bool:
         return track in self._cells_of
 
+    def copy(self) -> tuple["Tracker", dict[Track, Track]]:
+        """Return an independent tracker, and each track's twin in it. The detections are shared."""
+        twins = {t: replace(t, detections=list(t.detections), profile=t.profile.copy()) for t in self}
+
+        def twins_of(tracks: dict[Track, None]) -> dict[Track, None]:
+            return {twins[track]: None for track in tracks}
+
+        tracker = Tracker()
+        tracker.examined = {
+            number: Examined(seen.view, twins_of(seen.tracks), set(seen.verified))
+            for number, seen in self.examined.items()
+        }
+        tracker.stale = twins_of(self.stale)
+        tracker._cells_of = {twins[track]: cells for track, cells in self._cells_of.items()}
+        tracker._cells = {cell: twins_of(tracks) for cell, tracks in self._cells.items()}
+        return tracker, twins
+
     def near(self, points: Array) -> list[Track]:
         """All that reach into the box around the (n, 3) points, and some that do not."""
         return list({track: None for cell in _cells(points) for track in self._cells.get(cell, ())})
@@ -53,7 +73,7 @@ class Tracker:
         self, view: View, boxes: Array, logits: Array, vocabulary: Vocabulary, layout: LevelLayout
     ) -> list[Track]:
         """Add the keyframe's boxes that no track has yet. Returns the tracks that they went to."""
-        seen = self.examined.setdefault(view.keyframe.id, Examined(view, set()))
+        seen = self.examined.setdefault(view.keyframe.id, Examined(view))
         names = np.where(vocabulary.is_surface, -np.inf, logits).argmax(1)
         best = logits[np.arange(len(names)), names]
         surface = logits[:, vocabulary.is_surface].max(1)
@@ -79,7 +99,7 @@ class Tracker:
             track = home or Track([], np.zeros_like(profile))
             track.add(detection)
             track.profile += profile
-            seen.tracks.add(track)
+            seen.tracks[track] = None
             self.place(track)
             tracks.append(track)
         return tracks
@@ -89,7 +109,7 @@ class Tracker:
         track = Track([], profile, is_sought=True)
         for detection in detections:
             track.add(detection)
-            self.examined[detection.view.keyframe.id].tracks.add(track)
+            self.examined[detection.view.keyframe.id].tracks[track] = None
         self.place(track)
 
     def forget(self, keyframe_id: int) -> None:
@@ -115,19 +135,21 @@ class Tracker:
         """The id that stays is the one that a user is likelier to have seen."""
         for detection in lesser.detections:
             greater.add(detection)
-            self.examined[detection.view.keyframe.id].tracks.add(greater)
+            self.examined[detection.view.keyframe.id].tracks[greater] = None
         greater.profile += lesser.profile
-        senior = min(
-            greater, lesser, key=lambda t: (not (t.entry and t.entry.confidence >= 0.5), not t.id, t.id)
-        )
+        senior = min(greater, lesser, key=self._seniority)
         stamps = [track.first_seen_ns for track in (lesser, greater) if track.first_seen_ns is not None]
         greater.id, greater.first_seen_ns = senior.id, min(stamps, default=None)
         self.drop(lesser)
         self.place(greater)
 
+    def _seniority(self, track: Track) -> tuple[int, ...]:
+        is_listed = track.entry is not None and track.entry.confidence >= LISTED
+        return not is_listed, not track.id, -self.favour.get(track.id, 0), track.id
+
     def drop(self, track: Track) -> None:
         for detection in track.detections:
-            self.examined[detection.view.keyframe.id].tracks.discard(track)
+            self.examined[detection.view.keyframe.id].tracks.pop(track, None)
         track.detections = []
         self.place(track)
 

@@ -1,4 +1,4 @@
-"""The names that compete for each object: the common ones, and then those that queries have brought."""
+"""The names that compete for each object: the common ones, and then any that is being searched for."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -71,12 +71,10 @@ class Vocabulary:
             ~(kin | marked(map(compatible_with, names))),
         )
 
-    def joined(self, other: "Vocabulary", most: int) -> "Vocabulary":
-        """With the other's names too. Beyond `most` uncommon ones, the oldest go."""
-        count = len(self.names) + len(other.names)
-        kept = np.r_[:COMMON, max(COMMON, count - most) : count]
+    def joined(self, other: "Vocabulary") -> "Vocabulary":
+        """With the other's names too."""
         return Vocabulary(
-            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)])[kept] for f in fields(self))
+            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
         )
 
 
