@@ -8,7 +8,7 @@ ifdef ROS_DISTRO
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH RMW_IMPLEMENTATION ROS_DISTRO
 endif
 
-.PHONY: install demo test quick train gpu lint format
+.PHONY: install demo test quick score floors train gpu lint format
 
 install: $(INSTALLED)
 
@@ -20,6 +20,14 @@ test: lint
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow and not gpu"
+
+# `make score DATA="folder another"` scores the sets in those folders. See docs/benchmarks.md.
+score: $(INSTALLED)
+	$(BIN)/python -m benchmarks --data $(DATA) --sets $(SETS) $(FLAGS)
+
+# Raises the floors to just under the figures of the last `make score`.
+floors: $(INSTALLED)
+	$(BIN)/python -m benchmarks.floors $(FLAGS)
 
 # Trains and scores a small checkpoint. Each command carries on where it was stopped.
 train: $(INSTALLED)

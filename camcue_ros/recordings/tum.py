@@ -87,7 +87,7 @@ def write_tum(folder: Path, frames: Iterable[PosedFrame]) -> None:
             (folder / f"{kind}.txt").write_text("".join([f"# {columns}\n", *lines]))
         if not lists["depth"] and not (folder / "depth").exists():
             (folder / "depth.txt").unlink()
-        (folder / "camera_info.yaml").write_text(_camera_info_text(intrinsics))
+        (folder / "camera_info.yaml").write_text(camera_info_text(intrinsics))
     except OSError as error:
         raise RecordingError(f"Cannot write to {folder}: {error}. Choose another folder.") from None
 
@@ -158,7 +158,7 @@ def _nearest(files: list[tuple[int, Path]], stamp_ns: int) -> Path | None:
     return min(gaps)[1] if gaps and min(gaps)[0] <= _SAME_MOMENT_NS else None
 
 
-def _camera_info_text(intrinsics: Intrinsics) -> str:
+def camera_info_text(intrinsics: Intrinsics) -> str:
     matrices = {
         "camera_matrix": intrinsics.matrix,
         "distortion_coefficients": np.zeros((1, 5)),

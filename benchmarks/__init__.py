@@ -1,0 +1,1 @@
+"""The scoreboard behind `make score`, and what prepares its data. See docs/benchmarks.md."""
