@@ -41,7 +41,7 @@ _INSTRUCTIONS = (
 
 def make_server(backend: BackendThread, patience: float = _PATIENCE) -> MCPServer:
     tools = _Tools(backend, patience)
-    server = _StrictServer("camcue", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
+    server = _StrictServer("camcue", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     naming = ToolAnnotations(read_only_hint=False, idempotent_hint=True, open_world_hint=False)
     server.add_tool(tools.ask, annotations=reading, structured_output=False)
