@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from support.backbones import write_tiny_checkpoint
-from support.lvsm import RESOLUTION, write_tiny_lvsm
+from support.lvsm import write_tiny_lvsm
 from support.ros import frames, running_node
 
 from camcue_ros.errors import ModelError, NotFoundError
@@ -40,7 +40,7 @@ def test_one_call_runs_the_papers_three_methods_and_names_them(tmp_path):
             assert (methods["ground"], methods["imagine"]) == ("learned", "lvsm")
             assert methods["answer"] == "vlm second pass"
             assert {reply.answer, details["first_answer"]} <= {"Yes", "No"}
-            assert reply.view.shape == (RESOLUTION, RESOLUTION, 3)
+            assert reply.view.shape == frames()[0].image.shape and "non-commercial" in details["view_licence"]
             first, _, _, _ = details["grounding_stamps_ns"].split()
             np.testing.assert_allclose(reply.camera_pose, remembered[first].camera_pose @ STEP, atol=1e-6)
             assert ("search_failed" not in details) == found == (reply.evidence.pose_confidence > 0.5)
