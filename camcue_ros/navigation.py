@@ -10,8 +10,11 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry.arrays import Array, Mask, Pose
-from camcue_ros.geometry.poses import make_pose, yaw_of
+from camcue_ros.geometry.poses import make_pose, pitch_of, yaw_of
+from camcue_ros.grounding.aims import Aim, turned_to
 from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.objects import Kind
+from camcue_ros.stages import Grounding
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class GoalSearch:
     registration: float = 0.2  # by which the camera and a planner's grid may disagree on a place
     highest_eye: float = 2.7  # above its own floor
     same_storey: tuple[float, float] = (-0.5, 2.2)  # heights above a floor of a robot that stands on it
+    usual_move: float = 0.5  # beyond the robot's radius, as from a seat to the floor before it
+    halving_move: float = 0.75  # beyond what is usual, at which a goal's confidence is halved
+    gaze: tuple[float, float] = (0.3, 6.0)  # the least and greatest distance of what a view looks at
 
 
 _SEARCH = GoalSearch()
@@ -95,28 +101,94 @@ class PlannerGrid:
         return (index[..., 1], index[..., 0]), off_centre
 
 
+@dataclass(frozen=True, eq=False)
+class Goal:
+    pose: Pose  # base-to-world
+    moved: float  # metres from where the robot was wanted
+    match: float  # from 0 to 1: how far it is still the place that was meant
+
+
+def find_goal(
+    grounding: Grounding,
+    mount: Pose | None,
+    plan: FloorPlan,
+    robot_radius: float,
+    grids: Sequence[PlannerGrid] = (),
+) -> Goal | None:
+    """Return where the base stops, facing its target from there; or None if there is no clear floor."""
+    camera_pose, is_named = grounding.camera_pose, grounding.is_named_place
+    if is_named and mount is not None:
+        # The place and its heading are the base's. What the words say to face is for the camera to see.
+        mount = make_pose(mount[:3, :3], (0, 0, 0)) if grounding.aims else None
+    pose = base_goal(camera_pose, mount, plan, robot_radius, grids, is_named)
+    if pose is None:
+        return None
+    place = pose[:2, 3]
+    moved = float(np.linalg.norm(place - _under(camera_pose, mount)[:2, 3]))
+    if moved > 0 and (grounding.aims or not is_named):
+        x, y = _target(camera_pose, grounding.aims, plan) - place
+        turn = turned_to(grounding.aims, place, float(np.arctan2(y, x))) - yaw_of(camera_pose)
+        pose = make_pose(Rotation.from_euler("z", turn).as_matrix() @ pose[:3, :3], pose[:3, 3])
+    moved += grounding.short_by
+    usual = robot_radius + (0.0 if is_named else _SEARCH.usual_move)
+    return Goal(pose, moved, 0.5 ** (max(0.0, moved - usual) / _SEARCH.halving_move) ** 2)
+
+
 def base_goal(
     camera_pose: Pose,
     mount: Pose | None,
     plan: FloorPlan,
     robot_radius: float,
     grids: Sequence[PlannerGrid] = (),
+    is_named: bool = False,
 ) -> Pose | None:
     """The level base pose on clear floor that brings the camera nearest `camera_pose`, facing the same way.
 
     `mount` is camera-to-base; without one, the camera is taken to look forward from above the base.
     Clear floor is what every one of `grids` allows or, with none, what the camera saw. None if there is none.
+    A place that `is_named` by the user is floor, seen or not, unless furniture stands right on it.
     """
     if not _SEARCH.same_storey[0] < camera_pose[2, 3] - plan.floor_z < _SEARCH.highest_eye:
         return None  # it is on a storey that was never seen
+    base, eye = _under(camera_pose, mount), camera_pose[:2, 3]
+    ideal = base[:2, 3]
+    is_floor = is_named and not _is_in_furniture(ideal, plan)
+    if grids:
+        place = _in_grids(ideal, eye, plan, robot_radius, grids, is_floor)
+    else:
+        place = ideal if is_floor else _on_seen_floor(ideal, eye, plan, robot_radius)
+    return None if place is None else make_pose(base[:3, :3], [*place, plan.floor_z])
+
+
+def _under(camera_pose: Pose, mount: Pose | None) -> Pose:
+    """Return the level base pose that puts the camera there, whatever its height."""
     yaw = yaw_of(camera_pose) - (0.0 if mount is None else yaw_of(mount))
     rotation = Rotation.from_euler("z", yaw).as_matrix()
-    ideal = camera_pose[:2, 3] - (0.0 if mount is None else (rotation @ mount[:3, 3])[:2])
-    if grids:
-        place = _in_grids(ideal, camera_pose[:2, 3], plan, robot_radius, grids)
-    else:
-        place = _on_seen_floor(ideal, camera_pose[:2, 3], plan, robot_radius)
-    return None if place is None else make_pose(rotation, [*place, plan.floor_z])
+    return make_pose(rotation, camera_pose[:3, 3] - (0.0 if mount is None else rotation @ mount[:3, 3]))
+
+
+def _is_in_furniture(place: Array, plan: FloorPlan) -> bool:
+    """Return whether the place is deeper in an obstacle than an error of the map could put it."""
+    depth = _distances(plan.height > 0, plan.resolution)[plan.cells(place)] - plan.resolution / 2
+    return bool(depth > _SEARCH.registration)
+
+
+def _target(camera_pose: Pose, aims: Sequence[Aim], plan: FloorPlan) -> Array:
+    """Return the (2,) point to face: well within the thing gone to or faced, or else where the view ends."""
+    eye, yaw = camera_pose[:2, 3], yaw_of(camera_pose)
+    ahead = np.array([np.cos(yaw), np.sin(yaw)])
+    for thing in (aim.thing for aim in aims if aim.direction.bearing == 0):
+        if thing.kind in (Kind.THING, Kind.OPENING):
+            abreast = eye + ahead * (ahead @ (thing.centre[:2] - eye))
+            return (thing.nearest(abreast) + thing.centre[:2]) / 2
+    distances = np.linspace(*_SEARCH.gaze, _SEARCH.sight_steps)
+    line = eye + distances[:, None] * ahead
+    heights = camera_pose[2, 3] - plan.floor_z + distances * np.tan(pitch_of(camera_pose))
+    cells = plan.cells(line)
+    is_stopped = plan.wall[cells] | (heights <= plan.height[cells])
+    # What was never seen stops the view only where it leaves the room.
+    is_stopped |= ~plan.inside[cells] & np.logical_or.accumulate(plan.inside[cells])
+    return line[is_stopped.argmax() if is_stopped.any() else -1]
 
 
 def _on_seen_floor(ideal: Array, eye: Array, plan: FloorPlan, robot_radius: float) -> Array | None:
@@ -138,7 +210,12 @@ def _on_seen_floor(ideal: Array, eye: Array, plan: FloorPlan, robot_radius: floa
 
 
 def _in_grids(
-    ideal: Array, eye: Array, plan: FloorPlan, robot_radius: float, grids: Sequence[PlannerGrid]
+    ideal: Array,
+    eye: Array,
+    plan: FloorPlan,
+    robot_radius: float,
+    grids: Sequence[PlannerGrid],
+    is_floor: bool,
 ) -> Array | None:
     lowest, highest = _SEARCH.same_storey
     if not all(lowest < grid.robot[2] - plan.floor_z < highest for grid in grids):
@@ -149,7 +226,8 @@ def _in_grids(
     cells = plan.cells(places)
     off_centre = np.linalg.norm(places - plan.centres()[cells], axis=1).clip(max=plan.resolution)
     to_seen = _distances(plan.height == 0, plan.resolution)[cells] - off_centre - plan.resolution / 2
-    places = places[to_seen >= robot_radius]
+    is_vouched_for = is_floor & (np.linalg.norm(offsets, axis=1) <= robot_radius)
+    places = places[(to_seen >= robot_radius) | is_vouched_for]
     for grid in grids:
         places = places[grid.allows(places, robot_radius)]
 

@@ -18,7 +18,7 @@ from camcue_ros.map_editor import MapEditor
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.memory import Memory
 from camcue_ros.methods import Methods
-from camcue_ros.navigation import PlannerGrid, base_goal
+from camcue_ros.navigation import Goal, PlannerGrid, find_goal
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.progress import Progress, silent
@@ -73,7 +73,7 @@ class Pipeline:
         with stage("answer"), request.own_names.in_errors():
             situation = Situation(request, scene, building.object_map, grounding, imagination)
             answer = answerability.answer(situation, methods.answerers)
-        goal = self._goal(pose, scene, grids) if request.has_viewpoint or grounding.landmarks else None
+        goal = self._goal(grounding, scene, grids) if request.has_viewpoint or grounding.landmarks else None
         result = make_result(query, situation, answer, goal, stage)
         return result if scene.from_world is None else result.moved(invert(scene.from_world))
 
@@ -134,10 +134,10 @@ class Pipeline:
         again = self._last.grounding_for(request, scene) if self._last else None
         return again or ground(self._methods.grounder, request, scene)
 
-    def _goal(self, camera_pose: Pose, scene: Scene, grids: Sequence[PlannerGrid]) -> Pose | None:
+    def _goal(self, grounding: Grounding, scene: Scene, grids: Sequence[PlannerGrid]) -> Goal | None:
         mount = self._source.snapshot().mount if isinstance(self._source, Memory) else None
         if (turn := scene.from_world) is not None:
             grids = [replace(g, origin=turn @ g.origin, robot=transform(turn, g.robot)) for g in grids]
-        return base_goal(
-            camera_pose, mount, scene.object_map.floor_plan, self._settings.navigation.robot_radius, grids
+        return find_goal(
+            grounding, mount, scene.object_map.floor_plan, self._settings.navigation.robot_radius, grids
         )

@@ -125,11 +125,17 @@ class Evidence:
 class Result:
     query: Query
     answer: str  # one of the options where given; empty when nothing was asked
-    confidence: float  # in the answer, or in the pose when nothing was asked
+    confidence: float  # in the answer, or when nothing was asked, in an errand's goal or else the pose
     camera_pose: Pose
     view: ImaginedView | None  # None from a map, which has no frames
     nav_goal: Pose | None  # base-to-world, x forward, level; None when no free floor is known
     evidence: Evidence
+    goal_match: float = 1.0  # falls from 1 as the goal is moved far from the pose, to reach free floor
+
+    @property
+    def goal_confidence(self) -> float:
+        """That `nav_goal` is the place meant."""
+        return self.evidence.pose_confidence * self.goal_match
 
     def moved(self, motion: Pose | None) -> "Result":
         """In another frame."""

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from camcue_ros.geometry.arrays import Pose
+from camcue_ros.language.request import Request
+from camcue_ros.language.schema import Posture, Style
+from camcue_ros.navigation import Goal
 from camcue_ros.query import Evidence, Query, Result, StageRecord
 from camcue_ros.stages import Answer, Grounding, Situation
 
@@ -26,19 +28,29 @@ class StageClock:
 
 
 def make_result(
-    query: Query, situation: Situation, answer: Answer, goal: Pose | None, clock: StageClock
+    query: Query, situation: Situation, answer: Answer, goal: Goal | None, clock: StageClock
 ) -> Result:
     request, grounding, imagination = situation.request, situation.grounding, situation.imagination
     as_given = dict(zip(request.query.options, query.options, strict=False))
+    match = goal.match if goal else 1.0
     return Result(
         request.spoken,
         as_given.get(answer.text) or request.own_names.unmasked(answer.text),
-        _overall_confidence(query, grounding, answer),
+        _overall_confidence(query, grounding, answer) * (match if _is_errand(request) else 1.0),
         grounding.camera_pose,
         imagination.view if imagination else None,
-        goal,
-        _evidence(situation, answer, clock.seconds),
+        goal.pose if goal else None,
+        _evidence(situation, answer, goal, clock.seconds),
+        match,
     )
+
+
+def _is_errand(request: Request) -> bool:
+    """Return whether the words only ask for a place to stand, unlike a seat, a body's view or a photo."""
+    said = request.description
+    if said is None or request.question is not None:
+        return False
+    return said.style is Style.SITUATION and said.posture in (None, Posture.STANDING) and said.body is None
 
 
 def _overall_confidence(query: Query, grounding: Grounding, answer: Answer) -> float:
@@ -48,7 +60,7 @@ def _overall_confidence(query: Query, grounding: Grounding, answer: Answer) -> f
     return (1 - wrong) * answer.confidence + wrong * guess
 
 
-def _evidence(situation: Situation, answer: Answer, seconds: dict[str, float]) -> Evidence:
+def _evidence(situation: Situation, answer: Answer, goal: Goal | None, seconds: dict[str, float]) -> Evidence:
     request, scene, grounding = situation.request, situation.scene, situation.grounding
     imagination, unmasked = situation.imagination, request.own_names.unmasked
     depth = "measured depth" if all(view.measured for view in scene.views) else "estimated depth"
@@ -61,6 +73,9 @@ def _evidence(situation: Situation, answer: Answer, seconds: dict[str, float]) -
     }
     details = {**request.details, **grounding.details, **(imagination.details if imagination else {})}
     details |= {**answer.details, **({"not_indexed": scene.not_indexed} if scene.not_indexed else {})}
+    if goal:
+        details["goal_moved"] = f"{goal.moved:.2f} m"
+        details["goal_confidence"] = f"{grounding.confidence * goal.match:.2f}"
     landmarks = dict.fromkeys(landmark.summary() for landmark in (*grounding.landmarks, *answer.landmarks))
     return Evidence(
         pose_confidence=grounding.confidence,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from camcue_ros.geometry.arrays import Image, Pose
+from camcue_ros.grounding.aims import Aim
 from camcue_ros.language.request import Request
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import MapObject
@@ -27,6 +28,9 @@ class Grounding:
     astray: float = 0.0  # the chance that the true pose is near neither this one nor an alternative
     first_pass: object | None = None  # the learned grounder's cache, for the answerer's second pass
     details: Details = field(default_factory=dict)
+    aims: tuple[Aim, ...] = ()  # what is gone to or faced, and any other bearing that the words give
+    is_named_place: bool = False  # the pose is over a place that the user named
+    short_by: float = 0.0  # metres by which the pose itself stops short of its aim, for lack of free floor
 
 
 @dataclass(frozen=True, eq=False)

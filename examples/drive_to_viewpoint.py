@@ -29,7 +29,8 @@ def find_goal(node: Node, viewpoint: str, min_confidence: float) -> PoseStamped:
     reply = wait(node, client.call_async(Query.Request(viewpoint=viewpoint)))
     if reply.error_code != Query.Response.NONE:
         sys.exit(reply.error_msg)
-    confidence = reply.evidence.pose_confidence
+    # An errand's own confidence also falls where its goal had to be moved far.
+    confidence = min(reply.confidence, reply.evidence.pose_confidence)
     if confidence < min_confidence:  # the reply holds a goal even for a guess
         sys.exit(f"Too unsure ({confidence:.2f}) of {reply.evidence.understood!r}. Say more about it.")
     if not reply.nav_goal.header.frame_id:

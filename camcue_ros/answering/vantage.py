@@ -1,6 +1,6 @@
 """A pose for a question that has no viewpoint: facing the thing that is sought, or where the robot is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -12,6 +12,7 @@ from camcue_ros.answering.wording import name_of
 from camcue_ros.errors import InvalidQueryError
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.poses import camera_at
+from camcue_ros.grounding.aims import Aim
 from camcue_ros.language.request import NO_VIEWPOINT, Request
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.objects import MapObject
@@ -52,9 +53,21 @@ def ground_question(request: Request, scene: Scene) -> Grounding:
         return here
     item = next(iter(referents.chances(subject)))
     confidence = item.confidence * min(1.0, 2 * referents.worst_fit)
-    understood = f"facing {name_of(item, definite=True)}"
-    return Grounding(
-        _facing(item, scene), confidence, _METHOD, (), understood, landmarks=(item,), astray=1 - confidence
+    name, found = name_of(item, definite=True), replace(here, confidence=confidence, astray=1 - confidence)
+    if item.is_place:
+        floor_z = scene.object_map.levels[item.level].floor_plan.floor_z
+        pose = camera_at((*item.centre[:2], floor_z + VANTAGE.eye_height), item.yaw)
+        return replace(
+            found, camera_pose=pose, understood=f"at {name}", landmarks=(item,), is_named_place=True
+        )
+    pose = _facing(item, scene)
+    return replace(
+        found,
+        camera_pose=pose,
+        understood=f"facing {name}",
+        landmarks=(item,),
+        aims=(Aim(item),),
+        short_by=max(0.0, float(item.distance(pose[:2, 3])) - VANTAGE.gap),
     )
 
 

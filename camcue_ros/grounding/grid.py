@@ -72,6 +72,10 @@ class PoseGrid:
         places = self.places[indices.cpu().numpy()]
         return replace(self, places=places, in_room=self.in_room[indices], clear=self.clear[indices])
 
+    def at(self, place: Array) -> "PoseGrid":
+        """Return the grid of one (2,) place, which is known to be where the viewer stands."""
+        return replace(self, places=place[None], in_room=self.tensor([1.0]), clear=self.tensor([1.0]))
+
     @property
     def forward(self) -> Tensor:
         """(2, headings) unit vectors."""

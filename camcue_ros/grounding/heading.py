@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from camcue_ros.grounding.grid import SAMPLING
-from camcue_ros.grounding.place import Cue
+from camcue_ros.grounding.place import SIDES, Cue
 from camcue_ros.grounding.sightlines import Sightlines, length, to_left, unit
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Relation
 from camcue_ros.object_map.names import is_seat
@@ -24,7 +24,8 @@ class Aiming:
     extent_share: float = 0.6  # of the angle that a thing subtends: any part of a near thing will do
     sway: float = 0.15  # metres by which a place or a box may be off
     wall_width: float = 0.6  # about a wall's nearest point; its centre means little
-    robot_width: float = 0.1
+    robot_width: float = 0.1  # about the heading of the robot, or of a named place
+    as_the_place: float = 0.9  # the share of those beside a named place who face as it does
     square_width: float = 0.26
     along_width: float = 0.44
     inward_width: float = 1.2  # from a corner or an edge of the room, toward its middle
@@ -46,6 +47,9 @@ def fit(cue: Cue, camera: Camera) -> Tensor:
     if constraint.relation not in _SAID:
         if constraint.thing.noun == ROBOT and constraint.relation is not Relation.FAR_FROM:
             return _peak(cue.boxes, camera.turn, (cue.boxes.front, AIMING.robot_width))
+        if cue.is_of_a_place and constraint.relation in SIDES:
+            along = _peak(cue.boxes, camera.turn, (cue.boxes.front, AIMING.robot_width))
+            return _mixed((AIMING.as_the_place, along))
         if constraint.thing.noun == ROOM:
             return _inward(cue, camera)
     return (_SAID | _IMPLIED).get(constraint.relation, _toward)(cue, camera)

@@ -1,6 +1,7 @@
 """Grounding by landmarks: the words' constraints are scored over the objects on the map."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -12,10 +13,12 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import camera_at, pitch_of, yaw_of
 from camcue_ros.grounding import eyes
 from camcue_ros.grounding.absence import check_presence
-from camcue_ros.grounding.candidates import find_groups
+from camcue_ros.grounding.aims import find_aims, turned_to
+from camcue_ros.grounding.candidates import Group, find_groups
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import HEADINGS, Habits, read_habits
 from camcue_ros.grounding.modes import Mode, find_modes
+from camcue_ros.grounding.named_places import Stay, find_stay
 from camcue_ros.grounding.scorer import Scorer
 from camcue_ros.language.request import Request
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Relation, Style
@@ -27,6 +30,7 @@ from camcue_ros.stages import Grounding
 from camcue_ros.views.scene import Scene
 
 _CPU = torch.device("cpu")
+_METHOD = "landmarks"
 # The scorer is calibrated on true boxes. Each pair is a range, and the share of a confidence that it leaves.
 _BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
 _BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
@@ -47,13 +51,24 @@ class LandmarkGrounder:
                 "The viewpoint names no place or heading. Say where the camera is by objects in the room, "
                 "as in 'at the desk, facing the window'."
             )
+        stay = find_stay(request, object_map)
+        description = stay.description if stay else description
         missing = [thing.noun for thing in check_presence(description, object_map)]
+        groups, grid = find_groups(description, object_map), self._grid_over(object_map.floor_plan)
         habits = self._habits[description.style]
-        scorer = Scorer(description, habits, scene.camera.horizontal_fov / 2)
-        scores = scorer.score(find_groups(description, object_map), self._grid_over(object_map.floor_plan))
+        if _is_by_a_place(groups):  # whose heading has nothing to do with the walls
+            habits = replace(habits, along_walls=0.0, outlook=0.0)
+        if stay:
+            groups = [group for group in groups if set(group.readings) <= set(stay.rest.constraints)]
+            grid = grid.at(stay.place.centre[:2])
+            if all(constraint.count == 0 for group in groups for constraint in group.readings):
+                return self._as_named(stay, object_map)
+
+        scores = Scorer(description, habits, scene.camera.horizontal_fov / 2).score(groups, grid)
         modes = find_modes(scores, habits)
         meant, fits = scores.landmarks(modes[0].cell), scores.by_constraint(modes[0].cell)
-        credit = _credit(() if object_map.searched is None else meant.values(), fits.values())
+        # At a named place, a thing that is farther off than usual casts no doubt on the pose.
+        credit = _credit(() if object_map.searched is None else meant.values(), () if stay else fits.values())
         best, *others = (
             Alternative(
                 self._pose(mode, description, scores.landmarks(mode.cell), object_map),
@@ -61,6 +76,7 @@ class LandmarkGrounder:
             )
             for mode in modes
         )
+        used = [item for c, item in meant.items() if c.thing.noun not in (ROOM, ROBOT, *missing)]
         details = {
             "style": description.style.value,
             "scores": "; ".join(f"{describe_constraint(each)}: {fit:+.1f}" for each, fit in fits.items()),
@@ -68,34 +84,61 @@ class LandmarkGrounder:
         return Grounding(
             best.camera_pose,
             best.confidence,
-            "landmarks",
+            _METHOD,
             tuple(others),
             describe(description),
             description.unused_words,
-            tuple(
-                dict.fromkeys(
-                    item for c, item in meant.items() if c.thing.noun not in (ROOM, ROBOT, *missing)
-                )
-            ),
+            tuple(dict.fromkeys([stay.place, *used] if stay else used)),
             astray=max(0.0, 1 - sum(each.confidence for each in (best, *others))),
             details=details | ({"not_found": ", ".join(missing)} if missing else {}),
+            aims=find_aims(description, meant, modes[0].place, modes[0].yaw),
+            is_named_place=stay is not None,
+        )
+
+    def _as_named(self, stay: Stay, object_map: ObjectMap) -> Grounding:
+        """Return the place's own pose, turned and raised as the words say."""
+        description, floor_z = stay.description, object_map.floor_plan.floor_z
+        eye = np.append(
+            stay.place.centre[:2], floor_z + eyes.eye_height(description, {}, floor_z, self._camera)
+        )
+        yaw = stay.place.yaw + np.radians(description.turn_degrees)
+        return Grounding(
+            camera_at(eye, yaw, eyes.pitch(description, {}, eye)),
+            stay.place.confidence,
+            _METHOD,
+            understood=describe(description),
+            unused_words=description.unused_words,
+            landmarks=(stay.place,),
+            astray=1 - stay.place.confidence,
+            is_named_place=True,
         )
 
     def _pose(
         self, mode: Mode, description: Description, meant: dict[Constraint, MapObject], object_map: ObjectMap
     ) -> Pose:
-        robot = object_map.robot_camera_pose
+        robot, aims = object_map.robot_camera_pose, find_aims(description, meant, mode.place, mode.yaw)
         if robot is not None and _is_the_robots_own(description):
             said = description.pitch_degrees
             is_aimed = any(each.relation in HEADINGS for each in description.constraints)
             yaw = mode.yaw if is_aimed else yaw_of(robot) + np.radians(description.turn_degrees)
+            yaw = turned_to(aims, robot[:2, 3], yaw)
             return camera_at(robot[:3, 3], yaw, pitch_of(robot) if said is None else np.radians(said))
         floor_z = object_map.floor_plan.floor_z
         reached = {c: item for c, item in meant.items() if item.distance(mode.place) < eyes.EYES.upon}
         position = np.append(
             mode.place, floor_z + eyes.eye_height(description, reached, floor_z, self._camera)
         )
-        return camera_at(position, mode.yaw, eyes.pitch(description, meant, position))
+        yaw = turned_to(aims, mode.place, mode.yaw)
+        return camera_at(position, yaw, eyes.pitch(description, meant, position))
+
+
+def _is_by_a_place(groups: Iterable[Group]) -> bool:
+    """Return whether a place that the user named says where the viewer is."""
+    return any(
+        group.referents[0].landmark.is_place and constraint.relation not in HEADINGS
+        for group in groups
+        for constraint in group.readings
+    )
 
 
 def _credit(detected: Iterable[MapObject], fits: Iterable[float]) -> float:

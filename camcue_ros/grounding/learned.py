@@ -40,6 +40,8 @@ class LearnedGrounder:
             rough: Grounding | None = self._search.ground(request, scene)
         except NotUnderstoodError as error:
             rough, details["search_failed"] = None, str(error)
+        if rough is not None and rough.is_named_place:
+            return rough  # it is exact, and the network does not know the name
         if rough is None:
             views = scene.views_showing(query.viewpoint, CONTEXT_VIEWS)
         else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from camcue_ros.errors import NotFoundError
+from camcue_ros.grounding.named_places import find_stay
 from camcue_ros.language.request import Request
 from camcue_ros.query import Alternative
 from camcue_ros.stages import Grounder, Grounding
@@ -20,6 +21,8 @@ def ground(grounder: Grounder, request: Request, scene: Scene) -> Grounding:
     levels = [scene.on_level(index) for index in range(len(scene.object_map.levels))]
     if len(levels) == 1:
         return grounder.ground(request, scene)
+    if stay := find_stay(request, scene.object_map):
+        return grounder.ground(request, levels[stay.place.level])
     nouns = {each.thing.noun for each in request.description.constraints} if request.description else set()
     chances = [np.prod([_OVERLOOKED + level.object_map.presence(noun) for noun in nouns]) for level in levels]
     found, refusals = [], []

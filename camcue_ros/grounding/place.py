@@ -46,6 +46,7 @@ class Shapes:
 
 
 SHAPES = Shapes()
+SIDES = (Relation.IN_FRONT_OF, Relation.BEHIND, Relation.LEFT_OF, Relation.RIGHT_OF)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,11 @@ class Cue:
     others: Sightlines | None  # one for each box, where the relation takes two things
     is_seated: bool
 
+    @property
+    def is_of_a_place(self) -> bool:
+        """Whether the thing is a place that the user named."""
+        return self.boxes.boxes[0].is_place
+
 
 def fit(cue: Cue) -> Tensor:
     constraint, boxes = cue.constraint, cue.boxes
@@ -69,6 +75,8 @@ def fit(cue: Cue) -> Tensor:
     if is_plain and constraint.thing.noun == ROBOT and constraint.relation in (Relation.ON, Relation.AT):
         return bell(boxes.gap, SHAPES.robot_width)
     fits = _BY_RELATION.get(constraint.relation, _at_front)(cue)
+    if cue.is_of_a_place and constraint.relation in SIDES:
+        return fits
     if is_plain:  # an area has no sharp edge, nor any front
         is_area = boxes.flags([box.kind is Kind.AREA or constraint.thing.noun == ROOM for box in boxes.boxes])
         return torch.where(is_area, bell(boxes.gap, SHAPES.area_edge), fits)
@@ -122,8 +130,9 @@ def _behind(cue: Cue) -> Tensor:
 
 
 def _to_one_side(cue: Cue) -> Tensor:
-    """ "Left of the sofa" is as someone facing it sees it; the robot has a left of its own."""
-    is_own_left = (cue.constraint.relation is Relation.LEFT_OF) == (cue.constraint.thing.noun == ROBOT)
+    """ "Left of the sofa" is as someone facing it sees it; the robot and a place have their own left."""
+    has_own_left = cue.constraint.thing.noun == ROBOT or cue.is_of_a_place
+    is_own_left = (cue.constraint.relation is Relation.LEFT_OF) == has_own_left
     return _gap(cue) * _side(cue, to_left(cue.boxes.front) * (1 if is_own_left else -1))
 
 

@@ -77,7 +77,11 @@ class Resolver:
         return [Referent(piece, float(w)) for piece, w in zip(pieces, weights / weights.sum(), strict=True)]
 
     def _instances(self, thing: Thing) -> list[Referent]:
-        landmarks = self._map.find(noun_of(thing))
+        # A named place faces along its heading, so there is an "in front of" it.
+        landmarks = [
+            replace(item, front=item.axes[0]) if item.is_place else item
+            for item in self._map.find(noun_of(thing))
+        ]
         if not landmarks:
             return []
         confidence = np.array([landmark.confidence for landmark in landmarks])

@@ -2,17 +2,19 @@
 
 Each constraint's likelihood is scaled to average 1 over the room, and given a floor since it may be misheard.
 Those on one thing are multiplied, then summed over which instance is meant. Headings are scored only at the
-places that fit best, so a large building costs little more than a room.
+places that fit best, so a large building costs little more than a room. The likelihoods are habits, so each
+is also multiplied by whether the words are true at all, which `meanings` decides.
 """
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from camcue_ros.grounding import counting, heading, place
+from camcue_ros.grounding import counting, heading, meanings, place
 from camcue_ros.grounding.candidates import ANY_SEAT, Group, Reading
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import AIMS, HEADINGS, Habit, Habits
@@ -83,8 +85,10 @@ class Scorer:
             for readings in group.readings.values()
             for reading in readings
         }
+        holds = {each: meanings.place_holds(each, fit)[..., None] for each, fit in by_place.items()}
         with torch.no_grad():
-            rough = self._combined(said, {each: fit[..., None] for each, fit in by_place.items()}, grid)[0]
+            unaimed = {each: fit[..., None] for each, fit in by_place.items()}
+            rough = self._combined(said, unaimed, holds, grid)[0]
             belief = torch.softmax(prior.log() + rough[..., 0], 0)
             ranked = belief if including is None else belief.index_fill(0, torch.tensor(including), math.inf)
             kept = ranked.topk(min(len(belief), self._scoring.places)).indices
@@ -96,7 +100,11 @@ class Scorer:
             for readings in group.readings.values()
             for reading in readings
         }
-        total, shares, fits = self._combined(said, by_pose, grid)
+        holds = {
+            reading: placed[:, kept] * meanings.heading_holds(reading, grid, self._camera.turn)
+            for reading, placed in holds.items()
+        }
+        total, shares, fits = self._combined(said, by_pose, holds, grid)
         for group in groups:
             for constraint in (each for each in group.readings if each.count is not None):
                 counted = self._count_fit(constraint, group, grid)
@@ -182,7 +190,11 @@ class Scorer:
         return counting.count_fit(constraint, boxes, weights / weights.max())
 
     def _combined(
-        self, groups: list[Group], by_reading: dict[Reading, Tensor], grid: PoseGrid
+        self,
+        groups: list[Group],
+        by_reading: dict[Reading, Tensor],
+        holds: dict[Reading, Tensor],
+        grid: PoseGrid,
     ) -> tuple[Tensor, dict[Group, Tensor], dict[Constraint, tuple[Group, Tensor]]]:
         """The log likelihood, each instance's share in its group's, and each constraint's fit."""
         total, shares, fits = grid.tensor(np.zeros((1, 1))), dict[Group, Tensor](), {}
@@ -194,6 +206,10 @@ class Scorer:
                 habits.append(self._habits.of(readings[0].use))
                 fits[constraint] = group, _heard(readings, by_reading, habits[-1], len(weights))
                 share = share * fits[constraint][1]
+                if meanings.is_stated(constraint):
+                    share = share * (meanings.STRICTNESS.untrue + _held(readings, holds, len(weights)))
+            if any(map(meanings.is_stated, group.readings)):
+                missed = missed * meanings.STRICTNESS.untrue
             if "other" in group.thing.modifiers:
                 share = share * _not_taken(group, shares)
             shares[group] = share
@@ -218,6 +234,17 @@ def _heard(
     return total
 
 
+def _held(readings: list[Reading], holds: dict[Reading, Tensor], instances: int) -> Tensor:
+    """(instances, places, headings or 1): whether a constraint is true in any reading, of any part."""
+    best = []
+    for reading in readings:
+        truth = holds[reading]
+        owners = torch.tensor([target.instance for target in reading.targets], device=truth.device)
+        none = truth.new_zeros((instances, *truth.shape[1:]))
+        best.append(none.scatter_reduce(0, owners[:, None, None].expand_as(truth), truth, "amax"))
+    return reduce(torch.maximum, best)
+
+
 def _not_taken(group: Group, earlier: dict[Group, Tensor]) -> Tensor | float:
     """ "Another chair" is not the one that the first chair in the words is."""
     first = next(
@@ -228,5 +255,5 @@ def _not_taken(group: Group, earlier: dict[Group, Tensor]) -> Tensor | float:
     same = [
         [ours.landmark.id == theirs.landmark.id for theirs in first.referents] for ours in group.referents
     ]
-    taken = earlier[first] / earlier[first].sum(0)
+    taken = earlier[first] / earlier[first].sum(0).clamp(min=1e-37)
     return (1 - torch.tensordot(taken.new_tensor(same), taken, 1)).clamp(min=1e-6)

@@ -15,6 +15,7 @@ LISTED = 0.5  # the confidence from which an object is listed, counted and said 
 PRESUMED = 0.35  # and from which it is the one meant by someone who takes it for granted
 POINT_SPACING = 0.06  # metres between points on a surface
 _POINTS_ACROSS = 40  # at most, along one side of a box
+_WIDEST_PLACE = 1.0  # metres
 
 FrameKey = tuple[str, int]  # a keyframe's camera and stamp, which outlast saving and loop closure
 
@@ -61,6 +62,11 @@ class MapObject:
     def is_solid(self) -> bool:
         """Whether it has a body to stand before, unlike a doorway, an area or the robot's own place."""
         return self.kind is Kind.THING
+
+    @property
+    def is_place(self) -> bool:
+        """Whether it is a spot that the user named, with its heading in `yaw`, and not a whole area."""
+        return self.kind is Kind.AREA and bool(self.own_names) and bool(self.size[0] <= _WIDEST_PLACE)
 
     @property
     def bottom(self) -> float:

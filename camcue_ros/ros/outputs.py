@@ -80,13 +80,13 @@ class Outputs:
 
     def publish_goal(self, header: Header, result: Result, scene: Scene, robots_floor_z: float) -> None:
         """Only one that is probably right: planners follow this topic without asking, and ignore its z."""
-        goal, confidence = result.nav_goal, result.evidence.pose_confidence
+        goal, confidence = result.nav_goal, result.goal_confidence
         if goal is None:
             return
         if confidence < self._min_confidence:
             self._node.get_logger().info(
-                f"The goal is not published: the pose's confidence, {confidence:.2f}, is below "
-                "navigation.min_confidence. Say more about the place."
+                f"The goal is not published: its confidence, {confidence:.2f}, is below "
+                "navigation.min_confidence. Say more about the place, or show the robot the floor there."
             )
         elif abs(scene.upright(goal)[2, 3] - robots_floor_z) > _SAME_STOREY:
             self._node.get_logger().info("The goal is not published: it is on another storey than the robot.")

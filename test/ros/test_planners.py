@@ -42,12 +42,14 @@ def test_only_a_likely_goal_on_the_robots_storey_is_published(node, peer, monkey
     peer.wait(
         lambda: node.count_subscribers("/camcue/nav_goal") * node.count_subscribers("/camcue/target_pose")
     )
-    ask, confidence, upstairs = pipeline.Pipeline.ask, 1.0, 0.0
+    ask, confidence, match, upstairs = pipeline.Pipeline.ask, 1.0, 1.0, 0.0
 
     def ask_with_confidence(*arguments):
         result = ask(*arguments)
         result.nav_goal[2, 3] += upstairs
-        return replace(result, evidence=replace(result.evidence, pose_confidence=confidence))
+        return replace(
+            result, evidence=replace(result.evidence, pose_confidence=confidence), goal_match=match
+        )
 
     monkeypatch.setattr(pipeline.Pipeline, "ask", ask_with_confidence)
     peer.publisher(PoseStamped, "viewpoint_pose").publish(pose_request().pose)
@@ -57,7 +59,9 @@ def test_only_a_likely_goal_on_the_robots_storey_is_published(node, peer, monkey
     assert peer.query(pose_request()).nav_goal.header.frame_id == "map"
     confidence, upstairs = 0.49, 0.0
     assert peer.query(pose_request()).nav_goal.header.frame_id == "map"
-    confidence = 0.5
+    confidence, match = 1.0, 0.49  # it was moved far
+    assert peer.query(pose_request()).nav_goal.header.frame_id == "map"
+    confidence, match = 0.5, 1.0
     likely = peer.query(pose_request()).nav_goal
     peer.wait(lambda: likely in goals)
     assert goals == [likely]

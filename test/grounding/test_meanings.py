@@ -1,0 +1,60 @@
+"""Habits fill in what the words leave open, and never overrule them."""
+
+import numpy as np
+import pytest
+from support.random_rooms import FURNITURE, RandomRoom, degrees_off
+
+from camcue_ros.config import Settings
+from camcue_ros.geometry.poses import wrap_angle, yaw_of
+from camcue_ros.grounding.landmarks import LandmarkGrounder
+from camcue_ros.language.request import Request
+from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
+from camcue_ros.perception.supplied import SuppliedMap
+from camcue_ros.query import Query
+
+
+def ground(room, *constraints, **details):
+    request = Request(Query("words"), Description(constraints, **details))
+    return LandmarkGrounder(Settings()).ground(request, SuppliedMap(Settings(), room.map).scene())
+
+
+def placings(room):
+    """Yield ways to be placed that each imply a heading, with the farthest gap, and another thing."""
+    names = room.rng.permutation(list(FURNITURE)).tolist()
+    for relation, name, gap in [
+        (Relation.ENTERING, "door", 1.0),
+        (Relation.ON, "sofa", 0.1),
+        (Relation.NEAR, names[0], 1.0),
+        (Relation.AT, names[1], 1.0),
+    ]:
+        other = room.rng.choice([each for each in names if each != name])
+        yield Constraint(relation, Thing(name)), gap, Thing(str(other))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whoever_faces_a_thing_has_it_ahead_and_stays_where_the_words_say(seed):
+    room = RandomRoom(seed)
+    for placing, gap, other in placings(room):
+        posture = Posture.SEATED if placing.relation is Relation.ON else None
+        found = ground(room, placing, Constraint(Relation.FACING, other), posture=posture)
+        place = found.camera_pose[:2, 3]
+        assert degrees_off(room[other.noun], place, yaw_of(found.camera_pose)) < 2
+        assert room[placing.thing.noun].distance(place) < gap
+
+
+@pytest.mark.parametrize(
+    ("degrees", "within"), [(180, 17), (90, 27), (-90, 27), (-60, 17), (30, 17), (150, 17)]
+)
+def test_a_stated_bearing_holds_however_the_walls_run(degrees, within):
+    room = RandomRoom(1000 + degrees)
+    for placing, gap, other in placings(room):
+        pose = ground(room, placing, Constraint(Relation.BEARING, other, degrees=degrees)).camera_pose
+        assert degrees_off(room[other.noun], pose[:2, 3], yaw_of(pose) + np.radians(degrees)) < within
+        assert room[placing.thing.noun].distance(pose[:2, 3]) < gap
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heading_that_the_words_leave_open_still_follows_the_walls(seed):
+    room = RandomRoom(seed)
+    pose = ground(room, Constraint(Relation.NEAR, Thing("floor lamp"))).camera_pose
+    assert abs(wrap_angle(4 * (yaw_of(pose) - room.yaw))) / 4 < np.radians(8)
