@@ -36,7 +36,7 @@ PEAKS = Peaks()
 class Mode:
     place: Array  # (2,)
     yaw: float
-    mass: float  # of the posterior, close to it
+    mass: float  # of the posterior, close to it, less the doubt
     probability: float  # calibrated
     cell: tuple[int, int]  # its place and heading on the grid
 
@@ -54,7 +54,7 @@ def find_modes(scores: Scores, habits: Habits) -> list[Mode]:
     while len(modes) < PEAKS.most and smooth.any():
         row, turn = divmod(int(smooth.argmax()), len(yaws))
         close = np.ix_(distances[row] <= CLOSE_METRES, degrees[turn] <= CLOSE_DEGREES)
-        mass = float(np.clip(unclaimed[close].sum(), 1e-6, 1 - 1e-6))
+        mass = float(expit(logit(np.clip(float(unclaimed[close].sum()), 1e-6, 1 - 1e-6)) - scores.doubt))
         probability = min(left, float(expit(habits.sharpness * logit(mass) + habits.bias)))
         if modes and probability < PEAKS.least_alternative:
             break

@@ -45,6 +45,7 @@ class Scores:
     coverage: float  # the probability that the pose is among them
     shares: dict[Group, Tensor]  # (instances, places, headings): how much each explains of its group
     fits: dict[Constraint, tuple[Group, Tensor]]  # (instances, places, headings) likelihood ratios
+    doubt: float = 0.0  # log odds by which any pose is less sure than the posterior says
 
     def meant(self, cell: tuple[int, int]) -> dict[Group, int]:
         """The instance of each group that best explains one pose."""
@@ -111,7 +112,8 @@ class Scorer:
                 total = total + counted.log()
                 fits.setdefault(constraint, (group, counted[None]))
         total = total + prior[kept, None].log() + self._heading_prior(grid).log()
-        return Scores(grid, total - total.logsumexp((0, 1)), float(belief[kept].sum()), shares, fits)
+        coverage, doubt = float(belief[kept].sum()), meanings.doubt(self._description)
+        return Scores(grid, total - total.logsumexp((0, 1)), coverage, shares, fits, doubt)
 
     def _place_prior(self, grid: PoseGrid) -> Tensor:
         description = self._description
@@ -206,9 +208,9 @@ class Scorer:
                 habits.append(self._habits.of(readings[0].use))
                 fits[constraint] = group, _heard(readings, by_reading, habits[-1], len(weights))
                 share = share * fits[constraint][1]
-                if meanings.is_stated(constraint):
+                if not constraint.implied:
                     share = share * (meanings.STRICTNESS.untrue + _held(readings, holds, len(weights)))
-            if any(map(meanings.is_stated, group.readings)):
+            if not all(constraint.implied for constraint in group.readings):
                 missed = missed * meanings.STRICTNESS.untrue
             if "other" in group.thing.modifiers:
                 share = share * _not_taken(group, shares)
