@@ -12,6 +12,9 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import pose_from_values
 from camcue_ros.query import Query
 
+MAX_BYTES = 16 * 2**20
+MAX_LINES = 100_000
+MAX_LINE_LENGTH = 100_000  # characters; several times the longest query
 _FIELDS = ("id", "viewpoint", "camera_pose", "question", "options")
 _log = logging.getLogger(__name__)
 
@@ -23,15 +26,27 @@ class Request:
 
 
 def read_batch(path: Path) -> list[Request]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise InvalidQueryError(f"Cannot read {path}: {error.strerror}. Check the --batch path.") from None
-    except UnicodeError:
-        raise InvalidQueryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    lines = _lines(path)
     if not any(line.strip() for line in lines):
         _log.warning("%s holds no queries.", path)
     return [_request(line, number) for number, line in enumerate(lines, start=1) if line.strip()]
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)  # a pipe has no size to ask for
+    except OSError as error:
+        raise InvalidQueryError(f"Cannot read {path}: {error.strerror}. Check the --batch path.") from None
+    if len(content) > MAX_BYTES:
+        raise InvalidQueryError(f"{path} is over {MAX_BYTES // 2**20} MiB, which is the limit. Split it up.")
+    lines = content.splitlines()
+    if len(lines) > MAX_LINES:
+        raise InvalidQueryError(f"{path} has over {MAX_LINES:,} lines, which is the limit. Split it up.")
+    try:
+        return [line.decode("utf-8-sig") for line in lines]
+    except UnicodeError:
+        raise InvalidQueryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _request(line: str, number: int) -> Request:
@@ -48,6 +63,8 @@ def _request(line: str, number: int) -> Request:
 
 def _fields(line: str) -> dict[str, Any]:
     remedy = 'Write one object a line, such as {"id": "a", "viewpoint": "at the desk"}.'
+    if len(line) > MAX_LINE_LENGTH:
+        raise InvalidQueryError(f"It has over {MAX_LINE_LENGTH:,} characters, which is the limit. {remedy}")
     try:
         fields = json.loads(line.strip())
     except (ValueError, RecursionError) as error:

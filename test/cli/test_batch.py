@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from camcue_ros.cli.batch import read_batch
+from camcue_ros.cli.batch import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES, read_batch
 from camcue_ros.cli.output import OutputFolder
 from camcue_ros.errors import InvalidQueryError
 
@@ -61,3 +61,19 @@ def test_labels_stay_in_the_folder_and_overwrite_nothing(tmp_path):
     ]
     assert {path.parent for path in paths} == {tmp_path / "out"}
     assert [Path(path).read_bytes().decode() for path in paths] == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(" " * (MAX_BYTES + 1), "over 16 MiB"), ("{}\n" * (MAX_LINES + 1), "over 100,000 lines")],
+    ids=["bytes", "lines"],
+)
+def test_a_file_past_a_limit_is_refused_whole(read, text, message):
+    with pytest.raises(InvalidQueryError, match=message):
+        read(text)
+
+
+def test_a_line_past_its_limit_is_refused_alone(read):
+    line = json.dumps({"viewpoint": "at the desk", "note": "x" * MAX_LINE_LENGTH})
+    long, short = read(line + '\n{"viewpoint": "at the desk"}')
+    assert "over 100,000 characters" in str(long.query) and short.query.viewpoint == "at the desk"
