@@ -37,12 +37,23 @@ _CONFUSED = (
 )
 _KIN = np.array([[f"{a}-{b}" in _CONFUSED or f"{b}-{a}" in _CONFUSED for a in NAMES] for b in NAMES])
 _KINSHIP = 0.25
+_CODEC_NOISE = 4  # levels, by which JPEG and rounding part the channels of a picture that has one tint
 
 
 def named_colours(text: str) -> list[int]:
     """Indices into NAMES of the colours that the text names."""
     words = set(re.findall(r"[a-z]+", text.lower()))
     return [index for index, name in enumerate(NAMES) if words & {name, *_OTHER_NAMES.get(name, "").split()}]
+
+
+def is_monochrome(pixels: Array) -> bool:
+    """Whether the (n, 3) uint8 pixels are all shades of one tint, as a greyscale or infrared camera's are."""
+    shades = pixels[pixels.max(1) < 255].astype(np.float32)  # a clipped channel changes the tint
+    if not shades.any():
+        return True
+    tint = shades.mean(0) / np.linalg.norm(shades.mean(0))
+    off_tint = np.linalg.norm(shades - np.outer(shades @ tint, tint), axis=1)
+    return bool(np.quantile(off_tint, 0.999) < _CODEC_NOISE)
 
 
 def shares_of_rgb(rgb: tuple[int, int, int]) -> Array:

@@ -13,7 +13,7 @@ from camcue_ros.geometry.clusters import split_at_gaps
 from camcue_ros.object_map import areas
 from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, STOREY, FloorPlan, Wall
 from camcue_ros.object_map.map import Level, ObjectMap
-from camcue_ros.object_map.names import is_seat, plain_name
+from camcue_ros.object_map.names import ends_in, is_seat, plain_name
 from camcue_ros.object_map.objects import FLOOR, Kind, MapObject
 from camcue_ros.object_map.support import with_supports
 
@@ -60,7 +60,7 @@ def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> Ob
         plan = _plan(members, height)
         if not any(item.kind is Kind.WALL for item in members):
             members += [replace(wall, id=next(ids)) for wall in areas.walls(plan)]
-        tables = [item for item in members if plain_name(item.name).endswith(_TABLES)]
+        tables = [item for item in members if ends_in(item.name, _TABLES)]
         objects += [replace(item, level=len(levels), front=_front(item, plan, tables)) for item in members]
         levels.append(Level(plan))
     return ObjectMap(with_supports(objects), tuple(levels))

@@ -149,7 +149,39 @@ COMPANIES = (
     ("sink", "faucet", "counter", "toilet", "bathtub", "shower", "towel", "mirror", "washing machine"),
     ("sofa", "armchair", "coffee table", "television", "fireplace", "piano", "bed", "side table", "wardrobe"),
 )
-_SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
+# Compounds that are written as one word, under what they are a sort of. Letters do not tell: headphones are
+# no phone, and a vegetable is no table.
+_SORTS = {
+    "bag": "handbag schoolbag shoulderbag",
+    "ball": "baseball basketball football softball volleyball",
+    "basin": "handbasin washbasin",
+    "basket": "breadbasket wastebasket",
+    "bed": "bunkbed daybed sofabed",
+    "bench": "workbench",
+    "book": "cookbook guidebook handbook notebook sketchbook storybook textbook workbook",
+    "bottle": "waterbottle",
+    "bowl": "fishbowl",
+    "box": "lunchbox shoebox toybox",
+    "chair": "armchair deckchair highchair wheelchair",
+    "coat": "overcoat raincoat",
+    "cup": "teacup",
+    "fruit": "grapefruit",
+    "flower": "sunflower wildflower",
+    "lamp": "sunlamp",
+    "mat": "bathmat doormat",
+    "paper": "newspaper notepaper",
+    "phone": "cellphone iphone smartphone telephone",
+    "plant": "houseplant",
+    "screen": "flatscreen touchscreen",
+    "shelf": "bookshelf",
+    "speaker": "loudspeaker",
+    "stool": "barstool footstool stepstool",
+    "table": "coffeetable endtable sidetable worktable",
+    "towel": "dishtowel",
+}
+HEADS = {compound: head for head, compounds in _SORTS.items() for compound in compounds.split()}
+# Words that cover a kind which lists them, and other things too. A backpack is a bag, but a bag may be none.
+BROAD = ("bag", "computer", "dish", "dryer", "heater", "mat", "rack", "screen")
 
 CORRIDORS = ("corridor", "hall", "hallway", "passage", "passageway")
 # Parts of a building have no box of their own, so they are placed by what stands in them.
@@ -184,9 +216,8 @@ def generals_of(noun: str) -> frozenset[str]:
             name for kind in classes_of(head) for name in (kind.names[0], *generals_of(kind.names[0]))
         )
     forms = {noun, *(name for kind in classes_of(noun) if kind.names[0] == noun for name in kind.names)}
-    endings = {form.split()[-1] for form in forms}
-    endings |= {noun[start:] for start in range(_SHORTEST_PREFIX, len(noun) - _SHORTEST_HEAD + 1)}
-    return frozenset(endings.intersection(COMMON_NAMES) - {noun})
+    heads = {HEADS.get(noun, noun), *(form.split()[-1] for form in forms)}
+    return frozenset(heads.intersection(COMMON_NAMES) - {noun})
 
 
 @lru_cache(1024)
@@ -222,6 +253,12 @@ def is_bulky(noun: str) -> bool:
     """Whether it is a common thing that is never flush with a wall."""
     kinds = classes_of(noun)
     return bool(kinds) and all(k.stance is not Stance.IN_WALL and k.names[0] not in _BUILT_IN for k in kinds)
+
+
+def is_conspicuous(noun: str) -> bool:
+    """Whether it is both rare and large, as a piano is."""
+    kinds = classes_of(head_of(noun) or noun)
+    return bool(kinds) and all(FREQUENCY.get(kind.names[0], 0) < 0 and kind.size > 1 for kind in kinds)
 
 
 def is_door(noun: str) -> bool:

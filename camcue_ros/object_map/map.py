@@ -8,6 +8,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.object_map import areas
+from camcue_ros.object_map.colours import is_monochrome
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.kinds import CORRIDORS, OPENINGS, contents_of, seen_as
 from camcue_ros.object_map.names import FIT, name_fit, plain_name
@@ -26,6 +27,11 @@ class Level:
     points: Array | None = None  # (n, 3) on every surface that was seen; None in a map of boxes
     colours: Array | None = None  # (n, 3) uint8, theirs
 
+    @cached_property
+    def is_colourless(self) -> bool:
+        """Whether it was seen only by a camera that tells no colours apart."""
+        return self.colours is not None and is_monochrome(self.colours)
+
 
 @dataclass(frozen=True, eq=False)
 class ObjectMap:
@@ -41,6 +47,11 @@ class ObjectMap:
         """Of a map with one level, such as `on_level` gives."""
         (level,) = self.levels
         return level.floor_plan
+
+    @property
+    def is_colourless(self) -> bool:
+        """Whether all of it was seen in greyscale or infrared, so that no colour is known."""
+        return bool(self.levels) and all(level.is_colourless for level in self.levels)
 
     @cached_property
     def surfaces(self) -> Array:
@@ -92,6 +103,8 @@ class ObjectMap:
         """With other entries, each put on its level and on what bears it."""
         if len(self.levels) > 1:
             objects = [replace(item, level=self.level_at(item.centre)) for item in objects]
+        if self.is_colourless:
+            objects = [replace(item, rgb=None, colours=None) for item in objects]
         ids = {item.id for item in objects}
         standing = [item if item.rests_on in ids else replace(item, rests_on=None) for item in objects]
         return replace(self, objects=with_supports(standing))
@@ -115,7 +128,14 @@ class ObjectMap:
     def _search(self, noun: str) -> list[MapObject]:
         if noun in self.aliases:
             return [item for item in self.objects if self.aliases[noun] in item.own_names]
-        plain = plain_name(noun)
+        found = self._of_kind(plain_name(noun))
+        # A place that the user called "door" is not what "Is the door open?" means, where there is a door.
+        has_any = any(item.confidence >= LISTED for item in found)
+        named = [item for item in self.objects if is_called(item, noun) and (item.is_solid or not has_any)]
+        ids = {item.id for item in named}
+        return [*named, *(item for item in found if item.id not in ids)]
+
+    def _of_kind(self, plain: str) -> list[MapObject]:
         if plain == ROBOT:
             return [] if self.robot_camera_pose is None else [areas.robot(self.robot_camera_pose)]
         contents = contents_of(plain) if plain else None
@@ -144,7 +164,7 @@ class ObjectMap:
                 each = [
                     pair
                     for pair, name in zip(each, item.other_names, strict=True)
-                    if name_fit(name, noun) == 1
+                    if name_fit(name, noun) in (FIT.same, FIT.broad)
                 ]
             each.append((name_fit(noun, item.name), item.confidence))
             if item.kind is Kind.OPENING and noun in OPENINGS:  # "the door" is seldom a bare gap
@@ -158,6 +178,11 @@ class ObjectMap:
             for item, confidence in zip(self.objects, confidences, strict=True)
             if confidence > 0
         ]
+
+
+def is_called(item: MapObject, noun: str) -> bool:
+    """Whether the user gave it just that word as a name, with or without "the"."""
+    return any(name.casefold().removeprefix("the ") == noun.casefold() for name in item.own_names)
 
 
 def _likeliest_first(objects: list[MapObject]) -> list[MapObject]:

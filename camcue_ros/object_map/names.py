@@ -2,17 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from camcue_ros.object_map.kinds import CLASSES, COLLECTIVES, FREQUENCY, Stance, classes_of, stance_of
+from camcue_ros.object_map.kinds import BROAD, COLLECTIVES, FREQUENCY, HEADS, Stance, classes_of, stance_of
 
 _IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
 _NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
 _ENDS_IN_E = ("movie", "cookie", "hoodie", "tie", "pie", "niche")
 _DETERMINERS = ("the", "a", "an", "my", "our")
-_COMMON = frozenset(name for each in CLASSES for name in each.names)
-_SHORTEST_HEAD, _SHORTEST_PREFIX = 4, 3  # letters, in a compound written as one word
 _MINIATURE = ("toy ", "doll ", "model ", "dog ", "cat ", "pet ")  # a dog bed is no bed, nor a toy car a car
 _SEATS = ("beanbag", "bench", "chair", "ottoman", "seat", "sofa", "stool", "toilet", "armchair", "pew")
 # Other words for common things, which a detector need not be asked about.
@@ -45,6 +44,7 @@ class NameFit:
     same: float = 1.0  # or a synonym: "couch" for a sofa
     general: float = 1.0  # "chair" for an office chair
     specific: float = 0.7  # "floor rug" for a rug
+    broad: float = 0.45  # "backpack" for a bag
     sibling: float = 0.3  # "dining chair" for an office chair
     kin: float = 0.25  # "desk" for a table, "shower" for a shower curtain
 
@@ -80,20 +80,29 @@ def plain_name(name: str) -> str:
 def name_fit(noun: str, name: str) -> float:
     """One of FIT's values, or 0."""
     noun, name = plain_name(noun), plain_name(name)
-    if _meanings(noun) & _meanings(name):
+    if _meanings(noun) & _identities(name):
         return FIT.same
-    if _meanings(noun) & _heads(name):
+    if _meanings(noun) & _generals(name):
         return FIT.general
     if any(name_fit(member, name) >= FIT.general for member in COLLECTIVES.get(noun, ())):
         return FIT.general
-    if _heads(noun) & _meanings(name):
+    if _meanings(noun) & _meanings(name):
+        return FIT.broad
+    # A "school bag" may be a backpack. A handbag is a kind of its own, and is only a bag.
+    if (_generals(noun) if classes_of(noun) else _heads(noun)) & _identities(name):
         # Nobody lists a wheelchair as a plain chair.
         return FIT.sibling if FREQUENCY.get(noun, 0) < 0 else FIT.specific
-    if _heads(noun) & _heads(name):
-        return FIT.sibling
     ours, theirs = (_meanings(each) | _heads(each) for each in (noun, name))
+    if ours & theirs:
+        return FIT.sibling
     are_kin = any(group & ours and group & theirs for group in _groups(_KIN))
     return FIT.kin if are_kin or name.startswith(f"{noun} ") or noun.startswith(f"{name} ") else 0.0
+
+
+def ends_in(name: str, heads: Collection[str]) -> bool:
+    """Whether the name's last word is one of `heads`, or a known compound of one."""
+    last = plain_name(name).rpartition(" ")[2]
+    return last in heads or HEADS.get(last) in heads
 
 
 @lru_cache(4096)
@@ -111,20 +120,40 @@ def _groups(table: str) -> list[set[str]]:
 
 @lru_cache(4096)
 def _meanings(name: str) -> set[str]:
-    names = {name.replace(" ", ""), *(each.names[0].replace(" ", "") for each in classes_of(name))}
-    return names.union(*(group for group in _groups(_SYNONYMS) if group & names))
+    """What someone who says it may mean: a backpack or a handbag, for "bag"."""
+    return _with_synonyms([name, *(each.names[0] for each in classes_of(name))])
+
+
+@lru_cache(4096)
+def _identities(name: str) -> set[str]:
+    """What a thing of that name surely is: a sofa, for "couch", and only a bag for "bag"."""
+    return _with_synonyms([name]) if name in BROAD else _meanings(name)
 
 
 @lru_cache(4096)
 def _heads(name: str) -> set[str]:
-    """What it is a sort of: "chair" for "office chair" and for "armchair"."""
-    heads: set[str] = set()
+    """What it may be a sort of."""
+    return set().union(*map(_meanings, _head_words(name)))
+
+
+@lru_cache(4096)
+def _generals(name: str) -> set[str]:
+    """What it surely is a sort of. A plastic bag is a bag, and no backpack."""
+    return set().union(*map(_identities, _head_words(name)))
+
+
+def _head_words(name: str) -> list[str]:
+    """The words that it ends in: "chair" for "office chair" and for "armchair"."""
     if name.startswith(_MINIATURE) and stance_of(name) is Stance.STANDING:
-        return heads
-    for form in (name, *(each.names[0] for each in classes_of(name))):
-        words = form.split() or [""]
-        last = words[-1]
-        tails = [" ".join(words[start:]) for start in range(1, len(words))]
-        endings = (last[start:] for start in range(_SHORTEST_PREFIX, len(last) - _SHORTEST_HEAD + 1))
-        heads.update(*map(_meanings, [*tails, *filter(_COMMON.__contains__, endings)]))
+        return []
+    kinds = () if name in BROAD else classes_of(name)
+    heads = []
+    for words in map(str.split, (name, *(each.names[0] for each in kinds))):
+        heads += [" ".join(words[start:]) for start in range(1, len(words))]
+        heads += [HEADS[last] for last in words[-1:] if last in HEADS]
     return heads
+
+
+def _with_synonyms(names: Iterable[str]) -> set[str]:
+    joined = {name.replace(" ", "") for name in names}
+    return joined.union(*(group for group in _groups(_SYNONYMS) if group & joined))

@@ -45,3 +45,37 @@ def test_a_collective_word_finds_its_members_and_makes_no_kin_of_them():
 @pytest.mark.parametrize(("noun", "name"), [("wheelchair", "chair"), ("bed", "dog bed"), ("car", "toy car")])
 def test_a_shared_last_word_does_not_always_make_a_thing_present(noun, name):
     assert name_fit(noun, name) < LISTED <= name_fit("bowl", "dog bowl")
+
+
+@pytest.mark.parametrize(
+    ("noun", "name"),
+    [
+        ("phone", "headphones"),
+        ("phone", "microphone"),
+        ("table", "vegetable"),
+        ("washing machine", "dishwasher"),
+        ("plate", "template"),
+    ],
+)
+def test_a_name_is_not_its_last_letters(noun, name):
+    assert name_fit(noun, name) == name_fit(name, noun) == 0
+
+
+@pytest.mark.parametrize(
+    ("noun", "name"), [("shelf", "bookshelves"), ("phone", "smartphone"), ("bag", "handbag")]
+)
+def test_a_compound_in_one_word_is_a_sort_of_its_head(noun, name):
+    assert found(noun, name) == [name]
+
+
+@pytest.mark.parametrize(
+    ("noun", "broad", "other"),
+    [
+        ("backpack", "bag", "plastic bag"),
+        ("television", "screen", "projector screen"),
+        ("shelf", "rack", "coat rack"),
+    ],
+)
+def test_a_broad_word_finds_its_sorts_and_does_not_make_one_into_another(noun, broad, other):
+    assert found(broad, noun, other) == [noun, other]
+    assert found(noun, broad, other) == []

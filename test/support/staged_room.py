@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from camcue_ros.answering import answerability
 from camcue_ros.answering.geometric import GeometricAnswerer
-from camcue_ros.config import Settings
+from camcue_ros.config import Settings, override
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import camera_at, invert, transform
 from camcue_ros.language.question.reader import QuestionReader
@@ -54,6 +55,7 @@ def _detection(points, colour):
     pixels = CAMERA.project(transform(invert(pose), points))
     (left, top), (right, bottom) = np.floor(pixels.min(0)).astype(int), np.ceil(pixels.max(0)).astype(int)
     image = np.full((CAMERA.height, CAMERA.width, 3), 220, np.uint8)
+    image[0, :8] = (200, 60, 60)  # a picture with no colour in it is taken for a greyscale camera's
     image[top : bottom + 1, left : right + 1] = colour
     keyframe = Keyframe(id=0, stamp_ns=len(_VIEWS), image=image, intrinsics=CAMERA, camera_pose=pose)
     fractions = np.array([left, top, right, bottom]) / np.tile([CAMERA.width, CAMERA.height], 2)
@@ -83,3 +85,13 @@ def ask(scene, question, options=(), *, pose=None, grounding=None, depth=None, s
     view = ImaginedView(image, CAMERA, grounding.camera_pose, np.full(shape, seen), depth)
     situation = Situation(request, scene, scene.object_map, grounding, Imagination(view, 1.0, "staged", ()))
     return GeometricAnswerer(Settings()).answer(situation)
+
+
+def outcome(scene, question, *options, pose=None, model=None):
+    """The answer, or the refusal, once every rule is applied. By default the camera is the first view's."""
+    pose = scene.views[0].camera_pose if pose is None else pose
+    request = read_request(Query("", question, options, pose), RuleParser(), QuestionReader())
+    with answerability.premises_checked(request, scene):
+        situation = Situation(request, scene, scene.object_map, Grounding(pose, 1.0, "given"), None)
+    geometry = GeometricAnswerer(override(Settings(), {"answering.method": "geometry"}))
+    return answerability.answer(situation, [geometry, model] if model else [geometry])

@@ -27,9 +27,14 @@ COLOURING = Colouring()
 _GAINS: WeakKeyDictionary[View, Array] = WeakKeyDictionary()
 
 
-def colours_of(detections: Sequence[Detection]) -> tuple[tuple[int, int, int], Array]:
-    """The object's usual RGB, and how much of it each colour's name fits. Several may fit one pixel."""
-    best = detections[: COLOURING.detections]
+def colours_of(detections: Sequence[Detection]) -> tuple[tuple[int, int, int] | None, Array | None]:
+    """The object's usual RGB, and how much of it each colour's name fits. Several may fit one pixel.
+
+    Neither is known of an object that only a greyscale camera saw.
+    """
+    best = [seen for seen in detections if not _is_grey(seen.view)][: COLOURING.detections]
+    if not best:
+        return None, None
     pixels = [pixels_of(seen) if seen.pixels is None else seen.pixels for seen in best]
     weights = np.concatenate(
         [np.full(len(each), seen.score / len(each)) for seen, each in zip(best, pixels, strict=True)]
@@ -49,6 +54,10 @@ def pixels_of(seen: Detection) -> Array:
     if view not in _GAINS:
         _GAINS[view] = _white_balance(view)
     return (view.image[row, column] * _GAINS[view]).clip(0, 255).astype(np.uint8)
+
+
+def _is_grey(view: View) -> bool:
+    return bool((view.coarse_image == view.coarse_image[..., :1]).all())
 
 
 def _white_balance(view: View) -> Array:
