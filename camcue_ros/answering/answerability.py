@@ -3,12 +3,16 @@
 1. It is in English, asks one thing, is about what can be seen, and was read with confidence.
 2. Everything that it takes for granted is on the map, once every frame has been searched.
 3. Only a method that reads the whole of it answers; and a model is no surer than it was measured to be.
+4. No answer is surer than the camera allows: of colours, of places that it never saw, or of a thing's name.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from camcue_ros.answering import colourless, wording
+from camcue_ros.answering.denial import check_rooms_found, held_to_what_was_seen, unexplored
+from camcue_ros.answering.loose_names import loose_matches, nearest_by_name, with_loose_names
 from camcue_ros.answering.referents import EVERYWHERE, FLOORS, entries_for
 from camcue_ros.errors import CannotTellError, NotFoundError, NotUnderstoodError
 from camcue_ros.language.question.labels import Ask, Role
@@ -74,25 +78,38 @@ def premises_checked(request: Request, scene: Scene) -> Iterator[None]:
     Here and inside the block, nothing is called absent while there are frames that nobody has looked at.
     """
     mentions = [p for p in parts_of(request.question) if isinstance(p, Mention)] if request.question else []
+    colourless.check_request(request, scene.object_map)
     try:
         if scene.left_out and not all(_is_on_map(mention, scene.object_map) for mention in mentions):
             raise NotFoundError
         _option_for_absence(request, scene.object_map)
         yield
-    except NotFoundError:
-        if not scene.left_out:
-            raise
-        raise CannotTellError(
-            f"Something that this names is not on the map yet, and {scene.not_indexed} are still to be "
-            "searched. Ask again in a moment."
-        ) from None
+    except NotFoundError as error:
+        if scene.left_out:
+            raise CannotTellError(
+                f"Something that this names is not on the map yet, and {scene.not_indexed} are still to be "
+                "searched. Ask again in a moment."
+            ) from None
+        if request.question and request.question.ask in _MAY_FIND_NONE:
+            check_rooms_found(request.question, scene)
+        if rest := unexplored(scene):
+            raise NotFoundError(f"{error} {rest}") from None
+        raise
 
 
 def answer(situation: Situation, answerers: Sequence[Answerer]) -> Answer:
     """From the first of `answerers` that may and can."""
-    request = situation.request
-    if request.question is None:
+    if situation.request.question is None:
         return Answer("", 1.0, "none")
+    found = _first_answer(situation, answerers)
+    if found.method != "geometry":
+        colourless.check_reply(found.text, situation.request, situation.building)
+    return with_loose_names(held_to_what_was_seen(found, situation), situation)
+
+
+def _first_answer(situation: Situation, answerers: Sequence[Answerer]) -> Answer:
+    request = situation.request
+    assert request.question is not None
     details = {"program": str(request.question)}
     if absence := _option_for_absence(request, situation.building):
         return replace(absence, details={**details, **absence.details})
@@ -123,10 +140,10 @@ def _option_for_absence(request: Request, object_map: ObjectMap) -> Answer | Non
     if program is None or request.probability < TRUST.reading:
         return None
     least = LISTED if request.faces_subject else PRESUMED  # a robot is sent only to what is listed
-    missing = [_name(mention) for mention in _presumed(program) if not _is_on_map(mention, object_map, least)]
+    missing = [mention for mention in _presumed(program) if not _is_on_map(mention, object_map, least)]
     if not missing:
         return None
-    names = " or ".join(dict.fromkeys(missing))
+    names = " or ".join(dict.fromkeys(map(_name, missing)))
     is_sight = [each.relation for each in program.filters] == [Relation.VISIBLE] and len(
         program.subjects
     ) == 1
@@ -136,7 +153,9 @@ def _option_for_absence(request: Request, object_map: ObjectMap) -> Answer | Non
         c for verdict in verdicts for c in program.choices if c.verdict is verdict and request.query.options
     ]
     if not offered:
-        raise NotFoundError(f"No {names} was ever seen. Show it to the camera, or add it to the map.")
+        alike = nearest_by_name(missing[0], object_map)
+        only = f", only {wording.name_of(alike)}" if alike else ""
+        raise NotFoundError(f"No {names} was ever seen{only}. Show it to the camera, or add it to the map.")
     confidence = TRUST.absence if offered[0].verdict is Role.ABSENT else (1 + TRUST.free_text) / 2
     return Answer(
         offered[0].text,
@@ -174,6 +193,8 @@ def _is_on_map(mention: Mention, object_map: ObjectMap, least: float = LISTED) -
         return True
     if mention.stands_for or (mention.thing and mention.thing.noun in _STRUCTURE):
         return True
+    if mention.definite and any(item.confidence >= PRESUMED for item in loose_matches(mention, object_map)):
+        return True  # the answer says what it found, and is too unsure to send a robot there
     return any(item.confidence >= least for item, _ in entries_for(mention, object_map))
 
 

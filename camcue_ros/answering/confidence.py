@@ -6,7 +6,7 @@ import numpy as np
 
 from camcue_ros.answering.referents import Referents
 from camcue_ros.language.question.labels import Ask
-from camcue_ros.language.question.program import Filter, Program, Relation, parts_of
+from camcue_ros.language.question.program import Program
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.stages import Situation
 
@@ -47,8 +47,7 @@ def calibrated(
     reliability *= np.interp(referents.worst_fit, (0, CALIBRATION.fitting), (0.4, 1))
     if used and program.ask is not Ask.LIST:
         reliability *= np.mean([item.confidence for item in used])
-    if not used or program.ask is Ask.COUNT:  # anything may stand where the robot never looked
-        reliability *= 1 - _unseen(program, referents, situation) ** 2
+    if not used or program.ask is Ask.COUNT:  # anything may stand in the frames that are yet to be searched
         reliability *= 1 - situation.scene.left_out / max(1, situation.scene.keyframes)
     if not used and referents.map.searched is not None:
         reliability *= 1 - CALIBRATION.missed
@@ -56,12 +55,3 @@ def calibrated(
     # The table's figures include what chance gets right.
     lucky = (1 - reliability / CALIBRATION.by_ask.get(program.ask, CALIBRATION.otherwise)) / replies
     return float(reliability * support + lucky)
-
-
-def _unseen(program: Program, referents: Referents, situation: Situation) -> float:
-    is_of_view = any(
-        isinstance(part, Filter) and part.relation is Relation.VISIBLE for part in parts_of(program)
-    )
-    if is_of_view and situation.imagination and not program.turn_degrees:
-        return 1 - float(situation.imagination.view.seen.mean())
-    return referents.samples.unexplored()

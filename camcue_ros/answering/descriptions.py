@@ -220,7 +220,19 @@ def _side(subject: Mention, other: Mention, referents: Referents) -> Reply:
 
 def whereabouts(program: Program, referents: Referents) -> Reply | None:
     """By what it is on or near, for someone who may be anywhere."""
-    (item, chance), *_ = referents.chances(subject_of(program)).items()
+    subject = subject_of(program)
+    (item, chance), *_ = referents.chances(subject).items()
+    reply = _whereabouts_of(item, chance, program, referents)
+    rivals = referents.rivals(subject)
+    if reply is None or len(rivals) < 2:
+        return reply
+    # Of two bags in two places, nothing says which is "my bag".
+    others = {each: _whereabouts_of(each, chance, program, referents) for each in rivals}
+    agreeing = sum(rivals[each] for each, other in others.items() if other and other.text == reply.text)
+    return replace(reply, support=reply.support * agreeing)
+
+
+def _whereabouts_of(item: MapObject, chance: float, program: Program, referents: Referents) -> Reply | None:
     if item.size.max() < TOLERANCES.portable and (bearer := _bearer(item, referents.map)):
         return Reply(f"on {wording.name_of(bearer, True)}", chance * bearer.confidence, (bearer,))
     is_low = referents.samples.above_floor(item, item.bottom) < TOLERANCES.off_floor

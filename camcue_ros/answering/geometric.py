@@ -1,6 +1,7 @@
 """The executor: runs a question's program over the object map, in many samples of the pose."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -119,10 +120,8 @@ def _run(operation: Operation, program: Program, referents: Referents) -> tuple[
     reply = operation.describe(program, referents) if operation.describe else None
     if reply is None or not program.choices:
         return reply, {}
-    said = reply.text.lower().removeprefix("the ")
-    offered = [
-        choice.text for choice in program.choices if choice.text == reply.text or said in choice.text.lower()
-    ]
+    said = re.compile(rf"(?i)(?<!\w){re.escape(reply.text.removeprefix('the '))}(?!\w)")
+    offered = [choice.text for choice in program.choices if said.search(choice.text)]
     return replace(reply, text=offered[0]) if offered else None, {}
 
 

@@ -17,7 +17,7 @@ from camcue_ros.language.question.program import VIEWER, Filter, Mention, Order,
 from camcue_ros.language.schema import ROOM, Thing
 from camcue_ros.language.viewpoint.bodies import ADULT
 from camcue_ros.object_map.colours import named_colours
-from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.map import ObjectMap, is_called
 from camcue_ros.object_map.objects import FLOOR, LISTED, PRESUMED, MapObject
 from camcue_ros.stages import Situation
 
@@ -30,7 +30,6 @@ _UNNAMED = ("object", "furniture", "doorframe")  # some maps' words for what has
 class Reference:
     """How people pick out one object among several."""
 
-    most_candidates: int = 200
     misfit: float = 0.02  # what is left to an object that is not where the words say, in case we misjudge it
     sharpness: float = 6.0  # of a margin, in log odds
     nearness: float = 2.5  # metres over which an object becomes e times less likely to be meant
@@ -38,6 +37,7 @@ class Reference:
     plain_sight: float = 0.3  # the share of it that is then unobstructed
     sliver: float = 0.1
     named_twice: float = 4.0  # log odds against two names meaning one object
+    own_name: float = 100.0  # how many times likelier "the desk" is to mean the one that the user called so
     colour_share: float = 0.35  # of an object, for it to be plainly of that colour
     off_colour: float = 0.04
     described: tuple[float, float] = (0.05, 0.4)  # how well an object must fit its modifiers to be counted
@@ -86,6 +86,7 @@ class Referents:
         self._resolver = Resolver(self.map)
         self._candidates: dict[tuple[Thing | None, str, bool], Candidates] = {}
         self._meant: dict[tuple[Mention, int], Looks] = {}
+        self._is_sought = request.faces_subject
         self._counted: list[MapObject] = []
         self.plausibility = np.ones(
             samples.count
@@ -97,7 +98,7 @@ class Referents:
     def candidates(self, mention: Mention) -> Candidates:
         key = mention.thing, mention.purpose, mention.definite
         if key not in self._candidates:
-            entries = entries_for(mention, self.map)[: REFERENCE.most_candidates]
+            entries = entries_for(mention, self.map)
             items = [item for item, _ in entries]
             fit = np.array([weight for _, weight in entries]) * self._described(mention.thing, items)
             confidences = np.array([item.confidence for item in items])
@@ -122,9 +123,10 @@ class Referents:
         found = self.candidates(mention)
         is_such = found.listed & (found.fit > self.samples.vague(REFERENCE.described))
         members = is_such & (self.margin(found.looks, (*_own_filters(mention), *filters), any_other=True) > 0)
-        self._counted += [
-            item for item, share in zip(found.items, members.mean(0), strict=True) if share > 0.3
-        ]
+        counted = [item for item, share in zip(found.items, members.mean(0), strict=True) if share > 0.3]
+        if _is_coloured(mention) and not mention.definite and any(item.colours is None for item in counted):
+            raise UndecidedError
+        self._counted += counted
         return members
 
     def margin(self, looks: Looks, filters: Iterable[Filter], any_other: bool = False) -> Array:
@@ -138,6 +140,14 @@ class Referents:
     def chances(self, mention: Mention) -> dict[MapObject, float]:
         """That each object is the one meant, likeliest first."""
         return self.tally(self.meant(mention).index[:, 0])
+
+    def rivals(self, mention: Mention) -> dict[MapObject, float]:
+        """The share of each object that fits the words, where one was picked to go to and they mean one."""
+        if not self._is_sought or not mention.definite or mention.order:
+            return {}
+        sense = self._sense(mention)[0].mean(0)
+        shares = zip(self.candidates(mention).items, sense / sense.sum(), strict=True)
+        return {item: float(share) for item, share in shares if share > REFERENCE.misfit}
 
     def tally(self, indices: Array) -> dict[MapObject, float]:
         votes = np.bincount(indices, self.plausibility / self.plausibility.sum())
@@ -210,13 +220,9 @@ class Referents:
             fit *= np.maximum(REFERENCE.off_colour, np.minimum(1, shares / REFERENCE.colour_share) ** 2)
         return fit
 
-    def _choose(self, mention: Mention) -> Looks:
+    def _sense(self, mention: Mention) -> tuple[Array, Array]:
+        """(samples, candidates) how likely each is to be meant wherever the viewer is, and its fit alone."""
         found = self.candidates(mention)
-        if not found.listed.any():
-            noun = mention.thing.noun if mention.thing else "such thing"
-            raise NotFoundError(
-                f"No {noun} was seen on this level. Ask from where it is, or with no viewpoint."
-            )
         looks, filters = found.looks, _own_filters(mention)
         # A phrase tells its object from others, and what a thing holds is often too small to be seen.
         filters = tuple(
@@ -226,6 +232,21 @@ class Referents:
         confidence = np.array([item.confidence for item in found.items])
         fit = placed * found.fit * found.listed
         sense = fit * found.fit * (confidence / confidence.max()) ** 3 + 1e-12
+        if mention.thing:
+            sense *= [
+                REFERENCE.own_name if is_called(item, mention.thing.noun) else 1 for item in found.items
+            ]
+        return sense, fit
+
+    def _choose(self, mention: Mention) -> Looks:
+        found = self.candidates(mention)
+        if not found.listed.any():
+            noun = mention.thing.noun if mention.thing else "such thing"
+            raise NotFoundError(
+                f"No {noun} was seen on this level. Ask from where it is, or with no viewpoint."
+            )
+        looks, filters = found.looks, _own_filters(mention)
+        sense, fit = self._sense(mention)
         self.worst_fit = min(self.worst_fit, float(fit.max(1).mean()))
         # People speak of what is in this room and close by, and most often of what is before their eyes.
         sight = np.interp(looks.unobstructed, (0, REFERENCE.plain_sight), (REFERENCE.hidden, 1))
@@ -243,6 +264,10 @@ class Referents:
         for other in self._meant.values():
             scores = scores - REFERENCE.named_twice * same_object(looks, other)
         return looks.take(scores.argmax(1))
+
+
+def _is_coloured(mention: Mention) -> bool:
+    return mention.thing is not None and bool(named_colours(" ".join(mention.thing.modifiers)))
 
 
 def _own_filters(mention: Mention) -> tuple[Filter, ...]:

@@ -29,7 +29,7 @@ class Sampling:
     object_error: tuple[float, float, float] = (0.06, 0.06, 0.03)
     points: int = 48  # of each object
     point_spacing: float = 0.04
-    horizon: float = 1000.0
+    speck: float = 0.1  # the side of a thing that is supposed at a point
 
 
 SAMPLING = Sampling()
@@ -61,10 +61,10 @@ class Looks:
 
 
 class PoseSamples:
-    def __init__(self, situation: Situation, turn_degrees: float = 0.0) -> None:
+    def __init__(self, situation: Situation, turn_degrees: float = 0.0, count: int | None = None) -> None:
         grounding, imagination = situation.grounding, situation.imagination
         is_exact = situation.request.description is None
-        self.count = SAMPLING.of_given_pose if is_exact else SAMPLING.of_worded_pose
+        self.count = count or (SAMPLING.of_given_pose if is_exact else SAMPLING.of_worded_pose)
         self.random = np.random.default_rng(0)  # the same query always gets the same answer
         self.objects: list[MapObject] = []
         self._leniency = (self.random.permutation(self.count)[:, None] + 0.5) / self.count
@@ -93,14 +93,6 @@ class PoseSamples:
     def vague(self, limits: tuple[float, float]) -> Array:
         """(samples, 1) values for a limit that words leave vague. A sample keeps its place in the range."""
         return limits[0] + (limits[1] - limits[0]) * self._leniency
-
-    def unexplored(self) -> float:
-        """The share of the directions around the viewer in which the robot saw nothing."""
-        if self._scene.object_map.searched is None:
-            return 0.0  # a supplied list is all there is
-        turns, rises = np.meshgrid(np.radians(np.arange(0, 360, 5)), np.linspace(-0.4, 0.2, 5))
-        directions = np.stack([np.cos(turns), np.sin(turns), rises], -1).reshape(-1, 3)
-        return float(self._panoramas[0].reaches(self.eyes[0] + SAMPLING.horizon * directions).mean())
 
     def viewer(self) -> Looks:
         blank = Looks(*(np.zeros((self.count, 1)) for _ in fields(Looks)))
@@ -148,6 +140,27 @@ class PoseSamples:
             unobstructed=clear.mean(-1),
             in_picture=shown.mean(-1),
             off_axis=np.sort(off_axis)[..., few],
+        )
+
+    def look_at_points(self, points: Array, floor_z: float) -> Looks:
+        """How a small thing would look at each of the (n, 3) world points."""
+        shape, offsets = (self.count, len(points)), points - self.eyes[:, None]
+        bearing, distance = wrap_angle(_azimuth(offsets) - self.yaws), np.linalg.norm(offsets, axis=-1)
+        clear = self._lines_of_sight(points[:, None])[..., 0]
+        return Looks(
+            index=np.zeros(shape, int),
+            centre=np.broadcast_to(points, (*shape, 3)),
+            size=np.full((*shape, 3), SAMPLING.speck),
+            yaw=np.zeros(shape),
+            underside=np.broadcast_to(points[:, 2] - floor_z - SAMPLING.speck / 2, shape),
+            bearing=bearing,
+            direction=bearing,
+            half_angle=np.arctan2(SAMPLING.speck / 2, distance),
+            distance=distance,
+            gap=np.linalg.norm(offsets[..., :2], axis=-1),
+            unobstructed=clear.astype(float),
+            in_picture=(clear & self._scene.camera.contains(offsets @ self._rotations)).astype(float),
+            off_axis=np.where(clear, np.abs(bearing), np.pi),
         )
 
     def above_floor(self, item: MapObject, z: float) -> float:

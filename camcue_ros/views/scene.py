@@ -30,6 +30,17 @@ class Scene:
     left_out: int = 0  # keyframes that the map does without as yet,
     keyframes: int = 0  # of this many
     from_world: Pose | None = None  # to the upright frame that all this is in, where the world is not upright
+    building: "Scene | None" = None  # of which this is one level
+
+    @property
+    def whole(self) -> "Scene":
+        """The scene with all its levels."""
+        return self.building or self
+
+    @property
+    def is_perceived(self) -> bool:
+        """Whether the map holds only what a camera saw, unlike a map file, which lists all there is."""
+        return any(level.points is not None for level in self.object_map.levels)
 
     def upright(self, pose: Pose) -> Pose:
         """A pose in the world frame, in this scene's."""
@@ -47,7 +58,7 @@ class Scene:
         if len(self.object_map.levels) == 1:
             return self
         views = self.views_by_level[index : index + 1]
-        return replace(self, object_map=self.object_map.on_level(index), views_by_level=views)
+        return replace(self, object_map=self.object_map.on_level(index), views_by_level=views, building=self)
 
     def crops(self, item: MapObject, count: int, margin: float) -> tuple[Image, ...]:
         """The object in its best real frames, with `margin` times its size around it."""

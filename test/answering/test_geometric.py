@@ -141,18 +141,6 @@ def test_the_views_depth_hides_objects_only_where_it_was_seen():
     assert ask(ROOM, "Can I see the lamp?", depth=wall, seen=False).text == "Yes"
 
 
-def test_absence_from_a_view_that_was_never_seen_proves_nothing():
-    assert ask(ROOM, "Can I see a piano?").confidence > 0.75
-    assert ask(ROOM, "Can I see a piano?", seen=False).confidence == pytest.approx(0.5)
-
-
-def test_absence_from_the_room_is_as_sure_as_the_room_is_explored():
-    walls = [box("wall", (x, 0, 1), (0.05, 4, 3)) for x in (-2, 2)]
-    walls += [box("wall", (0, y, 1), (4, 0.05, 3)) for y in (-2, 2)]
-    assert ask(staged(*walls), "Is there a piano?").confidence > 0.75
-    assert ask(staged(walls[1]), "Is there a piano?").confidence < 0.7
-
-
 @pytest.mark.parametrize(
     ("question", "expected"),
     [("Is the lamp left or right of the vase?", "Left"), ("How many lamps can I see?", "1")],
