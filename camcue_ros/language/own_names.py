@@ -1,6 +1,7 @@
 """Delexicalisation: the user's own names give way to plain nouns, so that any name reads as an object."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -54,21 +55,25 @@ class OwnNames:
     aliases: Mapping[str, str] = field(
         default_factory=dict
     )  # each stand-in, with the name that it stands for
+    in_full: frozenset[str] = frozenset()  # names that only their first word tells apart, as "his corner"
 
     @classmethod
     def within(cls, query: Query, names: Iterable[str]) -> "OwnNames":
         """Those of `names` that the query uses."""
         texts = [query.viewpoint, query.question, *query.options]
-        used = [name for name in sorted(names, key=len, reverse=True) if _is_used(name, query)]
+        names = sorted(names, key=len, reverse=True)
+        sharing = Counter(_bare(name).casefold() for name in names)
+        in_full = frozenset(name for name in names if sharing[_bare(name).casefold()] > 1)
+        used = [name for name in names if _is_used(name, name in in_full, query)]
         free = [noun for noun in _STAND_INS if noun not in " ".join([*texts, *used]).lower()]
         if len(used) > len(free):
             raise InvalidQueryError(f"The query uses over {len(free)} names of your own. Split it up.")
-        return cls(dict(zip(free, used, strict=False)))
+        return cls(dict(zip(free, used, strict=False)), in_full)
 
     def masked(self, query: Query) -> Query:
         def mask(text: str, is_option: bool = False) -> str:
             for noun, name in self.aliases.items():
-                for match in reversed(_uses(name, text, is_option)):
+                for match in reversed(_uses(name, name in self.in_full, text, is_option)):
                     text = f"{text[: match.start()]}the {noun}{text[match.end() :]}"
             return text
 
@@ -91,14 +96,18 @@ class OwnNames:
             raise
 
 
-def _is_used(name: str, query: Query) -> bool:
-    said = _uses(name, query.viewpoint) or _uses(name, query.question)
-    return bool(said) or any(_uses(name, option, is_option=True) for option in query.options)
+def _bare(name: str) -> str:
+    return re.sub(f"(?i)^{_DETERMINER}", "", name.strip())
 
 
-def _uses(name: str, text: str, is_option: bool = False) -> list[re.Match[str]]:
+def _is_used(name: str, in_full: bool, query: Query) -> bool:
+    said = _uses(name, in_full, query.viewpoint) or _uses(name, in_full, query.question)
+    return bool(said) or any(_uses(name, in_full, option, is_option=True) for option in query.options)
+
+
+def _uses(name: str, in_full: bool, text: str, is_option: bool = False) -> list[re.Match[str]]:
     """Where the text means the name. An ordinary word is a name only where it plainly stands for a place."""
-    pattern, contexts = _spelling(name.strip())
+    pattern, contexts = _spelling(name.strip(), in_full)
     if is_option and _DESTINATION in contexts:  # "Left" and "2" are replies, whatever has that name
         contexts = (_QUOTED,)
     return [
@@ -113,13 +122,13 @@ def _uses(name: str, text: str, is_option: bool = False) -> list[re.Match[str]]:
 
 
 @lru_cache(2048)
-def _spelling(name: str) -> tuple[re.Pattern[str], tuple[_Context, ...]]:
+def _spelling(name: str, in_full: bool) -> tuple[re.Pattern[str], tuple[_Context, ...]]:
     """How the name may be written, and the contexts in which it is then meant."""
-    bare = re.sub(f"(?i)^{_DETERMINER}", "", name)
+    bare = _bare(name)
     plain = plain_name(bare)
     is_common = bool(classes_of(plain)) or plain in SURFACES or contents_of(plain or "-") is not None
     is_common &= not any(map(str.isdigit, bare))
-    if is_common and bare != name and not name.lower().startswith("the "):
+    if (is_common or in_full) and bare != name and not name.lower().startswith("the "):
         # "My work desk" is also "the work desk", but "my desk" is not every desk.
         return _words(name), (_ANYWHERE,)
     if is_common and (classes_of(plain) or len(set(plain.split()) - {"room"}) <= 1):

@@ -1,6 +1,7 @@
 """The user's corrections, kept apart from what perception makes, and laid over it."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -103,7 +104,7 @@ def _subjects(edits: Iterable[Edit], objects: Sequence[MapObject]) -> dict[Edit,
     pairs = []
     for edit in edits:
         gaps = np.linalg.norm(centres - edit.item.centre, axis=1) - radii
-        for index in np.flatnonzero(gaps < np.linalg.norm(edit.item.size) / 2):
+        for index in np.flatnonzero(gaps < np.linalg.norm(edit.item.size) / 2).tolist():
             if rank := _rank(objects[index], edit, is_id_in_use=edit.item.id in ids):
                 pairs.append((rank, edit, objects[index]))
     subjects: dict[Edit, MapObject] = {}
@@ -144,8 +145,8 @@ def _may_touch(first: MapObject, second: MapObject) -> bool:
 
 
 def _name_key(name: str) -> str:
-    """Names are the same if they differ only in letter case, spacing or a leading "the"."""
-    return " ".join(name.casefold().split()).removeprefix("the ")
+    """Names are the same if they differ only in letter case, what parts their words, or a leading "the"."""
+    return re.sub(r"[\s_-]+", " ", name.casefold().strip()).replace("\u2019", "'").removeprefix("the ")
 
 
 def _without_taken_names(item: MapObject, owners: Mapping[str, int]) -> MapObject:

@@ -76,3 +76,19 @@ def test_names_may_differ_by_a_number_or_a_plural(meant):
     names = ["station", "stations", "station 1", "station 2", "station 12", "station 1.2"]
     assert list(OwnNames.within(Query(f"go to {meant}."), names).aliases.values()) == [meant]
     assert not OwnNames.within(Query("go to station 3"), names).aliases
+
+
+def test_names_that_differ_only_in_whose_they_are_stay_apart():
+    home = pipeline()
+    places = {"my corner": (1.0, 2.0), "your corner": (4.0, 3.0), "her corner": (3.0, 1.5)}
+    for name, place in places.items():
+        home.objects.name_place(name, (*place, 0.0))
+    for name, place in places.items():
+        assert np.allclose(home.ask(Query(f"go to {name}")).nav_goal[:2, 3], place, atol=0.01)
+
+
+def test_a_name_given_again_with_a_hyphen_moves():
+    home = pipeline()
+    home.objects.name_place("bay 3", (1.0, 2.0, 0.0))
+    home.objects.name_place("Bay-3", (4.0, 3.0, 0.0))
+    assert [item.own_names for item in home.objects.find() if item.own_names] == [("Bay-3",)]
