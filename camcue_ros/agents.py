@@ -168,10 +168,7 @@ class _Tools:
 
         def work(backend: Backend) -> dict[str, Any]:
             item = _named(backend, name, object_id, position)
-            try:
-                return {"named": _described(item), "saved": backend.keep_edits()}
-            except CamCueError as error:
-                return {"named": _described(item), "saved": f"Only until this server ends. {error}"}
+            return {"named": _described(item), "saved": backend.keep_edits()}
 
         key = ("name_place", name, object_id, str(position))
         self._calls.forget_overdue(but=key)

@@ -53,6 +53,7 @@ class Pipeline:
         """
         stage, methods, last = StageClock(on_stage), self._methods, self._last
         with stage("scene"):
+            self.objects.refresh()
             request = read_request(query, methods.parser, methods.reader, methods.indexer.own_names)
             answerability.check_words(request, methods.asks_server)
             building = self._scene_for(request, progress)
@@ -79,6 +80,7 @@ class Pipeline:
 
     def scene(self, progress: Progress = silent) -> Scene:
         """The map and the views as they are now, with no search for objects."""
+        self.objects.refresh()
         return self._methods.indexer.scene(progress=progress)
 
     @property

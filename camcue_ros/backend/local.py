@@ -97,7 +97,7 @@ class LocalBackend:
         return frames_at(self.pipeline.scene(), stamps_ns)
 
     def best_frame(self, identity: int) -> Image | None:
-        return best_frame_of(self.pipeline.scene(), identity)
+        return best_frame_of(self.pipeline.scene(), self.objects, identity)
 
     def keep_edits(self) -> str:
         return (

@@ -1,18 +1,22 @@
 """What a viewer is shown of a scene, here or through the node's services."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from camcue_ros.backend.interface import Overview
 from camcue_ros.config import Settings
-from camcue_ros.errors import InvalidQueryError
+from camcue_ros.errors import InvalidQueryError, NotFoundError
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.query import LandmarkUsed
 from camcue_ros.report.style import POSE
 from camcue_ros.views.scene import Scene
+
+if TYPE_CHECKING:
+    from camcue_ros.map_editor import MapEditor
 
 MAX_FRAMES = 16  # in one reply
 _MAX_POINTS = 300_000  # 5 MB, and what a tablet still turns smoothly
@@ -42,9 +46,13 @@ def frames_at(scene: Scene, stamps_ns: Sequence[int]) -> list[Image]:
     return [view.image for stamp in stamps for view in scene.views if view.keyframe.stamp_ns == stamp]
 
 
-def best_frame_of(scene: Scene, identity: int) -> Image | None:
-    item, views = scene.object_map.by_id(identity), {view.frame_key: view for view in scene.views}
-    seen = next((each for each in item.sightings if each.frame in views), None) if item else None
+def best_frame_of(scene: Scene, objects: "MapEditor", identity: int) -> Image | None:
+    try:
+        item = scene.object_map.by_id(identity) or objects.entry(identity)  # a search may have found it
+    except NotFoundError:
+        return None
+    views = {view.frame_key: view for view in scene.views}
+    seen = next((each for each in item.sightings if each.frame in views), None)
     if seen is None:
         return None
     image = views[seen.frame].image.copy()

@@ -11,8 +11,7 @@ from camcue_ros.geometry.arrays import Pose
 from camcue_ros.memory.journal import DAMAGE, Journal, Step
 from camcue_ros.object_map.edits import MAX_EDITS, Edit, Edits, followed
 from camcue_ros.object_map.objects import FrameKey
-from camcue_ros.object_map.packed import _object as from_record
-from camcue_ros.object_map.packed import _record as to_record
+from camcue_ros.object_map.packed import from_record, to_record
 
 MAX_UNDOS = 1000
 

@@ -1,4 +1,4 @@
-"""A map and its edits as the arrays that a saved memory holds."""
+"""A map as the arrays that a saved memory holds."""
 
 import json
 from dataclasses import replace
@@ -8,7 +8,6 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.memory.keyframe import Attachment
-from camcue_ros.object_map.edits import Edit, Edits
 from camcue_ros.object_map.file import from_fields, to_fields
 from camcue_ros.object_map.floor_plan import FloorPlan, Wall
 from camcue_ros.object_map.map import Level, ObjectMap
@@ -16,32 +15,6 @@ from camcue_ros.object_map.objects import MapObject, Sighting
 
 MAP = "object-map/1"
 _GRIDS = ("inside", "free", "wall", "height")
-
-
-def pack_edits(edits: Edits) -> Attachment:
-    records = [
-        {
-            "object": _record(edit.item),
-            "removed": edit.removed,
-            "added": edit.added,
-            "anchors": [[*key, pose.tolist()] for key, pose in edit.anchors.items()],
-        }
-        for edit in edits.by_id.values()
-    ]
-    return {"json": _encoded(records)}
-
-
-def unpack_edits(attachment: Attachment) -> Edits:
-    edits = (
-        Edit(
-            _object(record["object"]),
-            record["removed"],
-            record["added"],
-            {(camera, stamp_ns): np.array(pose) for camera, stamp_ns, pose in record["anchors"]},
-        )
-        for record in json.loads(attachment["json"].tobytes())
-    )
-    return Edits({edit.item.id: edit for edit in edits})
 
 
 def pack_map(object_map: ObjectMap, notes: dict[str, Any]) -> Attachment:
@@ -61,7 +34,7 @@ def pack_map(object_map: ObjectMap, notes: dict[str, Any]) -> Attachment:
         arrays[f"colours {index}"] = level.colours
         walls = [[*wall.centre, *wall.normal, wall.length, wall.area] for wall in plan.walls]
         plans.append([plan.origin.tolist(), plan.resolution, plan.floor_z, walls])
-    content = {"objects": list(map(_record, objects)), "searched": sorted(object_map.searched or ())}
+    content = {"objects": list(map(to_record, objects)), "searched": sorted(object_map.searched or ())}
     return arrays | {"json": _encoded(content | {"plans": plans, "notes": notes})}
 
 
@@ -75,7 +48,7 @@ def unpack_map(attachment: Attachment) -> tuple[ObjectMap, dict[str, Any]]:
             embedding=embedding if len(embedding) else None,
         )
         for item, points, embedding in zip(
-            map(_object, content["objects"]), offsets, embeddings, strict=False
+            map(from_record, content["objects"]), offsets, embeddings, strict=False
         )
     )
     levels = []
@@ -88,12 +61,12 @@ def unpack_map(attachment: Attachment) -> tuple[ObjectMap, dict[str, Any]]:
     return ObjectMap(objects, tuple(levels), frozenset(content["searched"])), content["notes"]
 
 
-def _record(item: MapObject) -> dict[str, Any]:
+def to_record(item: MapObject) -> dict[str, Any]:
     sightings = [[*seen.frame, seen.box.tolist(), seen.score] for seen in item.sightings]
     return to_fields(item) | {"level": item.level, "sightings": sightings}
 
 
-def _object(record: dict[str, Any]) -> MapObject:
+def from_record(record: dict[str, Any]) -> MapObject:
     rows = record["sightings"]
     sightings = tuple(Sighting((camera, stamp), np.array(box), score) for camera, stamp, box, score in rows)
     return replace(from_fields(record), level=record["level"], sightings=sightings)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from camcue_ros.errors import NoFramesError
 from camcue_ros.geometry.arrays import Array, Depth, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import invert, transform
@@ -108,3 +109,12 @@ def _agreement(frames: Sequence[_Frame]) -> float | None:
         found += int(((surface > 0) & (np.abs(excess) < 1)).sum())
         conflicting += int((excess >= 1).sum())
     return found / (found + conflicting) if found + conflicting >= CHECKING.least_points else None
+
+
+def no_depth_error(keyframes: Sequence[Keyframe]) -> NoFramesError:
+    """Return the refusal for keyframes of which none has depth."""
+    if any(depth is not None and depth.any() for _, depth in map(Keyframe.thumbnails, keyframes)):
+        remedy = "What was measured is out of range: check input.depth_scale and depth.max_range."
+    else:
+        remedy = "Without a sensor it comes from travel, not from turning: drive a metre, in good light."
+    return NoFramesError(f"None of the {len(keyframes)} remembered frames has depth. {remedy}")

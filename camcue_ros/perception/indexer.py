@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, repeat
+from itertools import repeat
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import NoFramesError
@@ -14,14 +14,13 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.memory import Memory, Snapshot
-from camcue_ros.object_map.findings import Finding
 from camcue_ros.object_map.history import History
-from camcue_ros.object_map.kinds import classes_of, nouns_to_detect
+from camcue_ros.object_map.kinds import nouns_to_detect
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.backlog import Backlog
 from camcue_ros.perception.depth.source import DepthSource
-from camcue_ros.perception.diagnosis import CHECKING, diagnose
+from camcue_ros.perception.diagnosis import CHECKING, diagnose, no_depth_error
 from camcue_ros.perception.knowledge import Knowledge
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.perception.objects.recogniser import Recogniser
@@ -68,9 +67,7 @@ class Indexer:
 
     def entry(self, identity: int) -> MapObject | None:
         """Return the entry of the map that has this id, or else the one that a search has listed under it."""
-        known = self._object_map().by_id(identity)
-        found = (self._with([finding]).by_id(identity) for finding in self._searches.with_id(identity))
-        return next((item for item in chain([known], found) if item and item.confidence >= LISTED), known)
+        return self._searches.entry(identity, self._object_map())
 
     @property
     def own_names(self) -> list[str]:
@@ -177,11 +174,8 @@ class Indexer:
 
     def _begin(self, snapshot: Snapshot, last_id: int = 0) -> None:
         self._knowledge = Knowledge(self._settings, self._memory, snapshot, last_id)
-        self._searches = Searches()
-        self._laid_over: tuple[ObjectMap, list[Finding], ObjectMap] | None = (
-            None  # the latest, for follow-ups
-        )
         self._mapper, self._backlog = Mapper(self._recogniser), Backlog((), ())
+        self._searches = Searches(self._knowledge, self._mapper.catalogue.is_gone)
         self._revision, self._map, self._is_changed = None, None, False
         self._upright, self._checked = Upright(), 0
         self.fault = ""
@@ -208,7 +202,7 @@ class Indexer:
 
     def _follow(self, snapshot: Snapshot, views: list[View]) -> None:
         if not any(view.has_depth for view in views):
-            raise _no_depth(snapshot.keyframes)
+            raise no_depth_error(snapshot.keyframes)
         self._revision, self._keyframes = snapshot.revision, snapshot.keyframes
         if views == list(self._views.values()):
             return
@@ -255,39 +249,16 @@ class Indexer:
             run("Looking again", partial(_advance, steps), None, may_stop=False)
 
     def _search(self, noun: str, has_time: Callable[[], bool]) -> Iterator[None]:
-        perceived = self._knowledge.perceived
         if self._is_stored:  # the tracks take the saved map's ids, and give out no new ones
-            self._mapper.object_map(perceived.objects, repeat(0))
+            self._mapper.object_map(self._knowledge.perceived.objects, repeat(0))
         entries = yield from search(noun, self._mapper.catalogue, self._recogniser, has_time)
-        self._searches.record(noun, perceived, entries)
-
-    def _findings(self, nouns: Sequence[str]) -> dict[str, Finding | None]:
-        """For each noun that needs a search, since it is uncommon or the map lacks it: its finding so far."""
-        known = self._object_map() if nouns else None
-        needing = (
-            noun for noun in nouns if not classes_of(noun) or (known and known.presence(noun) < LISTED)
-        )
-        return {noun: self._searches.finding(noun, self._knowledge.perceived) for noun in needing}
+        self._searches.record(noun, entries)
 
     def _unsearched(self, nouns: Sequence[str]) -> list[str]:
-        return [noun for noun, finding in self._findings(nouns).items() if finding is None]
+        return self._searches.lacking(nouns, self._object_map()) if nouns else []
 
     def _map_for(self, nouns: Sequence[str]) -> ObjectMap:
-        return self._with(
-            [finding for finding in self._findings(nouns).values() if finding and finding.entries]
-        )
-
-    def _with(self, findings: list[Finding]) -> ObjectMap:
-        known = self._object_map()
-        if not findings:
-            return known
-        if self._laid_over is None or self._laid_over[:2] != (known, findings):
-            self._laid_over = (
-                known,
-                findings,
-                self._knowledge.edited(self._mapper.catalogue.is_gone, findings),
-            )
-        return self._laid_over[2]
+        return self._searches.map_for(nouns, self._object_map())
 
     def _advance_layout(self, eagerly: bool) -> bool:
         """Unless `eagerly`, a few new views are no reason to begin."""
@@ -367,11 +338,3 @@ class Indexer:
 
 def _advance(steps: Iterator[None]) -> bool:
     return next(steps, True) is None
-
-
-def _no_depth(keyframes: Sequence[Keyframe]) -> NoFramesError:
-    if any(depth is not None and depth.any() for _, depth in map(Keyframe.thumbnails, keyframes)):
-        remedy = "What was measured is out of range: check input.depth_scale and depth.max_range."
-    else:
-        remedy = "Without a sensor it comes from travel, not from turning: drive a metre, in good light."
-    return NoFramesError(f"None of the {len(keyframes)} remembered frames has depth. {remedy}")

@@ -17,8 +17,8 @@ from camcue_ros.ros.dispatcher import Dispatcher
 from camcue_ros.ros.objects import NO_ID, to_object
 from camcue_ros.ros.qos import BURST
 from camcue_ros.ros.replies import explain, to_landmark
+from camcue_ros.ros.session import Session
 from camcue_ros.srv import Frames, Overview, Status
-from camcue_ros.views.scene import Scene
 
 
 class ViewerServer:
@@ -78,15 +78,16 @@ class ViewerServer:
         try:
             session = self._dispatcher.session(active=True)
             images = await self._dispatcher.run(
-                lambda: [messages.to_jpeg(Header(), image) for image in _frames(session.scene(), request)]
+                lambda: [messages.to_jpeg(Header(), image) for image in _frames(session, request)]
             )
             return Frames.Response(images=images)
         except Exception as error:
             return Frames.Response(**self._dispatcher.refusal(error))
 
 
-def _frames(scene: Scene, request: Any) -> list[Image]:
+def _frames(session: Session, request: Any) -> list[Image]:
+    scene = session.scene()
     if request.id == NO_ID:
         return frames_at(scene, list(map(messages.from_time, request.stamps)))
-    best = best_frame_of(scene, request.id)
+    _, best = session.with_map(lambda objects: best_frame_of(scene, objects, request.id))
     return [] if best is None else [best]

@@ -70,7 +70,8 @@ def test_an_agent_asks_finds_and_names_and_is_refused_with_the_remedy(tmp_path):
 
     converse([source, "--set", f"node.memory_folder={tmp_path / 'kept'}"], dialogue)
     assert source.read_bytes() == before
-    assert "the charging corner" in (tmp_path / "kept" / "home.json").read_text()
+    (journal,) = (tmp_path / "kept" / "camcue-edits").glob("*.json")
+    assert "the charging corner" in journal.read_text()
 
 
 def test_beside_a_node_it_gets_the_view_in_the_upright_frame_and_publishes_no_goal(monkeypatch):
