@@ -70,7 +70,9 @@ class MapEditor:
 
     def add(self, name: str, centre: Sequence[float], size: Sequence[float], yaw: float = 0.0) -> MapObject:
         """An object that was missed, as an upright box in the world frame."""
-        return self._add(edits.new_object(name, centre, size, yaw))
+        item = edits.new_object(name, centre, size, yaw)
+        self.map()  # so that its neighbours are known, and none is later taken for it
+        return self._add(item)
 
     def rename(self, identity: int, name: str) -> MapObject:
         """Say what an object really is."""

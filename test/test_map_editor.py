@@ -1,5 +1,7 @@
 """Listing and correcting the map, with true boxes in place of the detector."""
 
+import shutil
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 from support.true_scene import TrueBoxes
 
+from camcue_ros.backend.local import open_pipeline
 from camcue_ros.config import Settings, override
 from camcue_ros.errors import InvalidQueryError, NotFoundError
 from camcue_ros.geometry.poses import camera_at, make_pose, transform
@@ -122,6 +125,46 @@ def test_edits_saved_in_version_3_open_for_ever():
         ("place", "the dock"),
     ]
     assert added[0].centre == pytest.approx([3, 2, 0.9])
+
+
+def test_version_3_files_of_the_same_frames_keep_their_own_edits(tmp_path):
+    original, other = Path(__file__).parent / "memory" / "version_3.camcue", tmp_path / "other.camcue"
+    with zipfile.ZipFile(original) as source, zipfile.ZipFile(other, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"my kettle", b"my teapot"))
+    first, second = (open_pipeline(Path(path), SETTINGS) for path in (shutil.copy(original, tmp_path), other))
+    first.objects.name_place("the bay", (1, 1, 0))
+    names = {name for item in second.scene().object_map.objects for name in item.own_names}
+    assert names == {"my teapot", "the dock"}
+
+
+def test_version_4_and_its_journal_open_for_ever(tmp_path):
+    """The memory holds the kettle and the dock. Only the journal has the bay, and has the dock undone."""
+    folder = shutil.copytree(Path(__file__).parent / "memory" / "version_4", tmp_path / "copy")
+    objects = open_pipeline(folder / "home.camcue", SETTINGS).scene().object_map.objects
+    named = {item.own_names[0]: item for item in objects if item.own_names}
+    assert set(named) == {"my kettle", "the bay"} and named["the bay"].yaw == pytest.approx(0.5)
+    assert named["my kettle"].centre == pytest.approx([3, 2, 0.9])
+
+
+def test_an_object_added_before_any_search_takes_no_neighbours_place(frames):
+    cushions = opened(frames)[1].objects.find("cushion")
+    objects = opened(frames)[1].objects
+    objects.add("cushion", cushions[0].centre + np.array([0.1, 0.1, 0]), cushions[0].size)
+    assert len(objects.find("cushion")) == len(cushions) + 1
+
+
+def test_a_second_program_leaves_the_saved_maps_ids_alone(frames, tmp_path):
+    save_memory(opened(frames)[0], path := tmp_path / "home.camcue", "map")
+    first, second = (open_pipeline(path, SETTINGS).objects for _ in range(2))
+    first.name(first.find("sofa")[0].id, "Nan's seat")
+    for name in ("dock", "bay"):
+        second.name_place(name, (1, 1, 0))
+    ids = [
+        {item.id: item.name for item in each.find()}
+        for each in (first, open_pipeline(path, SETTINGS).objects)
+    ]
+    assert ids[0] == ids[1]
 
 
 def test_clearing_the_memory_drops_its_edits(frames):

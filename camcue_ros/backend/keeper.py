@@ -1,6 +1,7 @@
 """Where the edits to a source are kept. A recording or a map file is never written to."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from camcue_ros.config import Settings
@@ -9,7 +10,7 @@ from camcue_ros.memory.journal import journal_in, name_for
 from camcue_ros.memory.journal_folder import JournalFolder
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.saved_file import SavedFile
-from camcue_ros.memory.store import frames_summary, is_saved_memory, read_summary
+from camcue_ros.memory.store import frames_summary, is_saved_memory, read_memory, read_summary
 from camcue_ros.object_map.map import ObjectMap
 
 
@@ -30,7 +31,7 @@ class Keeper:
         else:
             summary, self._memory = read_summary(path), known
             self.world_frame, self.journal_name = summary.world_frame, summary.journal.name
-            self._file = SavedFile(path, signature, summary.frames)
+            self._file, self._is_shared = SavedFile(path, signature, summary.frames), False
             if os.access(path.parent, os.W_OK):
                 self.journals = JournalFolder(path.parent, self._update_file)
 
@@ -39,7 +40,11 @@ class Keeper:
         snapshot = self._memory.snapshot()
         journal = journal_in(snapshot.attachments)
         with sole_writer(self._file.path.parent):
-            if frames_summary(snapshot.keyframes) == self._file.frames and self._file.may_be_replaced(
-                journal
-            ):
-                self._file.write(snapshot, journal, self.world_frame)
+            is_whole = frames_summary(snapshot.keyframes) == self._file.frames
+            if not (is_whole and self._file.may_be_replaced(journal)):
+                return
+            self._is_shared |= not self._file.is_untouched
+            if self._is_shared and self._file.path.exists():  # the other program's map, and its ids, stay
+                keyframes, attachments = read_memory(self._file.path)
+                snapshot = replace(snapshot, keyframes=tuple(keyframes), attachments=attachments)
+            self._file.write(snapshot, journal, self.world_frame)

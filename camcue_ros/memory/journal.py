@@ -28,6 +28,12 @@ class Journal:
     withdrawn: frozenset[str] = frozenset()  # keys, kept so that an older copy cannot bring a step back
     used_ids: frozenset[int] = frozenset()  # of every object that was ever edited
 
+    @property
+    def frames(self) -> set[tuple[str, int]]:
+        """The camera and stamp of each keyframe that a step was made in, or moves with."""
+        keys = (key for step in self.steps.values() for key in (step.get("frame"), *step["anchors"]))
+        return {(key[0], key[1]) for key in keys if key}
+
     def adding(self, step: Step) -> "Journal":
         # Numbered, since a robot's clock may go back. The random part tells two programs' steps apart.
         number = 1 + max((int(key.partition("-")[0]) for key in (*self.steps, *self.withdrawn)), default=0)
@@ -80,10 +86,11 @@ def journal_in(attachments: Mapping[str, Callable[[], Attachment]]) -> Journal:
     return Journal.from_json(attachments[JOURNAL]()["json"].tobytes())
 
 
-def from_version_3(edits: Attachment | None, name: str) -> Journal:
+def from_version_3(edits: Attachment | None, frames: object) -> Journal:
     """Return the journal of a memory that was saved with a plain list of edits, or with none."""
     records = json.loads(edits["json"].tobytes()) if edits else []
     steps = {f"{number:09}-saved": record for number, record in enumerate(records, start=1)}
+    name = name_for(frames, records)  # two files of one recording may hold different people's edits
     return Journal(name, steps, used_ids=frozenset(record["object"]["id"] for record in records))
 
 

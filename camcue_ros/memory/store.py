@@ -20,7 +20,7 @@ from camcue_ros.errors import RecordingError
 from camcue_ros.files import replacing
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.memory.journal import JOURNAL, Journal, from_version_3, name_for
+from camcue_ros.memory.journal import JOURNAL, Journal, from_version_3
 from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.memory.memory import Attachments, Memory
 from camcue_ros.memory.packed import Packed
@@ -224,7 +224,7 @@ def _read_journal(archive: zipfile.ZipFile, manifest: Any) -> Journal:
         return Journal.from_json(_read_array(archive, entries[JOURNAL]["json"]).tobytes())
     edits = entries.get(_EDITS_OF_VERSION_3)
     frames = [(entry["camera"], entry["stamp_ns"], entry["camera_pose"]) for entry in manifest["keyframes"]]
-    return from_version_3(edits and {"json": _read_array(archive, edits["json"])}, name_for(frames))
+    return from_version_3(edits and {"json": _read_array(archive, edits["json"])}, frames)
 
 
 def _read_attachments(archive: zipfile.ZipFile, entries: Any) -> dict[str, Attachment]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -65,7 +65,10 @@ class Edits:
         return {identity: -1 if edit.removed else 1 for identity, edit in self.by_id.items()}
 
     def over(
-        self, objects: Sequence[MapObject], is_gone: Callable[[MapObject, int], bool]
+        self,
+        objects: Sequence[MapObject],
+        is_gone: Callable[[MapObject, int], bool],
+        fixed_ids: Collection[int] = (),
     ) -> list[MapObject]:
         """Apply each edit to the one object that it is about, and to no other.
 
@@ -73,20 +76,24 @@ class Edits:
         """
         if not self.by_id:
             return list(objects)
-        subjects, edited = _subjects(self.by_id.values(), objects), []
+        subjects, edited = _subjects(self.by_id.values(), objects, fixed_ids), []
         for edit in (edit for edit in self.by_id.values() if not edit.removed):
             mine, now = edit.item, subjects.get(edit)
             if edit.added:
                 edited.append(mine)
             elif now:
                 others = now.other_names if mine.name == edit.was else {}
-                renamed = replace(now, name=mine.name, other_names=others, own_names=mine.own_names)
+                is_authors = mine.name == edit.was and not now.sightings  # who may correct the map file
+                name = now.name if is_authors else mine.name
+                renamed = replace(now, name=name, other_names=others, own_names=mine.own_names)
                 edited.append(replace(renamed, id=mine.id, confidence=mine.confidence))
             elif not is_gone(mine, max(edit.made_ns, mine.last_seen_ns or 0)):
                 edited.append(mine)
-        owners = {_name_key(name): item.id for item in edited for name in item.own_names}
+        holders = (*edited, *(edit.item for edit in subjects if edit.removed))
+        owners = {_name_key(name): item.id for item in holders for name in item.own_names}
         taken = set(subjects.values())
-        untouched = [_without_taken_names(item, owners) for item in objects if item not in taken]
+        rest = ((item, _without_taken_names(item, owners)) for item in objects if item not in taken)
+        untouched = [now for item, now in rest if not (item.is_place and not now.own_names)]
         # A map that was numbered afresh may have given an edited object's id to another.
         return [replace(o, id=derived_id(o)) if o.id in self.by_id else o for o in untouched] + edited
 
@@ -97,12 +104,17 @@ def among(edit: Edit, listed: Sequence[MapObject]) -> Edit:
     return replace(edit, neighbours=frozenset(other.id for other in alike if _may_touch(edit.item, other)))
 
 
-def _subjects(edits: Iterable[Edit], objects: Sequence[MapObject]) -> dict[Edit, MapObject]:
+def _subjects(
+    edits: Iterable[Edit], objects: Sequence[MapObject], fixed_ids: Collection[int]
+) -> dict[Edit, MapObject]:
     """Match edits and objects one to one. An id alone is no proof, as a recording is numbered at each run."""
     ids, centres = {item.id for item in objects}, np.reshape([item.centre for item in objects], (-1, 3))
     radii = np.linalg.norm(np.reshape([item.size for item in objects], (-1, 3)), axis=1) / 2
-    pairs = []
+    fixed = {item.id: item for item in objects if item.id in fixed_ids}
+    pairs: list[tuple[tuple[float, ...], Edit, MapObject]] = []
     for edit in edits:
+        if (same := fixed.get(edit.item.id)) and _is_alike(same, edit):  # wherever its author has moved it
+            pairs.append(((False, True, 0.0), edit, same))
         gaps = np.linalg.norm(centres - edit.item.centre, axis=1) - radii
         for index in np.flatnonzero(gaps < np.linalg.norm(edit.item.size) / 2).tolist():
             if rank := _rank(objects[index], edit, is_id_in_use=edit.item.id in ids):
@@ -123,7 +135,8 @@ def _rank(item: MapObject, edit: Edit, is_id_in_use: bool) -> tuple[float, ...] 
         return None
     fit, is_alike = coincidence(item, mine), _is_alike(item, edit)
     if item.id == mine.id:
-        may_be = bool(is_alike or fit or share_a_sighting(item, mine))
+        # A map file without ids is numbered by its order, so the next entry may now have this id.
+        may_be = bool(fit or share_a_sighting(item, mine) or (is_alike and item.sightings))
     elif item.id in edit.neighbours:
         may_be = is_id_in_use and is_alike and fit > _SAME_BOX and not edit.added
     else:

@@ -52,6 +52,7 @@ LAYOUT, FRONT = Layout(), FrontCues()
 
 def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> ObjectMap:
     """Boxes with an id of 0 are given one. Those with no front are given the likeliest."""
+    fixed_ids = frozenset(item.id for item in boxes if item.id)
     ids = count(max(item.id for item in boxes) + 1)
     boxes = [item if item.id else replace(item, id=next(ids)) for item in boxes]
     objects: list[MapObject] = []
@@ -63,7 +64,7 @@ def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> Ob
         tables = [item for item in members if ends_in(item.name, _TABLES)]
         objects += [replace(item, level=len(levels), front=_front(item, plan, tables)) for item in members]
         levels.append(Level(plan))
-    return ObjectMap(with_supports(objects), tuple(levels))
+    return ObjectMap(with_supports(objects), tuple(levels), fixed_ids=fixed_ids)
 
 
 def front_votes(centre: Array, size: Array, yaw: float, plan: FloorPlan) -> tuple[Array, Array]:

@@ -41,6 +41,7 @@ class ObjectMap:
     phrases: Mapping[str, Array] = field(default_factory=dict)  # text vectors, for objects' embeddings
     robot_camera_pose: Pose | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)  # nouns that stand for the user's own names
+    fixed_ids: frozenset[int] = frozenset()  # those that a map's author gave, which last when objects move
 
     @property
     def floor_plan(self) -> FloorPlan:
@@ -103,6 +104,8 @@ class ObjectMap:
         """With other entries, each put on its level and on what bears it."""
         if len(self.levels) > 1:
             objects = [replace(item, level=self.level_at(item.centre)) for item in objects]
+        else:
+            objects = [replace(item, level=0) if item.level else item for item in objects]
         if self.is_colourless:
             objects = [replace(item, rgb=None, colours=None) for item in objects]
         ids = {item.id for item in objects}

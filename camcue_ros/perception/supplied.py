@@ -27,7 +27,7 @@ class SuppliedMap:
         self.history, self._map = history, self._supplied
         if history.steps:  # an object that its author has since taken out of the file is gone
             self._map = self._supplied.with_objects(
-                history.edits.over(self._supplied.objects, lambda *_: True)
+                history.edits.over(self._supplied.objects, lambda *_: True, self._supplied.fixed_ids)
             )
 
     def entry(self, identity: int) -> MapObject | None:

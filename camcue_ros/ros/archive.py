@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from camcue_ros.memory.journal_folder import JournalFolder
 from camcue_ros.memory.memory import Memory, Snapshot
 from camcue_ros.memory.origin import OriginGuard, Standing
 from camcue_ros.memory.saved_file import SavedFile
-from camcue_ros.memory.store import named_memory_path, read_memory
+from camcue_ros.memory.store import named_memory_path, read_memory, read_summary
 
 _DEFAULT_NODE = "/camcue"
 _log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ class Archive:
         self._autosave = Autosave(path, self._world_frame, self._needs_file)
         self.journals = JournalFolder(path.parent, self._keep_frames)
         self._bookmark = self.journals.path / f"{path.stem}.last"  # holds the name of the file to open
-        self._homes: dict[Path, str] = {}  # files that were saved or loaded, each with its journal's name
+        self._homes: list[Path] = []  # files that were saved or loaded, the latest first
         self._standing = Standing(memory.snapshot())
         self._using_files = threading.Lock()
         # Frames taken before this would be replaced.
@@ -62,7 +63,7 @@ class Archive:
             file, journal = SavedFile(path), self.journals.updated(journal_in(snapshot.attachments))
             with sole_writer(path.parent):
                 file.write(snapshot, journal, self._world_frame)
-            self._homes[path] = journal.name
+            self._homes = list(dict.fromkeys([path, *self._homes]))
             if path in (self._autosave.path, self._autosave.path_of(snapshot.lineage)):
                 self._autosave.adopt(snapshot, path, file.signature)
                 if path == self._autosave.path:
@@ -73,7 +74,7 @@ class Archive:
         path, before = named_memory_path(self._folder, name), self._memory.snapshot()
         said = [f"Loaded {path}.", self._load(path)]
         earlier, home = journal_in(before.attachments), self._file_of(before)
-        if earlier.steps and home and earlier.name != self._homes[path]:
+        if earlier.steps and home and earlier.name != journal_in(self._memory.snapshot().attachments).name:
             said.append(f"The edits made before belong to other frames, and are kept with {home.stem!r}.")
         return " ".join(filter(None, said))
 
@@ -133,13 +134,15 @@ class Archive:
         return self._is_named or bool(journal_in(snapshot.attachments).steps and not self._file_of(snapshot))
 
     def _file_of(self, snapshot: Snapshot) -> Path | None:
-        """Return a saved memory that this one's edits would come back with."""
-        name = journal_in(snapshot.attachments).name
-        paths = [
-            self._autosave.path_of(snapshot.lineage),
-            *(p for p, its in self._homes.items() if its == name),
-        ]
-        return next((path for path in paths if path and path.exists()), None)
+        """Return a saved memory that this one's edits would come back with, which has their frames."""
+        journal = journal_in(snapshot.attachments)
+        needed = journal.frames & {keyframe.frame_key for keyframe in snapshot.keyframes}
+        for path in filter(None, [self._autosave.path_of(snapshot.lineage), *self._homes]):
+            with suppress(RecordingError):  # it has been deleted since
+                saved = read_summary(path)
+                if saved.journal.name == journal.name and needed <= {frame[:2] for frame in saved.frames}:
+                    return path
+        return None
 
     def _keep_frames(self) -> None:
         """Before an edit is written, see to it that there are frames for it to come back with."""
@@ -164,7 +167,7 @@ class Archive:
             keyframes, attachments = read_memory(path, self._world_frame)
             journal = self.journals.updated(journal_in(attachments))
             snapshot = self._memory.restore(keyframes, {**attachments, JOURNAL: journal.pack})
-            self._homes[path], self._standing = journal.name, Standing(snapshot)
+            self._homes, self._standing = list(dict.fromkeys([path, *self._homes])), Standing(snapshot)
             self.origin.on_load(snapshot)
             left_out = ""
             if len(snapshot.keyframes) < len(keyframes):

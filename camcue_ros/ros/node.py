@@ -57,12 +57,11 @@ class CamCueNode(LifecycleNode):
             self.get_logger().error(self._dispatcher.explain(error)[1])
             return TransitionCallbackReturn.FAILURE
         self._dispatcher.worker.add_chore(session.archive.restore)
-        if session.settings.node.autosave:
-            self._autosave_timer = self.create_timer(
-                session.settings.node.autosave_period,
-                lambda: self._saver.add_chore(session.archive.autosave),
-                clock=self._steady_clock,
-            )
+        self._autosave_timer = self.create_timer(  # without node.autosave, only an edited memory is saved
+            session.settings.node.autosave_period,
+            lambda: self._saver.add_chore(session.archive.autosave),
+            clock=self._steady_clock,
+        )
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

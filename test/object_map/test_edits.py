@@ -140,3 +140,37 @@ def test_dropping_old_steps_changes_nothing_that_can_still_be_undone(reopen, mon
         assert entries(reopen()) == states.pop()
         objects.undo()
     assert int(objects.revision.partition("-")[0]) < 15
+
+
+def box(name, x, **more):
+    return {"name": name, "centre": [x, 1, 0.45], "size": [0.5, 0.5, 0.9], **more}
+
+
+def things(objects):
+    listed = (item for item in objects.find() if item.name != "wall")
+    return sorted((item.name, round(item.centre[0], 1), *item.own_names) for item in listed)
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda objects: objects.remove(1), lambda objects: objects.name(1, "Nan's")]
+)
+def test_an_edit_does_not_pass_to_the_next_entry_when_its_own_leaves_the_file(reopen, edit):
+    edit(reopen([box("chair", 1), box("chair", 1.7)]))
+    assert things(reopen([box("chair", 1.7)])) == [("chair", 1.7)]
+
+
+def test_a_name_stays_when_the_files_author_moves_or_corrects_its_object(reopen):
+    objects = reopen([box("desk", 1, id=7), box("bench", 5, id=8)])
+    objects.name(7, "mine")
+    objects.name(8, "hers")
+    objects = reopen([box("desk", 3, id=7), box("table", 5, id=8)])
+    assert things(objects) == [("desk", 3, "mine"), ("table", 5, "hers")]
+    assert objects.find("mine")[0].id == 7
+
+
+def test_a_name_that_was_moved_from_the_files_own_entry_does_not_return_to_it(reopen):
+    dock = box("place", 2, kind="area", own_names=["dock"])
+    objects = reopen([box("desk", 1, own_names=["mine"]), box("sofa", 4), dock])
+    objects.remove(objects.name(2, "mine").id)
+    objects.name_place("dock", (3, 1, 0))
+    assert things(objects) == [("desk", 1), ("place", 3, "dock")]

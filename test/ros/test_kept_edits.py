@@ -140,3 +140,22 @@ def test_a_recording_opened_again_has_its_edits_and_another_at_its_path_has_none
     shutil.rmtree(tmp_path / "room")
     write_tum(tmp_path / "room", second_visit()[:3])
     assert not places(open_pipeline(tmp_path / "room", settings))
+
+
+@pytest.mark.parametrize("autosave", ["", "home"])
+@pytest.mark.parametrize(
+    "first", [lambda robot: robot.name_here("dock"), lambda robot: robot.archive.save("old")]
+)
+def test_an_edit_comes_back_with_the_frames_that_were_seen_since_the_last_save(tmp_path, autosave, first):
+    first(robot := Robot(tmp_path, autosave).see(first_visit()[:2]))
+    robot.see(first_visit()[2:6]).name_here("bin")
+    again = Robot(tmp_path, autosave)
+    assert len(again.memory) == len(robot.memory) > 2 and "bin" in again.places()
+
+
+def test_the_next_start_opens_the_latest_save_of_the_edited_memory(tmp_path):
+    (robot := Robot(tmp_path).see(first_visit()[:2])).archive.save("morning")
+    robot.see(first_visit()[2:6]).archive.save("evening")
+    robot.name_here("bin")
+    assert len(Robot(tmp_path).memory) == len(robot.memory)
+    assert sorted(path.stem for path in tmp_path.glob("*.camcue")) == ["evening", "morning"]
