@@ -7,7 +7,7 @@ import pytest
 from support.random_rooms import FURNITURE, RandomRoom, degrees_off, heading_of
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import NotFoundError
+from camcue_ros.errors import NotFoundError, NotUnderstoodError
 from camcue_ros.geometry.poses import camera_at, make_pose, to_target_pose, wrap_angle, yaw_of
 from camcue_ros.grounding.aims import Aim, Direction
 from camcue_ros.methods import Methods
@@ -172,6 +172,46 @@ def test_relations_to_a_named_place_follow_its_heading(opened, seed):
         found = pose(words)
         assert named.distance(found[:2, 3]) > 0 and degrees_off(named, found[:2, 3], yaw_of(found)) < 3
     assert room["sofa"].distance(pose("sitting on the sofa, near station 1")[:2, 3]) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I am at {}, go to the sofa",
+        "from {}, walk to the fridge",
+        "go to the door, I'm at {}",
+        "leave {}",
+        "don't go to {}",
+        "at {}, facing north",
+        "at {}, facing the bathroom",
+        "at {}, heading 90 degrees",
+        "at {}, move 1 m forward",
+    ],
+)
+def test_words_that_a_named_place_does_not_fulfil_are_refused(opened, words):
+    with pytest.raises((NotUnderstoodError, NotFoundError)):
+        with_place(opened, 0)[1].ask(Query(words.format("the charging corner")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["the kitchen", "the entrance", "the corner", "A", "home"])
+def test_a_place_with_an_everyday_name_is_exact_in_a_longer_sentence(opened, name):
+    room, pipeline, start, _ = with_place(opened, 1)
+    pipeline.objects.name_place(name, (*room.origin, 0), 1.0)
+    assert np.linalg.norm(start - room.origin) > 0.1
+    for words in ("go to {} now", "please wait at {}", "head for {}", "go to {} from the charging corner"):
+        assert_at(pipeline.ask(Query(words.format(name))).nav_goal, room.origin, 1.0)
+
+
+@pytest.mark.slow
+def test_no_robot_is_sent_to_a_thing_of_a_merely_related_name(opened):
+    room = RandomRoom(1)
+    objects = [replace(o, name="washing machine") if o.name == "fridge" else o for o in room.map.objects]
+    pipeline = opened(replace(room.map, objects=tuple(objects)))
+    assert pipeline.ask(Query("go to the washing machine")).confidence > 0.5
+    loose = pipeline.ask(Query("go to the coffee machine"))
+    assert loose.confidence < 0.5 and "washing machine for coffee machine" in str(loose.evidence.details)
 
 
 @pytest.mark.slow

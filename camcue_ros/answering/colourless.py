@@ -6,6 +6,7 @@ from camcue_ros.language.request import Request
 from camcue_ros.language.schema import ROOM, WALL, Thing
 from camcue_ros.language.words import read_words
 from camcue_ros.object_map.colours import NAMES, named_colours
+from camcue_ros.object_map.kinds import classes_of
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.names import singular
 from camcue_ros.object_map.objects import LISTED
@@ -38,7 +39,8 @@ def check_reply(text: str, request: Request, object_map: ObjectMap) -> None:
 
 def _speaks_of_colour(text: str, request: Request) -> bool:
     """An orange and a wine glass are things, and no colours."""
-    nouns = {word for thing in request.things for word in thing.noun.split() if word not in NAMES}
+    known = (thing.noun for thing in request.things if classes_of(thing.noun))
+    nouns = {word for noun in known for word in noun.split() if word not in NAMES}
     nouns |= {thing.noun for thing in request.things}
     words = {singular(word) for word in read_words(text)} - nouns
     return bool(words & _OF_COLOUR or named_colours(" ".join(words)))

@@ -1,5 +1,6 @@
 """An answer that says that a thing is not there is only as sure as its place has been seen."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -26,7 +27,9 @@ class Shares:
 
     of_level: tuple[float, float, float] = (0.55, 0.7, 1.0)
     for_conspicuous: tuple[float, float, float] = (0.26, 0.27, 1.0)  # a piano is rare, and hard to overlook
-    of_part: tuple[float, float, float] = (0.35, 0.5, 0.85)
+    of_part: tuple[float, float, float] = (0.35, 0.7, 0.95)
+    # A line of sight is forgiven some of its length, so the rim of what is inside furniture counts as seen.
+    enclosed: tuple[float, float, float] = (0.7, 0.85, 1.0)
 
 
 SHARES = Shares()
@@ -37,6 +40,7 @@ _DOORSTEP = 0.3  # metres from an area, within which the camera has been in it
 _COUNTS = (Ask.COUNT, Ask.PARITY, Ask.DIVISIBLE, Ask.DIVISOR, Ask.MOST)
 _NOT_PLACES = (Relation.COLOURED, Relation.SAME_COLOUR, Relation.SAME_SIZE, Relation.EXCEEDS)
 _CONTACT = (Relation.ON, Relation.IN, Relation.ABOVE, Relation.BELOW, Relation.NEAR, Relation.WITH)
+_ELSEWHERE = re.compile(r"(?i)\b(?:outside|outdoors|upstairs|downstairs|next door|elsewhere)\b")
 _NONE = re.compile(r"(?i)\W*(?:no|none|nothing|nobody|zero|0|there (?:is|are) no\w*)\b")
 
 
@@ -46,10 +50,15 @@ def held_to_what_was_seen(answer: Answer, situation: Situation) -> Answer:
     if program is None or not situation.scene.is_perceived:
         return answer
     is_denial = "not_found_in_question" in answer.details or _denies(program, answer)
-    if not is_denial and program.ask not in _COUNTS:
+    if not is_denial and program.ask not in _COUNTS and not _is_bounded(program, answer):
         return answer
     if is_denial:
         check_rooms_found(program, situation.scene.whole)
+        if elsewhere := _ELSEWHERE.search(situation.request.query.question):
+            raise CannotTellError(
+                f"None was seen, but the map does not say what is {elsewhere[0]!r}. "
+                "Name a room or an object there."
+            )
     filters = _place_filters(program, answer)
     scene, place = _place_of(filters, situation) if filters else (situation.scene.whole, Place())
     coverage = _coverage(place, scene)
@@ -84,22 +93,35 @@ def unexplored(scene: Scene) -> str:
     return "" if coverage.share >= SHARES.of_level[1] else _how_much(coverage, Place(), scene)
 
 
-def _denies(program: Program, answer: Answer) -> bool:
-    """Return whether the answer rests on having found nothing, and not on where a known thing is."""
+def _says_none(program: Program, answer: Answer) -> bool:
     choice = next((each for each in program.choices if each.text == answer.text), None)
     if choice is None:
-        says_none = bool(_NONE.match(answer.text))
-    else:
-        is_zero = choice.span is not None and choice.span.high == 0
-        says_none = is_zero or choice.verdict in (Role.NO, Role.NEITHER, Role.ABSENT)
+        return bool(_NONE.match(answer.text))
+    is_zero = choice.span is not None and choice.span.high == 0
+    return is_zero or choice.verdict in (Role.NO, Role.NEITHER, Role.ABSENT)
+
+
+def _denies(program: Program, answer: Answer) -> bool:
+    """Return whether the answer rests on having found nothing, and not on where a known thing is."""
+    says_none = _says_none(program, answer)
     if program.ask in (Ask.WHETHER, Ask.LOOK_WHETHER):
         is_open = any(map(_is_any, program.subjects or [Mention()])) or _holder(program) is not None
+        if any(each.number and each.number.high == 0 for each in program.subjects):  # "Is there no fridge?"
+            return not says_none
         return says_none and is_open and not program.every
     if program.ask in (Ask.WHAT, Ask.LIST):  # a model is asked only when the map has nothing there
         return says_none or (answer.method != "geometry" and not answer.landmarks)
     if program.ask is Ask.WHICH:
         return says_none and any(_is_any(each) for choice in program.choices for each in choice.mentions)
     return says_none and program.ask is Ask.COUNT
+
+
+def _is_bounded(program: Program, answer: Answer) -> bool:
+    """Return whether one more such thing could undo a Yes, as with "at most five" or "every"."""
+    at_most = any(
+        each.number and math.isfinite(each.number.high) and _is_any(each) for each in program.subjects
+    )
+    return program.ask is Ask.WHETHER and (at_most or program.every) and not _says_none(program, answer)
 
 
 def _is_any(mention: Mention) -> bool:
@@ -180,7 +202,7 @@ def _coverage(place: Place, scene: Scene) -> Coverage:
 
 def _shares_for(program: Program, place: Place) -> tuple[float, float, float]:
     if place.contains is not None:
-        return SHARES.of_part
+        return SHARES.enclosed if place.is_enclosed else SHARES.of_part
     nouns = [each.thing.noun if each.thing else "" for each in program.subjects]
     return SHARES.for_conspicuous if nouns and all(map(is_conspicuous, nouns)) else SHARES.of_level
 

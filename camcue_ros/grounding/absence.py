@@ -34,7 +34,7 @@ def check_presence(description: Description, object_map: ObjectMap) -> list[Thin
     essential = {thing.noun for each in said if _is_essential(each, said, found) for thing in _rests_on(each)}
     objects = [thing for thing in missing if thing.noun in essential and _is_object(thing.noun)]
     if len(missing) == len(things) or (objects and len(found) < PRESENCE.support):
-        raise _never_seen(objects or missing)
+        raise never_seen(objects or missing)
     absent = {
         thing.noun: thing for thing in objects if object_map.presence(thing.noun) < PRESENCE.plainly_absent
     }
@@ -52,7 +52,7 @@ def check_presence(description: Description, object_map: ObjectMap) -> list[Thin
         if each.relation is Relation.BETWEEN or _is_known_object(thing.noun)
     ]
     if needed and all(lacking):
-        raise _never_seen(list(dict.fromkeys(needed)))
+        raise never_seen(list(dict.fromkeys(needed)))
     return missing
 
 
@@ -89,7 +89,7 @@ def _is_object(noun: str) -> bool:
     return noun not in (ROOM, WALL, ROBOT) and contents_of(noun) is None
 
 
-def _never_seen(things: list[Thing]) -> NotFoundError:
+def never_seen(things: list[Thing]) -> NotFoundError:
     names = " or ".join(repr(thing.noun) for thing in things)
     return NotFoundError(
         f"No {names} is in the map. Drive the robot past it, or describe the place by other objects."

@@ -12,7 +12,7 @@ from camcue_ros.errors import NotUnderstoodError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import camera_at, pitch_of, yaw_of
 from camcue_ros.grounding import eyes
-from camcue_ros.grounding.absence import check_presence
+from camcue_ros.grounding.absence import check_presence, never_seen
 from camcue_ros.grounding.aims import find_aims, turned_to
 from camcue_ros.grounding.candidates import Group, find_groups
 from camcue_ros.grounding.grid import PoseGrid
@@ -24,6 +24,7 @@ from camcue_ros.language.request import Request
 from camcue_ros.language.schema import ROBOT, ROOM, Constraint, Description, Relation, Style
 from camcue_ros.language.wording import describe, describe_constraint
 from camcue_ros.object_map.map import ObjectMap
+from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.query import Alternative
 from camcue_ros.stages import Grounding
@@ -34,6 +35,7 @@ _METHOD = "landmarks"
 # The scorer is calibrated on true boxes. Each pair is a range, and the share of a confidence that it leaves.
 _BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
 _BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
+_BY_LOOSE_NAME = 0.49  # no robot is sent to a place that rests on such names alone
 
 
 class LandmarkGrounder:
@@ -53,7 +55,10 @@ class LandmarkGrounder:
             )
         stay = find_stay(request, object_map)
         description = stay.description if stay else description
-        missing = [thing.noun for thing in check_presence(description, object_map)]
+        absent = check_presence(description, object_map)
+        if stay and absent:  # the place's own heading would pass for the one that was asked for
+            raise never_seen(absent)
+        missing = [thing.noun for thing in absent]
         groups, grid = find_groups(description, object_map), self._grid_over(object_map.floor_plan)
         habits = self._habits[description.style]
         if _is_by_a_place(groups):  # whose heading has nothing to do with the walls
@@ -69,6 +74,10 @@ class LandmarkGrounder:
         meant, fits = scores.landmarks(modes[0].cell), scores.by_constraint(modes[0].cell)
         # At a named place, a thing that is farther off than usual casts no doubt on the pose.
         credit = _credit(() if object_map.searched is None else meant.values(), () if stay else fits.values())
+        loose = _loosely_named(meant, object_map)
+        placing = [each for each in meant if each.relation not in HEADINGS and not stay] or list(meant)
+        if loose and all(each in loose for each in placing):
+            credit *= _BY_LOOSE_NAME
         best, *others = (
             Alternative(
                 self._pose(mode, description, scores.landmarks(mode.cell), object_map),
@@ -81,6 +90,8 @@ class LandmarkGrounder:
             "style": description.style.value,
             "scores": "; ".join(f"{describe_constraint(each)}: {fit:+.1f}" for each, fit in fits.items()),
         }
+        if loose:
+            details["looser_name"] = ", ".join(f"{meant[each].name} for {each.thing.noun}" for each in loose)
         return Grounding(
             best.camera_pose,
             best.confidence,
@@ -130,6 +141,18 @@ class LandmarkGrounder:
         )
         yaw = turned_to(aims, mode.place, mode.yaw)
         return camera_at(position, yaw, eyes.pitch(description, meant, position))
+
+
+def _loosely_named(meant: Mapping[Constraint, MapObject], object_map: ObjectMap) -> list[Constraint]:
+    """Return those that rest on a merely related name, such as a washing machine for a coffee machine."""
+    if object_map.searched is not None:  # the detector was asked for the very noun
+        return []
+    return [
+        each
+        for each, item in meant.items()
+        if item.is_solid and not each.implied and not item.own_names
+        if 0 < max(name_fit(each.thing.noun, name) for name in (item.name, *item.other_names)) <= FIT.broad
+    ]
 
 
 def _is_by_a_place(groups: Iterable[Group]) -> bool:

@@ -37,16 +37,19 @@ _END = r"\s*(?:$|[,;?!]|\.(?!\d))"
 _ANYWHERE = "", rf"(?![.-]\d|\s+[\d.]*\d{_END})"  # "station 1.5" is not "station 1", nor that "station"
 _ALONE = r"^\s*", r"[\s.!]*$"
 _QUOTED = "(?<!\\w)[\"'\u2018\u201c]", "[\"'\u2019\u201d](?!\\w)"
+# What may follow a place's name, unlike the noun of "kitchen table" or the "of" of "left of the sofa".
+_GOES_ON = r"facing|looking|turned|with|from|and|then|please|now|again|first|until|for|so|but|when|asap|\w+ly"
 _DESTINATION = (
-    r"(?:\b(?:go|drive|move|navigate|head|come|return|walk|(?:take|bring) \w+)(?: back| over)?[\s_]+to"
-    r"|^\s*(?:(?:i am|i'm|stand|standing|sit|sitting|wait)\s+)*(?:at|from))[\s(]+",
-    rf"(?:{_END}|\)|\s+(?:facing|looking|turned|with|and|please)\b)",
+    r"(?:\b(?:go|get|drive|move|navigate|head|come|return|walk|(?:take|bring) \w+)(?: back| over| straight)?"
+    r"[\s_]+(?:to|into|for)"
+    r"|(?:^\s*|\b(?:am|i'm|stand|standing|sit|sitting|wait|waiting|park|stop|stay)\s+)(?:at|in|from))[\s(]+",
+    rf"(?:{_END}|\)|\s+(?:{_GOES_ON})\b)",
 )
 _SOUGHT = r"^\s*(?:where is|where's|how far(?: away)? is|which way is)\s+", _END
 # A letter is a name wherever a thing could stand, for the article "a" is never at the end of its phrase.
 _LABEL = (
-    r"(?:,|\b(?:to|at|by|near|beside|behind|on|in|of|from|facing|towards?|between|and|or|than|is|see|reach))\s+",
-    rf"(?:{_END}|\s+(?:facing|looking|with|and|or|to|at|by|on|in|from|than|behind|nearer|closer|visible)\b)",
+    r"(?:,|\b(?:to|at|by|near|beside|behind|on|in|of|from|for|facing|towards?|between|and|or|than|is|see|reach))\s+",
+    rf"(?:{_END}|\s+(?:{_GOES_ON}|or|to|at|by|on|in|from|than|behind|nearer|closer|visible)\b)",
 )
 
 
@@ -132,9 +135,9 @@ def _spelling(name: str, in_full: bool) -> tuple[re.Pattern[str], tuple[_Context
         # "My work desk" is also "the work desk", but "my desk" is not every desk.
         return _words(name), (_ANYWHERE,)
     if is_common and (classes_of(plain) or len(set(plain.split()) - {"room"}) <= 1):
-        return _words(bare, r"the\s+"), (_DESTINATION, _QUOTED)
+        return _words(bare, r"the\s+"), (_DESTINATION, _ALONE, _QUOTED)
     if len(name) == 1 and name.isalpha():
-        return _words(name), (_LABEL, _ALONE, _QUOTED)
+        return _words(name, r"(?:point|spot|place|position)\s+"), (_LABEL, _ALONE, _QUOTED)
     if _is_ordinary(bare):
         return _words(name), (_DESTINATION, _SOUGHT, _ALONE, _QUOTED)
     return _words(bare, _DETERMINER), (_ANYWHERE,)

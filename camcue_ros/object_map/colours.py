@@ -43,6 +43,8 @@ _CODEC_NOISE = 4  # levels, by which JPEG and rounding part the channels of a pi
 def named_colours(text: str) -> list[int]:
     """Indices into NAMES of the colours that the text names."""
     words = set(re.findall(r"[a-z]+", text.lower()))
+    stems = [word.removesuffix("ish") for word in words if word.endswith("ish")]
+    words.update(form for stem in stems for form in (stem, stem[:-1], f"{stem}e"))  # reddish, bluish
     return [index for index, name in enumerate(NAMES) if words & {name, *_OTHER_NAMES.get(name, "").split()}]
 
 

@@ -8,11 +8,19 @@ from functools import lru_cache
 
 from camcue_ros.object_map.kinds import BROAD, COLLECTIVES, FREQUENCY, HEADS, Stance, classes_of, stance_of
 
-_IRREGULAR_PLURALS = {"shelves": "shelf", "knives": "knife", "leaves": "leaf", "people": "person"}
+_IRREGULAR_PLURALS = {
+    "shelves": "shelf",
+    "knives": "knife",
+    "leaves": "leaf",
+    "people": "person",
+    "mice": "mouse",
+}
 _NOT_PLURAL = ("ss", "us", "is", "canvas", "lens", "gas", "stairs", "clothes", "christmas", "series", "news")
 _ENDS_IN_E = ("movie", "cookie", "hoodie", "tie", "pie", "niche")
 _DETERMINERS = ("the", "a", "an", "my", "our")
 _MINIATURE = ("toy ", "doll ", "model ", "dog ", "cat ", "pet ")  # a dog bed is no bed, nor a toy car a car
+# Compounds that are no sort of their last word, and are often written in two.
+_NO_SORTS = ("beanbag", "dustpan", "earphone", "flowerbed", "headphone", "hotdog", "keyboard", "licenseplate")
 _SEATS = ("beanbag", "bench", "chair", "ottoman", "seat", "sofa", "stool", "toilet", "armchair", "pew")
 # Other words for common things, which a detector need not be asked about.
 _SYNONYMS = """
@@ -145,6 +153,8 @@ def _generals(name: str) -> set[str]:
 def _head_words(name: str) -> list[str]:
     """The words that it ends in: "chair" for "office chair" and for "armchair"."""
     if name.startswith(_MINIATURE) and stance_of(name) is Stance.STANDING:
+        return []
+    if name.replace(" ", "") in _NO_SORTS:
         return []
     kinds = () if name in BROAD else classes_of(name)
     heads = []

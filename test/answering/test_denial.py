@@ -43,6 +43,8 @@ class Denier:
         ("Is there a fridge?", ()),
         ("Is there a fridge in the kitchen?", ()),
         ("How many fridges are there?", ()),
+        ("Is there no fridge?", ()),
+        ("Is it true that there is no fridge?", ()),
         ("How many fridges are there?", ("None", "One")),
         ("Where is the fridge?", ("On my left", "Never seen")),
     ],
@@ -57,6 +59,18 @@ def test_the_whole_tour_finds_it_and_denies_what_is_not_there():
     for question in ("Is there a piano?", "Is there a suitcase?", "Is there a suitcase in the kitchen?"):
         answer = outcome(after(FRAMES), question)
         assert answer.text == "No" and answer.confidence >= 0.5
+
+
+def test_a_bound_on_a_count_is_no_surer_than_the_count():
+    count = outcome(after(FIRST_ROOM), "How many chairs are there?")
+    bound = outcome(after(FIRST_ROOM), f"Are there at most {count.text} chairs?")
+    assert bound.text == "Yes" and bound.confidence < 0.5
+    assert outcome(after(FIRST_ROOM), "Is there no sofa?").confidence > 0.5
+
+
+def test_a_tour_indoors_denies_nothing_outside():
+    with pytest.raises(CannotTellError, match="outside"):
+        outcome(after(FRAMES), "Is there a car outside?")
 
 
 def test_nothing_is_denied_of_a_room_that_was_never_found():
@@ -110,6 +124,8 @@ def in_shades(tint):
         "How many grey chairs are there?",
         "What colour is the bed?",
         "Is the bed white?",
+        "Is there a reddish chair?",
+        "Is there a teal chair?",
     ],
 )
 def test_a_camera_without_colours_neither_denies_nor_asserts_one(tint, question):

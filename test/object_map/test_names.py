@@ -21,6 +21,8 @@ def found(noun, *names):
         ("chair", "armchair"),
         ("cupboard", "kitchen cabinets"),
         ("trashcan", "trash can"),
+        ("pot", "teapot"),
+        ("mice", "mouse"),
         ("oscilloscope", "oscilloscope 2"),
     ],
 )
@@ -28,7 +30,16 @@ def test_a_noun_finds_the_names_that_it_means(noun, name):
     assert found(noun, name, "bed") == [name]
 
 
-@pytest.mark.parametrize(("noun", "name"), [("table", "table lamp"), ("hair", "chair"), ("sofa", "bed")])
+@pytest.mark.parametrize(
+    ("noun", "name"),
+    [
+        ("table", "table lamp"),
+        ("hair", "chair"),
+        ("sofa", "bed"),
+        ("phone", "head phones"),
+        ("bed", "flower bed"),
+    ],
+)
 def test_and_no_others(noun, name):
     assert found(noun, name) == []
 
