@@ -51,7 +51,7 @@ def coverage_of(place: Place, plan: FloorPlan, views: Sequence[View]) -> Coverag
     unseen = points
     for view in Frusta(views).facing(points):
         is_near = np.linalg.norm(unseen - view.camera_pose[:3, 3], axis=1) < PROBING.sight
-        unseen = unseen[~(is_near & view.locate(unseen)[1])]
+        unseen = unseen[~(is_near & view.locate(unseen, strictly=place.is_enclosed)[1])]
     share = 1 - len(unseen) / len(points)
     if place.contains is None:
         # In a direction that the camera never faced, the level is as likely as not to go on much farther.

@@ -25,11 +25,9 @@ from camcue_ros.views.scene import Scene
 class Shares:
     """Shares of a place that must have been seen: for any denial, for one at 0.5, and for a sure one."""
 
-    of_level: tuple[float, float, float] = (0.55, 0.7, 1.0)
+    of_level: tuple[float, float, float] = (0.55, 0.7, 1.0)  # also for what is under or inside furniture
     for_conspicuous: tuple[float, float, float] = (0.26, 0.27, 1.0)  # a piano is rare, and hard to overlook
     of_part: tuple[float, float, float] = (0.35, 0.7, 0.95)
-    # A line of sight is forgiven some of its length, so the rim of what is inside furniture counts as seen.
-    enclosed: tuple[float, float, float] = (0.7, 0.85, 1.0)
 
 
 SHARES = Shares()
@@ -202,7 +200,7 @@ def _coverage(place: Place, scene: Scene) -> Coverage:
 
 def _shares_for(program: Program, place: Place) -> tuple[float, float, float]:
     if place.contains is not None:
-        return SHARES.enclosed if place.is_enclosed else SHARES.of_part
+        return SHARES.of_level if place.is_enclosed else SHARES.of_part
     nouns = [each.thing.noun if each.thing else "" for each in program.subjects]
     return SHARES.for_conspicuous if nouns and all(map(is_conspicuous, nouns)) else SHARES.of_level
 

@@ -157,8 +157,11 @@ class View:
         reach = (float(self.coarse_depth.max()) + _TOLERANCE.hiding_slack) / _TOLERANCE.estimated_hides
         return np.column_stack([normals, [0, 0, 0, 0, reach] - normals @ self.camera_pose[:3, 3]])
 
-    def locate(self, points: Array) -> tuple[Array, Mask]:
-        """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them."""
+    def locate(self, points: Array, strictly: bool = False) -> tuple[Array, Mask]:
+        """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them.
+
+        Unless `strictly`, a point may lie a little behind the surface, to allow for errors of depth.
+        """
         camera, pose = self.coarse_intrinsics, self.camera_pose
         x, y, z = pose[:3, :3].T @ (points - pose[:3, 3]).T
         shrink = 1 / np.maximum(z, 1e-6)
@@ -167,11 +170,8 @@ class View:
         recorded = self.coarse_depth.take(
             (v * visible).astype(int) * camera.width + (u * visible).astype(int)
         )
-        visible &= (
-            recorded
-            > (_TOLERANCE.measured_hides if self.measured else _TOLERANCE.estimated_hides) * z
-            - _TOLERANCE.hiding_slack
-        )
+        hides = _TOLERANCE.measured_hides if self.measured else _TOLERANCE.estimated_hides
+        visible &= recorded > (z if strictly else hides * z - _TOLERANCE.hiding_slack)
         return np.where(z > 0, [u / camera.width, v / camera.height], -1).T, visible
 
     @cached_property
