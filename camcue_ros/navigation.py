@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,7 +15,9 @@ from camcue_ros.geometry.poses import make_pose, pitch_of, yaw_of
 from camcue_ros.grounding.aims import Aim, turned_to
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.objects import Kind
-from camcue_ros.stages import Grounding
+
+if TYPE_CHECKING:  # it brings in torch, and the node must take in frames before that has loaded
+    from camcue_ros.stages import Grounding
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Goal:
 
 
 def find_goal(
-    grounding: Grounding,
+    grounding: "Grounding",
     mount: Pose | None,
     plan: FloorPlan,
     robot_radius: float,

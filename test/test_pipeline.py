@@ -153,7 +153,8 @@ def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absen
 def test_a_new_noun_costs_no_pass_over_the_frames(pipeline, monkeypatch):
     pipeline.index()
     monkeypatch.delattr(Detector, "encode_images")
-    assert pipeline.ask(Query("sitting on the leather couch", "Is there a harpsichord?")).answer == "No"
+    with pytest.raises(NotFoundError, match="No harpsichord was ever seen"):
+        pipeline.ask(Query("sitting on the leather couch", "Where is the harpsichord?"))
 
 
 def test_a_memory_that_release_0_1_0_indexed_opens_whole_and_answers():

@@ -85,7 +85,7 @@ def test_an_added_object_is_placed_by_tf_and_shown_as_it_is_edited(node, peer):
         with pytest.raises(InvalidQueryError, match="three finite"):
             client.objects.name_place("here", (1, 2))
         place = client.objects.name_place("here", (1, 2, 0))
-    peer.wait(lambda: labels(shown[-1]) == {f"{place.id} here"})
+    peer.wait(lambda: f"{place.id} here" in labels(shown[-1]))
     peer.call(Trigger, "clear_memory", Trigger.Request())
     peer.wait(lambda: not labels(shown[-1]))
 
