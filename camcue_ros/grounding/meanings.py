@@ -15,7 +15,6 @@ from camcue_ros.grounding.aims import direction_of, misses
 from camcue_ros.grounding.candidates import Reading
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import HEADINGS
-from camcue_ros.language.schema import Description
 
 
 @dataclass(frozen=True)
@@ -23,16 +22,9 @@ class Strictness:
     untrue: float = 1e-6  # what is left to a pose of which a constraint is false; habits can gain about 1e5
     slack: float = math.radians(10)  # for the grid's step and the boxes' errors
     place_share: float = 0.05  # of the best place's fit, from which a place counts as the one stated
-    misread: float = 0.7  # log odds; the best log loss on every sixth room of SQA3D's training split
 
 
 STRICTNESS = Strictness()
-
-
-def doubt(description: Description) -> float:
-    """Return the log odds to take from a pose's probability, since a stated direction may be misread."""
-    is_directed = any(direction_of(each, 0.0) and each.count != 0 for each in description.constraints)
-    return STRICTNESS.misread if is_directed else 0.0
 
 
 def place_holds(reading: Reading, fit: Tensor) -> Tensor:

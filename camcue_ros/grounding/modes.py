@@ -36,7 +36,7 @@ PEAKS = Peaks()
 class Mode:
     place: Array  # (2,)
     yaw: float
-    mass: float  # of the posterior, close to it, less the doubt
+    mass: float  # close to it: between the posterior's and that by habit alone
     probability: float  # calibrated
     cell: tuple[int, int]  # its place and heading on the grid
 
@@ -49,12 +49,13 @@ def find_modes(scores: Scores, habits: Habits) -> list[Mode]:
     angles = wrap_angle(yaws - yaws[:, None])
     degrees = np.degrees(np.abs(angles)).round(3).astype(np.float32)
     smooth = _gaussian(distances, PEAKS.blur_metres) @ (posterior @ _gaussian(degrees, PEAKS.blur_degrees))
-    unclaimed, left = posterior * scores.coverage, 1.0
+    unclaimed, left = np.stack([posterior * scores.coverage, scores.usual.cpu().numpy()], -1), 1.0
     modes: list[Mode] = []
     while len(modes) < PEAKS.most and smooth.any():
         row, turn = divmod(int(smooth.argmax()), len(yaws))
         close = np.ix_(distances[row] <= CLOSE_METRES, degrees[turn] <= CLOSE_DEGREES)
-        mass = float(expit(logit(np.clip(float(unclaimed[close].sum()), 1e-6, 1 - 1e-6)) - scores.doubt))
+        # Held to the letter, one misread word would make a wrong pose certain. So habit has an equal say.
+        mass = float(expit(logit(unclaimed[close].sum((0, 1), float).clip(1e-3, 1 - 1e-3)).mean()))
         probability = min(left, float(expit(habits.sharpness * logit(mass) + habits.bias)))
         if modes and probability < PEAKS.least_alternative:
             break

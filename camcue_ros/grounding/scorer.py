@@ -45,7 +45,7 @@ class Scores:
     coverage: float  # the probability that the pose is among them
     shares: dict[Group, Tensor]  # (instances, places, headings): how much each explains of its group
     fits: dict[Constraint, tuple[Group, Tensor]]  # (instances, places, headings) likelihood ratios
-    doubt: float = 0.0  # log odds by which any pose is less sure than the posterior says
+    usual: Tensor  # (places, headings): the probabilities by habit alone, which allow for misread words
 
     def meant(self, cell: tuple[int, int]) -> dict[Group, int]:
         """The instance of each group that best explains one pose."""
@@ -90,7 +90,7 @@ class Scorer:
         with torch.no_grad():
             unaimed = {each: fit[..., None] for each, fit in by_place.items()}
             rough = self._combined(said, unaimed, holds, grid)[0]
-            belief = torch.softmax(prior.log() + rough[..., 0], 0)
+            belief, usual_belief = torch.softmax(prior.log() + rough[..., 0], 1)
             ranked = belief if including is None else belief.index_fill(0, torch.tensor(including), math.inf)
             kept = ranked.topk(min(len(belief), self._scoring.places)).indices
         grid = grid.only(kept)
@@ -112,8 +112,9 @@ class Scorer:
                 total = total + counted.log()
                 fits.setdefault(constraint, (group, counted[None]))
         total = total + prior[kept, None].log() + self._heading_prior(grid).log()
-        coverage, doubt = float(belief[kept].sum()), meanings.doubt(self._description)
-        return Scores(grid, total - total.logsumexp((0, 1)), coverage, shares, fits, doubt)
+        log_posterior, log_usual = total - total.logsumexp((1, 2), keepdim=True)
+        usual = log_usual.exp() * usual_belief[kept].sum()
+        return Scores(grid, log_posterior, float(belief[kept].sum()), shares, fits, usual)
 
     def _place_prior(self, grid: PoseGrid) -> Tensor:
         description = self._description
@@ -198,8 +199,12 @@ class Scorer:
         holds: dict[Reading, Tensor],
         grid: PoseGrid,
     ) -> tuple[Tensor, dict[Group, Tensor], dict[Constraint, tuple[Group, Tensor]]]:
-        """The log likelihood, each instance's share in its group's, and each constraint's fit."""
-        total, shares, fits = grid.tensor(np.zeros((1, 1))), dict[Group, Tensor](), {}
+        """The log likelihoods, each instance's share in its group's, and each constraint's fit.
+
+        The log likelihoods are (2, places, headings or 1): with the words held to, and by habit alone.
+        """
+        total, shares, fits = grid.tensor(np.zeros((2, 1, 1))), dict[Group, Tensor](), {}
+        untrue = meanings.STRICTNESS.untrue
         for group in groups:
             weights = total.new_tensor([referent.weight for referent in group.referents])
             missed = self._scoring.missed / (weights.sum() + self._scoring.missed)
@@ -208,16 +213,15 @@ class Scorer:
                 habits.append(self._habits.of(readings[0].use))
                 fits[constraint] = group, _heard(readings, by_reading, habits[-1], len(weights))
                 share = share * fits[constraint][1]
-                if not constraint.implied:
-                    share = share * (meanings.STRICTNESS.untrue + _held(readings, holds, len(weights)))
-            if not all(constraint.implied for constraint in group.readings):
-                missed = missed * meanings.STRICTNESS.untrue
             if "other" in group.thing.modifiers:
                 share = share * _not_taken(group, shares)
-            shares[group] = share
-            total = (
-                total + sum(habit.weight for habit in habits) / len(habits) * (share.sum(0) + missed).log()
-            )
+            usual = share.sum(0) + missed
+            stated = [readings for constraint, readings in group.readings.items() if not constraint.implied]
+            for readings in stated:
+                share = share * (untrue + _held(readings, holds, len(weights)))
+            shares[group], strict = share, share.sum(0) + missed * (untrue if stated else 1)
+            both = torch.stack(torch.broadcast_tensors(strict, usual))
+            total = total + sum(habit.weight for habit in habits) / len(habits) * both.log()
         return total, shares, fits
 
 
