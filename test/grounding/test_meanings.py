@@ -58,3 +58,17 @@ def test_a_heading_that_the_words_leave_open_still_follows_the_walls(seed):
     room = RandomRoom(seed)
     pose = ground(room, Constraint(Relation.NEAR, Thing("floor lamp"))).camera_pose
     assert abs(wrap_angle(4 * (yaw_of(pose) - room.yaw))) / 4 < np.radians(8)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_words_that_go_against_habit_are_less_sure_since_they_may_be_misread(seed):
+    room, seat = RandomRoom(seed), Constraint(Relation.ON, Thing("sofa"))
+    usual = ground(room, seat, posture=Posture.SEATED).camera_pose
+    turns = {
+        name: degrees_off(room[name], usual[:2, 3], yaw_of(usual)) for name in FURNITURE.keys() - {"sofa"}
+    }
+    ahead, aside = (
+        ground(room, seat, Constraint(Relation.FACING, Thing(name)), posture=Posture.SEATED)
+        for name in (min(turns, key=turns.get), max(turns, key=turns.get))
+    )
+    assert aside.confidence < ahead.confidence - 0.1
