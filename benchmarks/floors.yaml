@@ -32,13 +32,13 @@ cases, depth, bfloat16:
   answer.relative_relation: {floor: 65.3}
   answer.sure_and_wrong: {ceiling: 24}
   answer.visibility: {floor: 60.8}
-  described.0.5m: {floor: 42.8}
+  described.0.5m: {floor: 46.4}
   described.15deg: {floor: 67.8}
   described.1m: {floor: 78.5}
   described.30deg: {floor: 67.8}
   paper.R@20: {floor: 64.2}
-  paper.t@0.5: {floor: 21.4}
-  pose.0.5m: {floor: 50.0}
+  paper.t@0.5: {floor: 25.0}
+  pose.0.5m: {floor: 54.5}
   pose.15deg: {floor: 61.3}
   pose.1m: {floor: 72.7}
   pose.30deg: {floor: 68.1}
@@ -56,13 +56,13 @@ cases, depth, float32:
   answer.relative_relation: {floor: 84.6}
   answer.sure_and_wrong: {ceiling: 11}
   answer.visibility: {floor: 78.2}
-  described.0.5m: {floor: 60.7}
+  described.0.5m: {floor: 64.2}
   described.15deg: {floor: 82.1}
   described.1m: {floor: 75.0}
   described.30deg: {floor: 85.7}
   paper.R@20: {floor: 75.0}
-  paper.t@0.5: {floor: 39.2}
-  pose.0.5m: {floor: 68.1}
+  paper.t@0.5: {floor: 42.8}
+  pose.0.5m: {floor: 70.4}
   pose.15deg: {floor: 75.0}
   pose.1m: {floor: 79.5}
   pose.30deg: {floor: 84.0}
@@ -104,7 +104,7 @@ nr3d, true boxes:
   find.right: {floor: 4.0}
   go.right: {floor: 48.4}
   go.right_when_sent: {floor: 60.4}
-  go.sent: {floor: 41.4}
+  go.sent: {floor: 42.0}
 objects, depth, bfloat16:
   doubles: {ceiling: 6}
   found: {floor: 83.3}

@@ -60,6 +60,13 @@ def direction_of(constraint: Constraint, turn: float) -> Direction | None:
     return Direction(bearing, math.radians(tolerance))
 
 
+def side_of(constraint: Constraint) -> Direction | None:
+    """Return the quarter circle that holds a thing on one side of the picture, whatever the lens."""
+    if constraint.relation is not Relation.IN_VIEW or not constraint.across:
+        return None
+    return Direction(-math.copysign(math.pi / 4, constraint.across), math.pi / 4)
+
+
 def find_aims(
     description: Description, meant: Mapping[Constraint, MapObject], place: Array, yaw: float
 ) -> tuple[Aim, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from camcue_ros.grounding.aims import direction_of, misses
+from camcue_ros.grounding.aims import direction_of, misses, side_of
 from camcue_ros.grounding.candidates import Reading
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import HEADINGS
@@ -36,7 +36,7 @@ def place_holds(reading: Reading, fit: Tensor) -> Tensor:
 
 
 def heading_holds(reading: Reading, grid: PoseGrid, turn: float) -> Tensor:
-    direction = direction_of(reading.constraint, turn)
+    direction = direction_of(reading.constraint, turn) or side_of(reading.constraint)
     if direction is None:
         return grid.tensor(np.ones((1, 1, 1)))
     beyond = [misses(target.box, direction, grid.places, grid.yaws) for target in reading.targets]

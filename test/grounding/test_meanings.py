@@ -8,7 +8,7 @@ from camcue_ros.config import Settings
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.language.request import Request
-from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Thing
+from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style, Thing
 from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.query import Query
 
@@ -51,6 +51,18 @@ def test_a_stated_bearing_holds_however_the_walls_run(degrees, within):
         pose = ground(room, placing, Constraint(Relation.BEARING, other, degrees=degrees)).camera_pose
         assert degrees_off(room[other.noun], pose[:2, 3], yaw_of(pose) + np.radians(degrees)) < within
         assert room[placing.thing.noun].distance(pose[:2, 3]) < gap
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("degrees", [90, -90])
+def test_a_thing_on_one_side_of_a_photograph_is_never_on_the_other(seed, degrees):
+    room = RandomRoom(seed)
+    for placing, _, other in placings(room):
+        beside = Constraint(Relation.BEARING, other, degrees=degrees)
+        pictured = Constraint(Relation.IN_VIEW, other, across=-degrees / 150)
+        for side in (beside, pictured):
+            pose = ground(room, placing, side, style=Style.PHOTO).camera_pose
+            assert degrees_off(room[other.noun], pose[:2, 3], yaw_of(pose) + np.radians(degrees)) < 95
 
 
 @pytest.mark.parametrize("seed", range(3))
