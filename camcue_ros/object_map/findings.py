@@ -7,10 +7,17 @@ from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Finding:
     noun: str
     entries: tuple[MapObject, ...]  # as the search saw them, with the ids that they have in the map, if any
+
+    @property
+    def confidence(self) -> float:
+        """The highest that any of its entries has for the noun."""
+        return max(
+            (max(names_meaning(self.noun, item).values(), default=0.0) for item in self.entries), default=0.0
+        )
 
     def over(self, objects: Sequence[MapObject]) -> list[MapObject]:
         """Add entries and names for the noun. A listed entry keeps its name, its box and its confidence."""
@@ -27,6 +34,23 @@ class Finding:
             else:
                 by_id.pop(found.id, None)
         return list(by_id.values())
+
+
+def pooled(findings: Sequence[Finding]) -> list[Finding]:
+    """Return one query's findings in the order in which they are laid over the map.
+
+    A noun whose own search found nothing takes what the search for another came across. A finding replaces
+    all the names that its noun means, so "machine" goes before "coffee machine", which knows better.
+    """
+
+    def best_for(own: Finding) -> Finding:
+        offers = (replace(other, noun=own.noun) for other in (own, *findings))
+        return next((offer for offer in offers if offer.confidence >= LISTED), own)
+
+    def breadth(finding: Finding) -> int:
+        return sum(name_fit(finding.noun, other.noun) >= FIT.general for other in findings)
+
+    return sorted((each for each in map(best_for, findings) if each.entries), key=breadth, reverse=True)
 
 
 def names_meaning(noun: str, item: MapObject) -> dict[str, float]:

@@ -163,11 +163,12 @@ class ObjectMap:
         fits = []
         for item in self.objects:
             each = [(name_fit(noun, name), confidence) for name, confidence in item.other_names.items()]
-            if self.searched is not None:  # that a curtain may be a "glass door" does not make it "the door"
+            if self.searched is not None:
+                # That a curtain may be a "glass door" does not make it "the door", unless it likely is one.
                 each = [
                     pair
                     for pair, name in zip(each, item.other_names, strict=True)
-                    if name_fit(name, noun) in (FIT.same, FIT.broad)
+                    if name_fit(name, noun) in (FIT.same, FIT.broad) or pair[0] * pair[1] >= LISTED
                 ]
             each.append((name_fit(noun, item.name), item.confidence))
             if item.kind is Kind.OPENING and noun in OPENINGS:  # "the door" is seldom a bare gap

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, repeat
 from weakref import ref
 
-from camcue_ros.object_map.findings import Finding
+from camcue_ros.object_map.findings import Finding, pooled
 from camcue_ros.object_map.identity import derived_id, with_ids
 from camcue_ros.object_map.kinds import classes_of
 from camcue_ros.object_map.map import ObjectMap
@@ -31,12 +31,18 @@ class Searches:
     def map_for(self, nouns: Sequence[str], known: ObjectMap) -> ObjectMap:
         """Return the map with what the searches for these nouns have found."""
         findings = self._findings(nouns, known).values()
-        return self._laid_over(known, [finding for finding in findings if finding and finding.entries])
+        return self._laid_over(known, pooled([finding for finding in findings if finding]))
 
     def entry(self, identity: int, known: ObjectMap) -> MapObject | None:
         """Return the listed entry with this id, from the map or else from the latest search that has one."""
         findings = (finding for _, finding in reversed(self._by_noun.values()))
-        having = (finding for finding in findings if any(item.id == identity for item in finding.entries))
+        having = (
+            replace(finding, noun=noun)
+            for finding in findings
+            for item in finding.entries
+            if item.id == identity
+            for noun in (finding.noun, item.name)  # a query's other noun may have taken it
+        )
         found = (self._laid_over(known, [finding]).by_id(identity) for finding in having)
         own = known.by_id(identity)
         return next((item for item in chain([own], found) if item and item.confidence >= LISTED), own)
