@@ -17,7 +17,8 @@ def features(words: Sequence[str]) -> set[str]:
 
 def find_style(words: Sequence[str]) -> Style:
     log_odds = sum(_weights().get(feature, 0.0) for feature in features(words))
-    return Style.PHOTO if log_odds > 0 else Style.SITUATION
+    # The weights are tenths, so ties are common. Unrounded, the set's order would break them by chance.
+    return Style.PHOTO if round(log_odds, 6) > 0 else Style.SITUATION
 
 
 @cache
