@@ -8,7 +8,7 @@ from camcue_ros.config import Settings
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.grounding.landmarks import LandmarkGrounder
 from camcue_ros.language.request import Request
-from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style, Thing
+from camcue_ros.language.schema import Constraint, Description, Part, Posture, Relation, Style, Thing
 from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.query import Query
 
@@ -63,6 +63,17 @@ def test_a_thing_on_one_side_of_a_photograph_is_never_on_the_other(seed, degrees
         for side in (beside, pictured):
             pose = ground(room, placing, side, style=Style.PHOTO).camera_pose
             assert degrees_off(room[other.noun], pose[:2, 3], yaw_of(pose) + np.radians(degrees)) < 95
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_faced_corner_is_on_its_stated_side_as_the_viewer_looks_into_the_room(seed, side):
+    room = RandomRoom(seed)
+    corner = Constraint(Relation.FACING, Thing("room", ("far", side), part=Part.CORNER))
+    pose = ground(room, Constraint(Relation.ON, Thing("sofa")), corner, posture=Posture.SEATED).camera_pose
+    x, y = room["sofa"].front
+    turn = np.degrees(wrap_angle(yaw_of(pose) - np.arctan2(y, x)))
+    assert 0 < (turn if side == "left" else -turn) < 65
 
 
 @pytest.mark.parametrize("seed", range(3))
