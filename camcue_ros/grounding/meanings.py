@@ -21,7 +21,7 @@ from camcue_ros.grounding.habits import HEADINGS
 class Strictness:
     untrue: float = 1e-6  # what is left to a pose of which a constraint is false; habits can gain about 1e5
     slack: float = math.radians(10)  # for the grid's step and the boxes' errors
-    place_share: float = 0.05  # of the best place's fit, from which a place counts as the one stated
+    place_share: float = 0.02  # of the best place's fit, from which a place counts as the one stated
 
 
 STRICTNESS = Strictness()
