@@ -36,6 +36,8 @@ _METHOD = "landmarks"
 _BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
 _BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
 _BY_LOOSE_NAME = 0.49  # no robot is sent to a place that rests on such names alone
+# Confidences, and how often such poses in SQA3D's training rooms are right if some words were not used.
+_WITH_UNUSED_WORDS = (0.0, 0.7, 1.0), (0.0, 0.7, 0.88)
 
 
 class LandmarkGrounder:
@@ -81,7 +83,7 @@ class LandmarkGrounder:
         best, *others = (
             Alternative(
                 self._pose(mode, description, scores.landmarks(mode.cell), object_map),
-                credit * mode.probability,
+                _allowing_for_unused(description, credit * mode.probability),
             )
             for mode in modes
         )
@@ -100,7 +102,8 @@ class LandmarkGrounder:
             describe(description),
             description.unused_words,
             tuple(dict.fromkeys([stay.place, *used] if stay else used)),
-            astray=max(0.0, 1 - sum(each.confidence for each in (best, *others))),
+            # For answers, which an unused word spoils less often than it does the pose.
+            astray=max(0.0, 1 - credit * sum(mode.probability for mode in modes)),
             details=details | ({"not_found": ", ".join(missing)} if missing else {}),
             aims=find_aims(description, meant, modes[0].place, modes[0].yaw),
             is_named_place=stay is not None,
@@ -168,6 +171,11 @@ def _credit(detected: Iterable[MapObject], fits: Iterable[float]) -> float:
     """Where a detected thing is doubtful, or the pose contradicts the words, something else was meant."""
     least_sure = min((item.confidence for item in detected), default=1.0)
     return float(np.interp(least_sure, *_BY_LANDMARK) * np.interp(min(fits, default=0.0), *_BY_FIT))
+
+
+def _allowing_for_unused(description: Description, confidence: float) -> float:
+    """A word that was not used may have moved the pose, however well the others fix it."""
+    return float(np.interp(confidence, *_WITH_UNUSED_WORDS)) if description.unused_words else confidence
 
 
 def _is_the_robots_own(description: Description) -> bool:

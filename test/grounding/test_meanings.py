@@ -95,3 +95,11 @@ def test_words_that_go_against_habit_are_less_sure_since_they_may_be_misread(see
         for name in (min(turns, key=turns.get), max(turns, key=turns.get))
     )
     assert aside.confidence < ahead.confidence - 0.1
+
+
+def test_a_word_that_was_not_used_leaves_the_pose_and_lowers_a_high_confidence():
+    room = RandomRoom(0)
+    said = Constraint(Relation.AT, Thing("desk")), Constraint(Relation.FACING, Thing("desk"))
+    whole, partial = ground(room, *said), ground(room, *said, unused_words=("askew",))
+    assert np.array_equal(partial.camera_pose, whole.camera_pose)
+    assert 0.7 < partial.confidence < min(0.9, whole.confidence - 0.05)
