@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from camcue_ros.object_map.identity import FIRST_DERIVED_ID, coincidence
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
 
@@ -13,11 +14,13 @@ class Finding:
     entries: tuple[MapObject, ...]  # as the search saw them, with the ids that they have in the map, if any
 
     @property
-    def confidence(self) -> float:
-        """The highest that any of its entries has for the noun."""
-        return max(
-            (max(names_meaning(self.noun, item).values(), default=0.0) for item in self.entries), default=0.0
-        )
+    def listed(self) -> list[MapObject]:
+        """The entries that are likely enough to be what the noun means."""
+        return [
+            item
+            for item in self.entries
+            if any(chance >= LISTED for chance in names_meaning(self.noun, item).values())
+        ]
 
     def over(self, objects: Sequence[MapObject]) -> list[MapObject]:
         """Add entries and names for the noun. A listed entry keeps its name, its box and its confidence."""
@@ -39,18 +42,40 @@ class Finding:
 def pooled(findings: Sequence[Finding]) -> list[Finding]:
     """Return one query's findings in the order in which they are laid over the map.
 
-    A noun whose own search found nothing takes what the search for another came across. A finding replaces
-    all the names that its noun means, so "machine" goes before "coffee machine", which knows better.
+    A finding overwrites all the names that its noun means. So "machine" comes first, and the more careful
+    search for "coffee machine" has the last word.
     """
-
-    def best_for(own: Finding) -> Finding:
-        offers = (replace(other, noun=own.noun) for other in (own, *findings))
-        return next((offer for offer in offers if offer.confidence >= LISTED), own)
 
     def breadth(finding: Finding) -> int:
         return sum(name_fit(finding.noun, other.noun) >= FIT.general for other in findings)
 
-    return sorted((each for each in map(best_for, findings) if each.entries), key=breadth, reverse=True)
+    ordered: list[Finding] = []
+    for finding in sorted(findings, key=breadth, reverse=True):
+        ordered.append(_with_ids_of(ordered, _helped_by(findings, finding)))
+    return [finding for finding in ordered if finding.entries]
+
+
+def _helped_by(findings: Sequence[Finding], own: Finding) -> Finding:
+    """If a search found nothing, add what another came across, unless it judged that very entry itself."""
+    if own.listed:
+        return own
+    judged = {item.id for item in own.entries}
+    offers = (
+        [item for item in Finding(own.noun, other.entries).listed if item.id not in judged]
+        for other in findings
+    )
+    return Finding(own.noun, (*own.entries, *next(filter(None, offers), ())))
+
+
+def _with_ids_of(earlier: Sequence[Finding], finding: Finding) -> Finding:
+    """Two searches number a new object differently. It keeps its first id, so that it is there only once."""
+    new = [item for each in earlier for item in each.listed if item.id >= FIRST_DERIVED_ID]
+
+    def renumbered(item: MapObject) -> MapObject:
+        twin = next((each for each in new if item.id >= FIRST_DERIVED_ID and coincidence(item, each)), item)
+        return item if twin.id == item.id else replace(item, id=twin.id)
+
+    return Finding(finding.noun, tuple(map(renumbered, finding.entries)))
 
 
 def names_meaning(noun: str, item: MapObject) -> dict[str, float]:

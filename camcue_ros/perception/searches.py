@@ -41,7 +41,7 @@ class Searches:
             for finding in findings
             for item in finding.entries
             if item.id == identity
-            for noun in (finding.noun, item.name)  # a query's other noun may have taken it
+            for noun in (finding.noun, item.name, *item.other_names)  # `pooled` lends it to other nouns
         )
         found = (self._laid_over(known, [finding]).by_id(identity) for finding in having)
         own = known.by_id(identity)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from camcue_ros.object_map.findings import Finding, pooled
+from camcue_ros.object_map.identity import FIRST_DERIVED_ID
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import Kind, box
 
@@ -43,3 +44,19 @@ def test_a_noun_that_was_not_found_takes_what_the_search_for_another_came_across
 def test_a_noun_that_was_found_takes_nothing_from_another_search():
     balcony, door = Finding("balcony", (entry(1, "door", 0.9),)), Finding("door", (entry(2, "door", 0.6),))
     assert [item.id for item in laid_over([], [balcony, door]).objects] == [2]
+
+
+def test_what_a_search_has_ruled_out_stays_ruled_out():
+    door = Finding("door", (entry(1, "picture", 0.4, door=0.02),))
+    balcony = Finding("balcony", (entry(1, "door", 0.6), entry(2, "door", 0.7)))
+    found = laid_over([entry(1, "door", 0.45)], [balcony, door])
+    assert {item.id: item.confidence for item in found.find("door")} == {2: 0.7, 1: 0.02}
+
+
+def test_a_new_object_that_two_searches_find_is_there_once():
+    one, elsewhere = entry(1, "coffee machine", 0.8), entry(5, "coffee machine", 0.8)
+    first, again, other = (
+        replace(item, id=FIRST_DERIVED_ID + number) for number, item in enumerate([one, one, elsewhere])
+    )
+    found = laid_over([], [Finding("coffee machine", (again, other)), Finding("machine", (first,))])
+    assert [item.id for item in found.objects] == [first.id, other.id]
