@@ -174,11 +174,12 @@ def _presumed(program: Program) -> Iterator[Mention]:
     ranked = program.choices if program.ask is Ask.WHICH and (program.order or program.subject.order) else ()
     yield from (mention for choice in ranked for mention in choice.mentions)
     shared = [
-        {other for each in choice.filters for other in each.others}
+        [other for each in choice.filters for other in each.others]
         for choice in program.choices
         if choice.filters
     ]
-    yield from set.intersection(*shared) if len(shared) > 1 else ()
+    if len(shared) > 1:
+        yield from (other for other in shared[0] if all(other in others for others in shared))
     if VIEWER in program.subjects:  # "Am I in the bathroom?"
         return
     for part in parts_of(replace(program, choices=tuple(ranked))):

@@ -24,7 +24,9 @@ def ground(grounder: Grounder, request: Request, scene: Scene) -> Grounding:
     if stay := find_stay(request, scene.object_map):
         return grounder.ground(request, levels[stay.place.level])
     nouns = {each.thing.noun for each in request.description.constraints} if request.description else set()
-    chances = [np.prod([_OVERLOOKED + level.object_map.presence(noun) for noun in nouns]) for level in levels]
+    chances = [
+        np.prod([_OVERLOOKED + level.object_map.presence(noun) for noun in sorted(nouns)]) for level in levels
+    ]
     found, refusals = [], []
     for index in np.argsort(chances)[::-1]:
         if chances[index] >= _WORTH_TRYING * max(chances):

@@ -97,7 +97,7 @@ class Resolver:
                 np.array([1.0 if landmark.kind is Kind.OPENING else 0.15 for landmark in landmarks]),
                 *fits[1:],
             ]
-        for word in set(thing.modifiers) & set(_MEASURES):
+        for word in sorted(_MEASURES.keys() & thing.modifiers):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
         credence = (confidence / confidence.max()) ** 2
