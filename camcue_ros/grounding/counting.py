@@ -1,13 +1,13 @@
 """Counts, denials and places in a row. All depend on which way the viewer faces."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from camcue_ros.grounding.sightlines import Sightlines, bell, dot, to_left, unit
+from camcue_ros.grounding.sightlines import Sightlines, bell, to_left
 from camcue_ros.language.schema import Constraint, Ordinal, Relation, Thing
 
 _TURNS = {"front": 0.0, "left": 90.0, "back": 180.0, "right": -90.0}
@@ -26,8 +26,6 @@ class Counting:
     width: float = 0.6  # by which a count may be off
     miscounted: float = 0.15  # what is left to a pose with another count
     wrongly_denied: float = 0.04
-    part_softness: float = 0.3  # of the cosine between a part's side of its whole and the stated side
-    wrong_part: float = 1e-3  # so little that the habit of facing what is near cannot outweigh "far"
 
 
 COUNTING = Counting()
@@ -70,20 +68,6 @@ def ordinal_fit(ordinals: Sequence[Ordinal], boxes: Sightlines, peers: Tensor) -
         ]
         fits = fits * (COUNTING.wrongly_denied + ranked * (COUNTING.miscounted + torch.stack(rest).amax(0)))
     return fits
-
-
-def part_fit(words: Collection[str], parts: Sightlines, peers: Tensor) -> Tensor:
-    """(parts, places, 1): whether each is the left, right, near or far one of its whole, as `words` say.
-
-    The viewer judges this while looking squarely at the whole, and only then turns to face the part.
-    """
-    to_whole = torch.tensordot(peers / peers.sum(1, keepdim=True), parts.to_centre, 1)
-    local = to_whole @ parts.axes.transpose(1, 2)
-    ahead = unit((local * (local.abs() == local.abs().amax(-1, keepdim=True))) @ parts.axes)
-    ways = {"far": ahead, "near": -ahead, "left": to_left(ahead), "right": -to_left(ahead)}
-    outward = unit(parts.to_centre - to_whole)
-    cosines = torch.stack([dot(outward, way) for word, way in ways.items() if word in words])
-    return COUNTING.wrong_part + _step(cosines, 0.0, COUNTING.part_softness).prod(0)[..., None]
 
 
 def _lie_toward(offsets: Tensor, boxes: Sightlines, degrees: float) -> Tensor:

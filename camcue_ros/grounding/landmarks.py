@@ -36,7 +36,7 @@ _METHOD = "landmarks"
 _BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
 _BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
 _BY_LOOSE_NAME = 0.49  # no robot is sent to a place that rests on such names alone
-# Confidences, and how often such poses in SQA3D's training rooms are right if some words were not used.
+# Confidences before and after allowing for unused words, as measured in SQA3D's training rooms.
 _WITH_UNUSED_WORDS = (0.0, 0.7, 1.0), (0.0, 0.7, 0.88)
 
 
@@ -102,7 +102,7 @@ class LandmarkGrounder:
             describe(description),
             description.unused_words,
             tuple(dict.fromkeys([stay.place, *used] if stay else used)),
-            # For answers, which an unused word spoils less often than it does the pose.
+            # This leaves out the doubt from unused words, which spoil an answer less often than a pose.
             astray=max(0.0, 1 - credit * sum(mode.probability for mode in modes)),
             details=details | ({"not_found": ", ".join(missing)} if missing else {}),
             aims=find_aims(description, meant, modes[0].place, modes[0].yaw),

@@ -20,7 +20,6 @@ from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import AIMS, HEADINGS, Habit, Habits
 from camcue_ros.grounding.sightlines import Sightlines
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation
-from camcue_ros.language.viewpoint.phrases import PLACING
 from camcue_ros.object_map.objects import MapObject
 
 _UPON = (Relation.ON, Relation.OVER, Relation.UNDER)
@@ -179,11 +178,15 @@ class Scorer:
         """(targets, places, headings or 1)."""
         cue = self._cue(reading, group, grid)
         fit = heading.fit(cue, self._camera)
+        ranked = meanings.part_holds(reading, grid)
+        if ranked is None and (ordinals := counting.ordinals_of(reading.constraint.thing)):
+            instances = grid.tensor([target.instance for target in reading.targets])
+            peers = (instances[:, None] == instances) == (reading.constraint.thing.part is not None)
+            ranked = counting.ordinal_fit(ordinals, cue.boxes, peers)
         mass = by_place * prior + 1e-20
         mean = (fit.mean(-1) * mass).sum(1, keepdim=True) / mass.sum(1, keepdim=True)
         fit = fit * (by_place * cue.boxes.in_sight() / mean)[..., None]
-        ranked = _rank_fit(reading, cue.boxes)
-        return fit if ranked is None else fit * (ranked / ranked.mean())
+        return fit if ranked is None else fit * (ranked / ranked.mean().clamp(min=1e-6))
 
     def _count_fit(self, constraint: Constraint, group: Group, grid: PoseGrid) -> Tensor:
         boxes = Sightlines([referent.landmark for referent in group.referents], grid)
@@ -221,19 +224,6 @@ class Scorer:
             both = torch.stack(torch.broadcast_tensors(strict, usual))
             total = total + sum(habit.weight for habit in habits) / len(habits) * both.log()
         return total, shares, fits
-
-
-def _rank_fit(reading: Reading, boxes: Sightlines) -> Tensor | None:
-    """Return how well each target has its stated place among its peers, if the words state one."""
-    thing = reading.constraint.thing
-    ordinals = counting.ordinals_of(thing)
-    is_faced_part = reading.constraint.relation is Relation.FACING and thing.part is not None
-    sides = [word for word in thing.modifiers if word in PLACING and is_faced_part]
-    if not (ordinals or sides):
-        return None
-    instances = boxes.grid.tensor([target.instance for target in reading.targets])
-    peers = (instances[:, None] == instances) == (thing.part is not None)
-    return counting.part_fit(sides, boxes, peers) if sides else counting.ordinal_fit(ordinals, boxes, peers)
 
 
 def _heard(

@@ -76,6 +76,17 @@ def test_a_faced_corner_is_on_its_stated_side_as_the_viewer_looks_into_the_room(
     assert 0 < (turn if side == "left" else -turn) < 65
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_side_of_the_room_is_not_the_one_that_a_seat_faces(seed):
+    room = RandomRoom(seed)
+    x, y = room["sofa"].front
+    side = "left" if (room.origin - room["sofa"].centre[:2]) @ (-y, x) > 0 else "right"  # the farther one
+    edge = Constraint(Relation.FACING, Thing("room", (side,), part=Part.EDGE))
+    pose = ground(room, Constraint(Relation.ON, Thing("sofa")), edge, posture=Posture.SEATED).camera_pose
+    turn = np.degrees(wrap_angle(yaw_of(pose) - np.arctan2(y, x)))
+    assert (turn if side == "left" else -turn) > 25
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_heading_that_the_words_leave_open_still_follows_the_walls(seed):
     room = RandomRoom(seed)
