@@ -150,6 +150,17 @@ def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absen
     assert pipeline.indexed == len(memory)
 
 
+def test_the_last_keyframe_counts_as_indexed_only_when_no_object_is_left_to_check(frames, monkeypatch):
+    memory = Memory(Settings().memory)
+    memory.restore(frames)
+    pipeline, counts, verify = Pipeline(Settings(), memory), [], Recogniser.verify
+    monkeypatch.setattr(Recogniser, "verify", lambda *each: (counts.append(pipeline.indexed), verify(*each)))
+    while pipeline.index_one():
+        pass
+    assert max(counts) == len(memory) - 1
+    assert pipeline.indexed == len(memory)
+
+
 def test_a_new_noun_costs_no_pass_over_the_frames(pipeline, monkeypatch):
     pipeline.index()
     monkeypatch.delattr(Detector, "encode_images")

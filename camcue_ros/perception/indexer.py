@@ -80,8 +80,13 @@ class Indexer:
 
     @property
     def indexed(self) -> int:
-        """The keyframes that were searched for objects, or that add nothing to those that were."""
-        return len(self._views) - self._unexamined
+        """The keyframes that were searched for objects, or that add nothing to those that were.
+
+        The last counts only once the objects are placed and checked, so that a full count means no wait.
+        """
+        catalogue = self._mapper.catalogue
+        is_checking = bool(self._views and (catalogue.tracker.stale or catalogue.unverified))
+        return len(self._views) - (0 if self._is_stored else max(self._unexamined, int(is_checking)))
 
     @property
     def from_world(self) -> Pose | None:
