@@ -55,7 +55,7 @@ class CannotTellError(CamCueError):
 
 
 class BusyError(CamCueError):
-    """Too many queries are waiting."""
+    """The query cannot be served yet, and is worth asking again."""
 
     code = ErrorCode.BUSY
 

@@ -146,6 +146,9 @@
       autostart: true
       # Queries that may wait before the next is answered BUSY. From 0 to 100.
       queue_size: 4
+      # Seconds that ~/query and ~/preview wait for keyframes to be indexed, before the reply is BUSY. From
+      # 0.001 to 86400.
+      max_wait: 40.0
       # Where memories are saved and loaded, by name.
       memory_folder: "~/.ros/camcue"
       # Name of a memory to load at the start and keep saved. Empty: none.

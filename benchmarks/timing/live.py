@@ -1,7 +1,8 @@
 """The live node on an idle machine, and then beside other work, as on a robot that also runs SLAM and Nav2.
 
 Each run plays the room into a fresh node, and asks every few seconds until all is indexed. A refusal is a
-reply. In the second run, one busy process for each core competes with the node.
+reply, so the time until the map is ready is given too. In the second run, one busy process for each core
+competes with the node.
 """
 
 import os
@@ -32,18 +33,19 @@ def main() -> int:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ.setdefault("ROS_DOMAIN_ID", "85")
     one_pass = stock_pass_seconds()
-    idle_wait, idle_cpu = _time_node(args.room, busy=0)
-    busy_wait, busy_cpu = _time_node(args.room, busy=len(os.sched_getaffinity(0)))
+    idle_wait, idle_ready, idle_cpu = _time_node(args.room, busy=0)
+    busy_wait, busy_ready, busy_cpu = _time_node(args.room, busy=len(os.sched_getaffinity(0)))
     passes, ratio = max(idle_wait, busy_wait) / one_pass, busy_cpu / idle_cpu
     print(
         f"longest wait {idle_wait:.0f} s idle and {busy_wait:.0f} s busy ({passes:.0f} passes); "
+        f"ready after {idle_ready:.0f} s and {busy_ready:.0f} s; "
         f"CPU {idle_cpu:.0f} s and {busy_cpu:.0f} s ({ratio:.1f}x)"
     )
     return int(passes > args.wait or ratio > args.ratio)
 
 
-def _time_node(room: Path, busy: int) -> tuple[float, float]:
-    """The longest wait for a reply, and the node's CPU seconds."""
+def _time_node(room: Path, busy: int) -> tuple[float, float, float]:
+    """The seconds of the longest wait for a reply, from the last frame to a ready map, and of CPU."""
     from camcue_ros.srv import Status
 
     from camcue_ros.ros.client import Client
@@ -56,8 +58,8 @@ def _time_node(room: Path, busy: int) -> tuple[float, float]:
         node = stack.enter_context(_running([*CAMCUE, "node", "--ros-args", *folders]))
         client = stack.enter_context(Client())
         subprocess.run([*CAMCUE, "play", str(room)], check=True, stdout=subprocess.DEVNULL)
-        waits, end, is_indexed = [], time.monotonic() + _PATIENCE, False
-        while not is_indexed and time.monotonic() < end:
+        waits, played, is_indexed = [], time.monotonic(), False
+        while not is_indexed and time.monotonic() < played + _PATIENCE:
             start = time.monotonic()
             with suppress(CamCueError):
                 client.query("sitting on the sofa", "Is the door on my left?")
@@ -65,7 +67,7 @@ def _time_node(room: Path, busy: int) -> tuple[float, float]:
             time.sleep(_PAUSE)
             status = client.call(Status, "status", Status.Request(), 60)
             is_indexed = status.indexed >= status.keyframes
-        return max(waits), sum(psutil.Process(node.pid).cpu_times()[:4])
+        return max(waits), time.monotonic() - played, sum(psutil.Process(node.pid).cpu_times()[:4])
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from camcue_ros.cli.output import OutputFolder
     from camcue_ros.cli.private_node import private_node
     from camcue_ros.geometry.camera import Intrinsics
-    from camcue_ros.ros.client import Client
+    from camcue_ros.ros.client import REPLY_TIMEOUT, Client
     from camcue_ros.ros.player import play
     from camcue_ros.sim.cases import absent_cases, posed_cases
     from camcue_ros.sim.drive import drive
@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
         raise CamCueError("--seed starts at 0, and --frames at 1.")
     settings, folder = settings_from(args), OutputFolder(args.out)
     (log,) = folder.write("node", {".log": b""})
-    settings = replace(settings, node=replace(settings.node, memory_folder=str(log.parent)))
+    node = replace(settings.node, memory_folder=str(log.parent), max_wait=REPLY_TIMEOUT)
+    settings = replace(settings, node=node)
     with private_node(settings, log) as domain_id:
         _note(f"The node runs on ROS_DOMAIN_ID={domain_id}, on this machine only. Its log is {log}.")
         room, camera = furnish(args.seed), Intrinsics.from_field_of_view(640, 480, math.radians(70))

@@ -1,5 +1,6 @@
 """A running node, behind the interface that a local pipeline has."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from camcue_ros import srv
 from camcue_ros.backend.interface import Overview, Reply, Status
+from camcue_ros.errors import BusyError
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
@@ -15,10 +17,11 @@ from camcue_ros.query import Query
 from camcue_ros.ros.client import REPLY_TIMEOUT, Client
 from camcue_ros.ros.messages import from_cloud, from_pose, to_time
 from camcue_ros.ros.objects import from_object
-from camcue_ros.ros.replies import from_landmark
+from camcue_ros.ros.replies import STILL_INDEXING, from_landmark
 from camcue_ros.sensors.codecs import decompress
 
 _STATUS_TIMEOUT = 30.0  # seconds; the node replies at once, if it is there
+_RETRY_SECONDS = 0.2
 
 
 class NodeBackend:
@@ -30,11 +33,16 @@ class NodeBackend:
         self.objects = client.objects
 
     def ask(self, query: Query) -> Reply:
-        words, client = (query.viewpoint, query.question, query.options), self._client
-        if query.camera_pose is None:
-            return client.query(*words, timeout=self._timeout)
-        pose = to_target_pose(query.camera_pose)
-        return client.query(*words, pose, self._timeout, frame_id=self.status().frame_id)
+        """Ask again while the node is still indexing, since a local pipeline would wait for its index too."""
+        timeout, deadline = self._timeout, time.monotonic() + self._timeout
+        while True:
+            try:
+                return self._ask_once(query, timeout)
+            except BusyError as error:
+                timeout = round(deadline - time.monotonic())  # an error message may quote it
+                if not str(error).startswith(STILL_INDEXING) or timeout <= 0:
+                    raise
+            time.sleep(_RETRY_SECONDS)
 
     def prepare(self, progress: Progress = silent) -> None:
         """The node does that by itself."""
@@ -78,6 +86,13 @@ class NodeBackend:
 
     def close(self) -> None:
         self._client.close()
+
+    def _ask_once(self, query: Query, timeout: float) -> Reply:
+        words, client = (query.viewpoint, query.question, query.options), self._client
+        if query.camera_pose is None:
+            return client.query(*words, timeout=timeout)
+        pose = to_target_pose(query.camera_pose)
+        return client.query(*words, pose, timeout, frame_id=self.status().frame_id)
 
     def _frames(self, **fields: Any) -> list[Image]:
         reply = self._client.call(srv.Frames, "frames", srv.Frames.Request(**fields))

@@ -14,6 +14,8 @@ from camcue_ros.geometry.poses import make_pose, to_camera_pose, to_target_pose
 from camcue_ros.query import Alternative, Evidence, LandmarkUsed, Result, StageRecord
 from camcue_ros.ros.messages import from_pose, from_time, to_goal, to_pose, to_pose_stamped, to_time
 
+STILL_INDEXING = "The node is still indexing its keyframes"  # clients tell this BUSY from the others by it
+
 
 def explain(error: Exception) -> tuple[ErrorCode, str]:
     """The one place where a failure becomes an `error_code` and an `error_msg`."""

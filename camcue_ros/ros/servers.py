@@ -1,5 +1,7 @@
 """The node's queries and saved memories. Each callback awaits the worker, so none blocks."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -69,7 +71,10 @@ class QueryServer:
 
     async def _reply(self, request: Any, publish_goal: bool) -> Any:
         try:
-            header, result = await self._outcome(self._submit(request, publish_goal=publish_goal))
+            # Unlike the action, a service shows no progress and cannot be cancelled, so its wait is limited.
+            deadline = time.monotonic() + self._dispatcher.session(active=True).settings.node.max_wait
+            job = self._submit(request, publish_goal=publish_goal, deadline=deadline)
+            header, result = await self._outcome(job)
             return QueryService.Response(**result_fields(header, result))
         except Exception as error:
             return QueryService.Response(**self._refusal(error))
@@ -115,6 +120,7 @@ class QueryServer:
         *,
         at_eye_level: bool = False,
         publish_goal: bool = True,
+        deadline: float = math.inf,
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
         session = self._dispatcher.session(active=True)
@@ -128,10 +134,10 @@ class QueryServer:
             raise NoFramesError("No frames are remembered yet.")
 
         def work(job: Job) -> tuple[Header, Result]:
+            asked = query
             if at_eye_level and camera_pose is not None:
-                raised = session.at_eye_level(camera_pose)
-                return session.answer(replace(query, camera_pose=raised), job, on_stage, publish_goal)
-            return session.answer(query, job, on_stage, publish_goal)
+                asked = replace(query, camera_pose=session.at_eye_level(camera_pose))
+            return session.answer(asked, job, on_stage, publish_goal, deadline)
 
         return self._dispatcher.submit(work)
 

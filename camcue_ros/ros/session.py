@@ -14,7 +14,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from camcue_ros.config import Settings
-from camcue_ros.errors import InvalidQueryError, ModelError, NoFramesError, SensorError
+from camcue_ros.errors import BusyError, InvalidQueryError, ModelError, NoFramesError, SensorError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.memory import Memory
@@ -25,7 +25,7 @@ from camcue_ros.ros.grids import Grids
 from camcue_ros.ros.inputs import Inputs
 from camcue_ros.ros.messages import from_pose
 from camcue_ros.ros.outputs import Outputs, imagined_frame
-from camcue_ros.ros.replies import explain
+from camcue_ros.ros.replies import STILL_INDEXING, explain
 from camcue_ros.ros.room_outputs import RoomOutputs
 from camcue_ros.ros.worker import Job
 from camcue_ros.sensors.intake import Intake
@@ -99,9 +99,13 @@ class Session:
     # The rest runs on the worker's thread.
 
     def answer(
-        self, query: Query, job: Job, on_stage: Callable[[str], None], publish_goal: bool
+        self, query: Query, job: Job, on_stage: Callable[[str], None], publish_goal: bool, deadline: float
     ) -> tuple[Header, Result]:
-        """Run the query and publish its result."""
+        """Run the query and publish its result.
+
+        Raises BusyError if keyframes are still being indexed at `deadline`, a `time.monotonic` time.
+        It does not answer from the map so far, whose unchecked objects make for sure and wrong answers.
+        """
         pipeline = self._loaded_pipeline()
 
         def begin_stage(name: str) -> None:
@@ -113,8 +117,11 @@ class Session:
             for item in items:
                 job.stop_if_cancelled()
                 self.indexed = pipeline.indexed
-                if said != (said := f"scene: {label.lower()}; indexed {self.indexed} of {len(self.memory)}"):
-                    on_stage(said)
+                doing = f"{label.lower()}; indexed {self.indexed} of {len(self.memory)}"
+                if self.indexed < len(self.memory) and time.monotonic() > deadline:
+                    raise BusyError(f"{STILL_INDEXING} ({doing}). Ask again, or raise node.max_wait.")
+                if said != (said := doing):
+                    on_stage(f"scene: {doing}")
                 yield item
 
         self._review()

@@ -14,7 +14,7 @@ from camcue_ros.srv import Query
 from geometry_msgs.msg import PoseStamped
 from PIL import Image as PillowImage
 from sensor_msgs.msg import Image
-from support.ros import PATIENCE, frames, pose_request, room
+from support.ros import PATIENCE, PATIENT_NODE, frames, pose_request, room
 
 from camcue_ros.cli.main import main
 from camcue_ros.errors import ErrorCode
@@ -35,7 +35,7 @@ CAMCUE = [sys.executable, "-m", "camcue_ros"]
 
 @contextmanager
 def node_process(log, *parameters):
-    arguments = [word for parameter in parameters for word in ("-p", parameter)]
+    arguments = [word for parameter in (PATIENT_NODE, *parameters) for word in ("-p", parameter)]
     with log.open("w") as output:
         process = subprocess.Popen([*CAMCUE, "node", "--ros-args", *arguments], stdout=output, stderr=output)
     try:

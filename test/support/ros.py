@@ -28,6 +28,7 @@ from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
 
 PATIENCE = 120.0  # seconds; only a failing test waits this long
+PATIENT_NODE = "node.max_wait:=3600.0"  # a first query may have to download the models
 
 
 @cache
@@ -51,7 +52,7 @@ def pose_request(kind=Query.Request, **fields):
 @contextmanager
 def running_node(parameters=None, *ros_arguments):
     context = Context()
-    rclpy.init(args=["--ros-args", *ros_arguments], context=context)
+    rclpy.init(args=["--ros-args", "-p", PATIENT_NODE, *ros_arguments], context=context)
     overrides = [Parameter(name, value=value) for name, value in (parameters or {}).items()]
     node = CamCueNode(context=context, parameter_overrides=overrides)
     executor, stop = SingleThreadedExecutor(context=context), threading.Event()
