@@ -61,7 +61,8 @@ def node_without_indexing(topics: Sequence[str], kind: type, _: c_int) -> None:
 
     Session.idle = lambda _: False
     image, depth = topics
-    run_node(["--ros-args", "--log-level", "warn", "-r", f"image:={image}", "-r", f"depth:={depth}"])
+    remaps = ["-r", f"image:={image}", "-r", f"depth:={depth}"]
+    run_node(["--ros-args", "--log-level", "warn", "-p", "node.max_wait:=300.0", *remaps])
 
 
 @contextmanager

@@ -82,7 +82,7 @@ class Indexer:
     def indexed(self) -> int:
         """The keyframes that were searched for objects, or that add nothing to those that were.
 
-        The last counts only once the objects are placed and checked, so that a full count means no wait.
+        The last counts only once the objects are placed and checked, when the map is ready.
         """
         catalogue = self._mapper.catalogue
         is_checking = bool(self._views and (catalogue.tracker.stale or catalogue.unverified))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import to_camera_pose, to_target_pose
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query
-from camcue_ros.ros.client import REPLY_TIMEOUT, Client
+from camcue_ros.ros.client import REPLY_TIMEOUT, Client, NodeUnreachableError
 from camcue_ros.ros.messages import from_cloud, from_pose, to_time
 from camcue_ros.ros.objects import from_object
 from camcue_ros.ros.replies import STILL_INDEXING, from_landmark
@@ -34,15 +35,20 @@ class NodeBackend:
 
     def ask(self, query: Query) -> Reply:
         """Ask again while the node is still indexing, since a local pipeline would wait for its index too."""
-        timeout, deadline = self._timeout, time.monotonic() + self._timeout
+        start, timeout, refusal = time.monotonic(), self._timeout, None
         while True:
             try:
-                return self._ask_once(query, timeout)
+                return replace(self._ask_once(query, timeout), seconds=time.monotonic() - start)
             except BusyError as error:
-                timeout = round(deadline - time.monotonic())  # an error message may quote it
-                if not str(error).startswith(STILL_INDEXING) or timeout <= 0:
+                if not str(error).startswith(STILL_INDEXING):
+                    raise
+                refusal = error
+            except NodeUnreachableError:
+                if refusal is None or time.monotonic() < start + self._timeout:
                     raise
             time.sleep(_RETRY_SECONDS)
+            if (timeout := start + self._timeout - time.monotonic()) <= 0:
+                raise refusal
 
     def prepare(self, progress: Progress = silent) -> None:
         """The node does that by itself."""

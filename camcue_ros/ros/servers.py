@@ -1,7 +1,5 @@
 """The node's queries and saved memories. Each callback awaits the worker, so none blocks."""
 
-import math
-import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -72,8 +70,8 @@ class QueryServer:
     async def _reply(self, request: Any, publish_goal: bool) -> Any:
         try:
             # Unlike the action, a service shows no progress and cannot be cancelled, so its wait is limited.
-            deadline = time.monotonic() + self._dispatcher.session(active=True).settings.node.max_wait
-            job = self._submit(request, publish_goal=publish_goal, deadline=deadline)
+            is_overdue = self._dispatcher.session(active=True).wait_limit()
+            job = self._submit(request, publish_goal=publish_goal, is_overdue=is_overdue)
             header, result = await self._outcome(job)
             return QueryService.Response(**result_fields(header, result))
         except Exception as error:
@@ -120,7 +118,7 @@ class QueryServer:
         *,
         at_eye_level: bool = False,
         publish_goal: bool = True,
-        deadline: float = math.inf,
+        is_overdue: Callable[[], bool] = lambda: False,
     ) -> Job:
         """Queue the request. Whatever can be refused at once is."""
         session = self._dispatcher.session(active=True)
@@ -137,7 +135,7 @@ class QueryServer:
             asked = query
             if at_eye_level and camera_pose is not None:
                 asked = replace(query, camera_pose=session.at_eye_level(camera_pose))
-            return session.answer(asked, job, on_stage, publish_goal, deadline)
+            return session.answer(asked, job, on_stage, publish_goal, is_overdue)
 
         return self._dispatcher.submit(work)
 

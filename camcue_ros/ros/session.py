@@ -96,15 +96,33 @@ class Session:
         except SensorError as error:
             raise InvalidQueryError(f"The pose cannot be placed. {error}") from None
 
+    def wait_limit(self) -> Callable[[], bool]:
+        """Return a test of whether a query that arrives now has waited too long for the index.
+
+        While frames keep arriving, `detector.query_seconds` limits the wait instead. The index may then never
+        be whole, so that asking again would not help.
+        """
+        deadline, newest = time.monotonic() + self.settings.node.max_wait, self.memory.newest_id
+        return lambda: (
+            time.monotonic() > deadline
+            and self.indexed < len(self.memory)
+            and self.memory.newest_id == newest
+        )
+
     # The rest runs on the worker's thread.
 
     def answer(
-        self, query: Query, job: Job, on_stage: Callable[[str], None], publish_goal: bool, deadline: float
+        self,
+        query: Query,
+        job: Job,
+        on_stage: Callable[[str], None],
+        publish_goal: bool,
+        is_overdue: Callable[[], bool],
     ) -> tuple[Header, Result]:
         """Run the query and publish its result.
 
-        Raises BusyError if keyframes are still being indexed at `deadline`, a `time.monotonic` time.
-        It does not answer from the map so far, whose unchecked objects make for sure and wrong answers.
+        It raises BusyError if `is_overdue` between two steps of indexing. It does not answer from the map
+        so far, whose unchecked objects would give more answers that are sure and wrong.
         """
         pipeline = self._loaded_pipeline()
 
@@ -118,7 +136,7 @@ class Session:
                 job.stop_if_cancelled()
                 self.indexed = pipeline.indexed
                 doing = f"{label.lower()}; indexed {self.indexed} of {len(self.memory)}"
-                if self.indexed < len(self.memory) and time.monotonic() > deadline:
+                if is_overdue():
                     raise BusyError(f"{STILL_INDEXING} ({doing}). Ask again, or raise node.max_wait.")
                 if said != (said := doing):
                     on_stage(f"scene: {doing}")

@@ -15,6 +15,7 @@ from support.ros import PATIENCE, frames, running_node
 
 from camcue_ros.config import Settings, override
 from camcue_ros.ros.player import play
+from camcue_ros.ros.replies import STILL_INDEXING
 
 ROOT = Path(__file__).parents[2]
 PRESETS = {path.stem: path for path in (ROOT / "config/cameras").glob("*.yaml")}
@@ -114,7 +115,9 @@ def test_ros2_launches_the_node_calls_it_and_stops_it(tmp_path):
         launch = subprocess.Popen(command, stdout=log, stderr=log, cwd=tmp_path, start_new_session=True)
     try:
         play(frames()[:3], node="/robot/camcue", world_frame="odom", timeout=PATIENCE)
-        reply = subprocess.run(call, capture_output=True, text=True, check=True, timeout=10 * PATIENCE).stdout
+        reply = STILL_INDEXING
+        while STILL_INDEXING in reply:  # the first run downloads the models
+            reply = subprocess.check_output(call, text=True, timeout=10 * PATIENCE)
         assert "error_code=0," in reply
         assert "frame_id='odom'" in reply
         os.killpg(launch.pid, signal.SIGINT)  # as a terminal does

@@ -1,6 +1,5 @@
 """How long each kind of caller waits for keyframes that are still to be indexed."""
 
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -11,6 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from support.ros import frames, pose_request, running_node
 
 from camcue_ros.errors import BusyError, ErrorCode, NotFoundError, StillDownloadingError
+from camcue_ros.perception.indexer import Indexer
 from camcue_ros.query import Query
 from camcue_ros.ros.backend import NodeBackend
 from camcue_ros.ros.client import Client
@@ -48,6 +48,17 @@ def test_a_service_is_busy_while_the_node_indexes_and_publishes_nothing(hasty, p
     assert poses == [outcome.result.target_pose]
 
 
+def test_a_robot_that_is_still_exploring_gets_its_answer(hasty, peer, script):
+    memory = hasty.session().memory
+    memory.restore(frames()[:-1])
+    script.gate.clear()
+    waiting = peer.send(QueryService, "query", pose_request())
+    peer.wait(script.entered.is_set)
+    assert memory.add(frames()[-1])
+    script.gate.set()
+    assert peer.result(waiting).error_code == ErrorCode.NONE
+
+
 def test_once_all_is_indexed_a_search_for_a_new_noun_takes_the_time_it_needs(hasty, peer):
     outcome = peer.result(peer.ask(Ask.Goal(viewpoint="beside the harp"), []).get_result_async())
     assert outcome.result.error_code == ErrorCode.NOT_FOUND
@@ -61,12 +72,19 @@ def test_the_command_and_the_page_ask_again_until_the_index_is_whole(peer, tmp_p
         assert int(peer.status()[1]["replies: BUSY"]) > 1
 
 
-def test_they_stop_asking_when_their_time_is_up(hasty, script):
-    script.error = BusyError(STILL_INDEXING)
-    with Client() as client, pytest.raises(BusyError, match="still indexing"):
-        start = time.monotonic()
-        NodeBackend(client, timeout=3).ask(Query(WORDS))
-    assert time.monotonic() - start > 2
+def test_when_their_time_is_up_in_the_middle_of_an_attempt_they_say_why(hasty, peer, script, monkeypatch):
+    def refuse_and_hold_the_next(*_):
+        script.gate.clear()
+        raise BusyError(STILL_INDEXING)
+
+    with Client() as client:
+        with pytest.raises(BusyError):  # the client has now found the node, and the pipeline is built
+            client.query(WORDS)
+        monkeypatch.setattr(Indexer, "scene", refuse_and_hold_the_next)
+        with pytest.raises(BusyError, match="still indexing"):
+            NodeBackend(client, timeout=5).ask(Query(WORDS))
+        peer.status(lambda _, values: values["requests in hand"] == "1")  # the attempt that was held
+    script.gate.set()
 
 
 def test_they_pass_on_any_other_busy_reply_at_once(hasty, peer, script):
