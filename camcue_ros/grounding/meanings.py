@@ -39,14 +39,14 @@ def place_holds(reading: Reading, fit: Tensor) -> Tensor:
     return (fit.detach() / (enough + 1e-30)).clamp(max=1) ** 2
 
 
-def heading_holds(reading: Reading, grid: PoseGrid, turn: float) -> Tensor:
+def heading_holds(reading: Reading, grid: PoseGrid, turn: float, sided: Tensor | None) -> Tensor:
+    """`sided` is what `part_holds` gives for this reading."""
     direction = direction_of(reading.constraint, turn) or side_of(reading.constraint)
     if direction is None:
         return grid.tensor(np.ones((1, 1, 1)))
     beyond = [misses(target.box, direction, grid.places, grid.yaws) for target in reading.targets]
     exponent = (grid.tensor(beyond) / STRICTNESS.slack) ** 2
     holds = torch.exp(-exponent.clamp(max=30))  # smaller numbers are slow
-    sided = part_holds(reading, grid)
     return holds if sided is None else holds * sided
 
 

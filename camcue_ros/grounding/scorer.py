@@ -95,14 +95,18 @@ class Scorer:
             kept = ranked.topk(min(len(belief), self._scoring.places)).indices
         grid = grid.only(kept)
 
+        sided = {each: meanings.part_holds(each, grid) for each in by_place}
         by_pose = {
-            reading: self._pose_fit(reading, group, grid, by_place[reading][:, kept], prior[kept])
+            reading: self._pose_fit(
+                reading, group, grid, by_place[reading][:, kept], prior[kept], sided[reading]
+            )
             for group in said
             for readings in group.readings.values()
             for reading in readings
         }
         holds = {
-            reading: placed[:, kept] * meanings.heading_holds(reading, grid, self._camera.turn)
+            reading: placed[:, kept]
+            * meanings.heading_holds(reading, grid, self._camera.turn, sided[reading])
             for reading, placed in holds.items()
         }
         total, shares, fits = self._combined(said, by_pose, holds, grid)
@@ -173,12 +177,18 @@ class Scorer:
         return fit / (scales * (weights @ (means / scales)) / weights.sum())[:, None]
 
     def _pose_fit(
-        self, reading: Reading, group: Group, grid: PoseGrid, by_place: Tensor, prior: Tensor
+        self,
+        reading: Reading,
+        group: Group,
+        grid: PoseGrid,
+        by_place: Tensor,
+        prior: Tensor,
+        sided: Tensor | None,
     ) -> Tensor:
         """(targets, places, headings or 1)."""
         cue = self._cue(reading, group, grid)
         fit = heading.fit(cue, self._camera)
-        ranked = meanings.part_holds(reading, grid)
+        ranked = sided
         if ranked is None and (ordinals := counting.ordinals_of(reading.constraint.thing)):
             instances = grid.tensor([target.instance for target in reading.targets])
             peers = (instances[:, None] == instances) == (reading.constraint.thing.part is not None)
