@@ -39,11 +39,9 @@ train: $(INSTALLED)
 # `make gpu GPU_PYTHON=python3` uses an environment that you already have, and needs no ROS.
 GPU_PYTHON := $(BIN)/python
 GPU_SIZE := 7b
-GPU_BENCH = $(GPU_PYTHON) -m camcue_ros bench --random-weights $(GPU_SIZE) --set device=cuda
 gpu: $(if $(filter $(BIN)/python,$(GPU_PYTHON)),$(INSTALLED))
-	$(GPU_BENCH)
 	$(GPU_PYTHON) -m pytest test/gpu
-	$(GPU_BENCH) --set vlm.cuda_graphs=true
+	$(GPU_PYTHON) -m camcue_ros bench --random-weights $(GPU_SIZE) --set device=cuda
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -120,8 +120,8 @@
       precision: "auto"
       # For the visual tokens of recent images, on the model's device. From 0 to 65536.
       cache_megabytes: 128
-      # Replay short passes as CUDA graphs. Never run on a GPU yet: try `make gpu` first.
-      cuda_graphs: false
+      # On a GPU, replay short passes as CUDA graphs, which is quicker.
+      cuda_graphs: true
 
     server:
       # Base URL of an OpenAI-compatible server, ending in /v1; CAMCUE_API_KEY holds any key. Empty: none.

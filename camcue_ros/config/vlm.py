@@ -28,6 +28,4 @@ class VlmSettings:
     cache_megabytes: int = setting(
         128, "For the visual tokens of recent images, on the model's device.", within=(0, 65536)
     )
-    cuda_graphs: bool = setting(
-        False, "Replay short passes as CUDA graphs. Never run on a GPU yet: try `make gpu` first."
-    )
+    cuda_graphs: bool = setting(True, "On a GPU, replay short passes as CUDA graphs, which is quicker.")

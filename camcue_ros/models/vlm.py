@@ -78,6 +78,7 @@ class Vlm:
             from camcue_ros.models.camcue.lora import merge_lora
 
             merge_lora(backbone.language_model)
+        backbone.tune()
         if self.uses_graphs:
             backbone.use_graphs(lambda: self._adapted)
         self._backbone, self._camcue = backbone, camcue

@@ -11,7 +11,7 @@ from support.backbones import write_tiny_backbone
 
 from camcue_ros.cli.main import main
 from camcue_ros.models.backbones.qwen import QwenVl
-from camcue_ros.models.backbones.qwen_vision import encode, patch_places
+from camcue_ros.models.backbones.qwen_vision import encode
 from camcue_ros.offline.benchmark import timing
 from camcue_ros.offline.benchmark.random_models import random_qwen
 from camcue_ros.offline.benchmark.timing import PLAIN, Comparison, Timer
@@ -71,9 +71,7 @@ def test_the_full_sizes_are_those_of_the_released_models(size, parameters):
     model = random_qwen(size, torch.bfloat16, META)
     assert sum(weight.numel() for weight in model.parameters()) == parameters
     # Meta tensors have no values, so this also shows that the tower never reads one back from a GPU.
-    seen = encode(
-        model.model.visual, torch.empty(34 * 46, 1176, device=META), patch_places(34, 46, 2).to(META)
-    )
+    seen = encode(model.model.visual, torch.empty(34 * 46, 1176, device=META), 34, 46)
     assert seen.shape == (391, model.config.text_config.hidden_size)
 
 

@@ -1,5 +1,7 @@
 """CUDA graphs, and the whole tuned path, against their plain references. No network and no ROS."""
 
+import threading
+
 import numpy as np
 import pytest
 import torch
@@ -26,6 +28,26 @@ def test_a_replay_reads_new_inputs_and_leaves_earlier_outputs_alone():
     assert graphed.recorded == 2
 
 
+def test_graphs_are_recorded_and_dropped_while_another_thread_uses_the_gpu():
+    graphed, done, sums = Graphed(lambda values: (values @ values.T + 1,)), threading.Event(), []
+
+    def work():
+        while not done.is_set():
+            sums.append(float(torch.ones(1000 + len(sums), device=DEVICE).mean()))
+
+    other = threading.Thread(target=work)
+    other.start()
+    try:
+        for rows in [*range(2, 22), 2]:
+            for given in torch.randn(3, rows, 8).to(DEVICE):
+                torch.testing.assert_close(graphed(given)[0], given @ given.T + 1)
+        assert other.is_alive()
+    finally:
+        done.set()
+        other.join()
+    assert graphed.recorded == 16 and sums == pytest.approx([1] * len(sums))
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_graphs_change_nothing_while_the_adapter_goes_on_and_off(family, tmp_path):
     def results(vlm, seed):
@@ -36,7 +58,7 @@ def test_graphs_change_nothing_while_the_adapter_goes_on_and_off(family, tmp_pat
 
     settings = override(Settings(device=DEVICE), write_tiny_checkpoint(tmp_path, family))
     settings = override(settings, {"vlm.precision": "float32"})  # so that the comparison can be tight
-    eager, graphed = Vlm(settings), Vlm(override(settings, {"vlm.cuda_graphs": True}))
+    eager, graphed = Vlm(override(settings, {"vlm.cuda_graphs": False})), Vlm(settings)
     graphed.warm_up()
     for seed in range(4):
         assert results(graphed, seed) == pytest.approx(results(eager, seed), abs=1e-3)

@@ -17,6 +17,7 @@ from camcue_ros.models.backbones.loading import load_backbone
 from camcue_ros.models.camcue.checkpoint import read_checkpoint
 from camcue_ros.models.image_cache import ImageCache
 from camcue_ros.models.lvsm.model import device_rays
+from camcue_ros.models.norms import RmsNorm
 from camcue_ros.models.vlm import Vlm
 
 slow = pytest.mark.slow
@@ -53,12 +54,14 @@ def conversation_about(backbone, text="What is it?"):
 @slow
 @families
 @pytest.mark.parametrize(("size", "tokens"), [((96, 64), 0), ((107, 75), 0), ((40, 200), 30)])
-def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, tokens, make_vlm):
-    backbone, image = make_vlm(family).load(), noise(0, *size)
+def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, tokens, saved):
+    backbone = load_backbone(read_checkpoint(saved(family)["grounding.checkpoint"]).backbone, CPU)
+    image = noise(0, *size)
     for name, weight in backbone.model.named_parameters():
         if name.endswith("attn.qkv.weight"):
             weight *= 10  # or attention is so even that a wrong rotation would not show
     expected = backbone.see_all([noise(1), image], tokens)[1]
+    backbone.tune()
     torch.testing.assert_close(backbone.see(image, tokens), expected)
 
 
@@ -152,6 +155,15 @@ def test_the_step_that_a_graph_records_reads_no_value_back(family, make_vlm):
         embeddings, *(t.to("meta") for t in (positions, mask, stored))
     )
     assert hidden.shape == (16, 64) and added.shape == (4, 1, 2, 16, 16)
+
+
+@slow
+@families
+def test_a_tuned_backbone_has_no_stock_norms_and_no_unaligned_widths(family, make_vlm):
+    layers = list(make_vlm(family).load().modules())
+    assert any(isinstance(layer, RmsNorm) for layer in layers)
+    assert not any(type(layer).__name__.endswith("RMSNorm") for layer in layers)
+    assert not any(len(layer.up_proj.weight) % 8 for layer in layers if hasattr(layer, "up_proj"))
 
 
 @slow

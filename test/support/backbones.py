@@ -54,7 +54,7 @@ def write_tiny_backbone(family, folder, seed=0):
 
 def _qwen():
     rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}
-    vision = {"depth": 2, "hidden_size": 32, "intermediate_size": 64, "num_heads": 2, "out_hidden_size": 64}
+    vision = {"depth": 2, "hidden_size": 32, "intermediate_size": 60, "num_heads": 2, "out_hidden_size": 64}
     config = transformers.Qwen2_5_VLConfig(
         text_config={**_TEXT, "rope_parameters": rope},
         vision_config={**vision, "patch_size": 4, "window_size": 32, "fullatt_block_indexes": [1]},

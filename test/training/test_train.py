@@ -113,9 +113,13 @@ def test_a_resumed_run_equals_an_unbroken_one(run, unbroken, tmp_path, stage, st
         run(tmp_path, progress=breaking)
     run(tmp_path, progress=breaking)
     assert taken["Head start"] == taken["Main"] == [0, 1, 2]
-    torch.testing.assert_close(weights(tmp_path), weights(unbroken), rtol=0, atol=0)
+    if torch.cuda.is_available():  # where sums are taken in no fixed order
+        assert_same_run(tmp_path, unbroken)
+    else:
+        torch.testing.assert_close(weights(tmp_path), weights(unbroken), rtol=0, atol=0)
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the unbroken run would be on the GPU, and these not")
 def test_two_processes_equal_one(curated, tiny, unposed, unbroken, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.models.backbones.static_reader import StaticReader
+from camcue_ros.models.norms import fuse_norms
 from camcue_ros.models.runtime import upload
 
 
@@ -88,6 +89,10 @@ class Backbone(nn.Module, ABC):
         super().train(False)
         self.language_model.train(mode)
         return self
+
+    def tune(self) -> None:
+        """Swap layers, in place, for quicker ones that compute the same."""
+        fuse_norms(self.model)
 
     def use_graphs(self, variant: Callable[[], Hashable]) -> None:
         """Replay short passes as CUDA graphs. `variant` names whatever state changes the language layers."""

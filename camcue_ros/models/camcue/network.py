@@ -22,6 +22,7 @@ from camcue_ros.models.camcue.ray_encoder import RayEncoder
 from camcue_ros.models.camcue.rigid import certainty, nearest_rigid
 from camcue_ros.models.camcue.sample import Picture, Sample
 from camcue_ros.models.camcue.shape import CamCueShape
+from camcue_ros.models.runtime import upload
 
 
 class CamCue(nn.Module):
@@ -122,7 +123,7 @@ class CamCue(nn.Module):
         ]
         if not patches:
             return torch.zeros_like(torch.cat([view.flatten(0, 1) for view in views[0]]))
-        return self.ray_encoder(torch.from_numpy(np.concatenate(patches)).to(self.slots))
+        return self.ray_encoder(upload(torch.from_numpy(np.concatenate(patches)).float(), self.slots.device))
 
     def _ending(self, sample: Sample, reply: list[int]) -> list[Tensor]:
         """What follows the slots in training."""

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from camcue_ros.models.camcue.shape import CamCueShape
+from camcue_ros.models.runtime import upload
 
 _QUERIES = 16
 
@@ -52,5 +53,5 @@ class PoseAdapter(nn.Module):
         if slots is not None:
             queries = queries + self.slot_shares @ self.slots_in(slots)
         for block in self.blocks:
-            queries = block(queries, tokens, memory_key_padding_mask=padding.to(tokens.device))
+            queries = block(queries, tokens, memory_key_padding_mask=upload(padding, tokens.device))
         return ((self.norm(queries) * self.readout).sum(-1) + self.offset).reshape(-1, 4, 4)
