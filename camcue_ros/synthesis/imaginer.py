@@ -15,7 +15,7 @@ from camcue_ros.geometry.device import HOST, Device
 from camcue_ros.query import ImaginedView
 from camcue_ros.stages import Imagination
 from camcue_ros.synthesis.reprojection import reproject
-from camcue_ros.synthesis.synthesiser import Synthesiser
+from camcue_ros.synthesis.synthesiser import LastDrawn, Synthesiser
 from camcue_ros.synthesis.trust import WithheldTest, trust
 from camcue_ros.views.carving import carved
 from camcue_ros.views.scene import Scene
@@ -29,7 +29,7 @@ class Imaginer:
     def __init__(self, settings: Settings, device: Device = HOST) -> None:
         """`device` is for reprojection."""
         self._settings = settings
-        render = partial(reproject, device=device)
+        render = LastDrawn(partial(reproject, device=device))  # LVSM starts from the same picture
         self._reprojection = Synthesiser("reprojection", settings.synthesis.reprojection_views, render)
         self._synthesisers: list[Synthesiser] = []  # those that may be used, the preferred one first
         self._why_not_lvsm, self._is_downloading = "", False
@@ -89,18 +89,21 @@ class Imaginer:
         self, synthesisers: list[Synthesiser], scene: Scene, camera_pose: Pose, views: Sequence[View]
     ) -> Imagination:
         """Use the one that best reproduces a keyframe near the pose, and reprojection if LVSM's is poor."""
-        # A small copy would hide that LVSM draws fewer pixels than the view has.
-        width = None if synthesisers == [self._reprojection] else scene.camera.width
+        # Reprojection judges its own view, so it is tested only against a rival. The test is at full size,
+        # as a small copy would hide that LVSM draws fewer pixels than the view has.
+        tested = [] if synthesisers == [self._reprojection] else synthesisers
         scores = {
-            each: self._test.psnr(each, scene.views, views, camera_pose, width) for each in synthesisers
+            each: self._test.psnr(each, scene.views, views, camera_pose, scene.camera.width)
+            for each in tested
         }
+        sources = carved(views[: max(each.view_count for each in synthesisers)], scene.views)
         attempts = []
-        for synthesiser in sorted(synthesisers, key=lambda each: -(scores[each] or -math.inf)):
-            used = tuple(views[: synthesiser.view_count])
-            view = synthesiser.render(carved(used, scene.views), camera_pose, scene.camera)
-            attempts.append(Imagination(view, trust(view, scores[synthesiser]), synthesiser.name, used))
+        for synthesiser in sorted(synthesisers, key=lambda each: -(scores.get(each) or -math.inf)):
+            count, score = synthesiser.view_count, scores.get(synthesiser)
+            view = synthesiser.render(sources[:count], camera_pose, scene.camera)
+            attempts.append(Imagination(view, trust(view, score), synthesiser.name, tuple(views[:count])))
             # The two judge their trust differently, so LVSM must not outbid a reprojection that beat it.
-            has_won = synthesiser is self._reprojection and scores[synthesiser] is not None
+            has_won = synthesiser is self._reprojection and score is not None
             if has_won or attempts[-1].trust >= self._settings.synthesis.min_trust:
                 break
         best = max(attempts, key=lambda attempt: attempt.trust)

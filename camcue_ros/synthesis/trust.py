@@ -16,8 +16,7 @@ from camcue_ros.views.view import View
 
 @dataclass(frozen=True)
 class Trust:
-    width: int = 96  # at which a withheld keyframe is compared, unless another is asked for
-    least_overlap: float = 0.1  # share of it that the other keyframes must have seen
+    least_overlap: float = 0.1  # share of a withheld keyframe that the other keyframes must have seen
     nearest_tried: int = 3
     radii: tuple[float, ...] = (0.0, 0.25, 0.5, 1.0)  # metres; few, so that scores can be reused
     useless_psnr: float = 11.0  # dB; about what two unrelated pictures of rooms score
@@ -55,7 +54,7 @@ class WithheldTest:
         views: Sequence[View],
         candidates: Sequence[View],
         camera_pose: Pose,
-        width: int | None = None,
+        width: int,
     ) -> float | None:
         """The score on the candidate nearest the pose that other views overlap; None if there is none.
 
@@ -67,7 +66,7 @@ class WithheldTest:
         distance = min(distance_between(view.camera_pose, camera_pose) for view in candidates)
         radius = max(radius for radius in _TRUST.radii if radius <= distance)
         for index in np.argsort(pose_gaps(candidates, camera_pose))[: _TRUST.nearest_tried]:
-            key = (synthesiser, candidates[index], radius, width or _TRUST.width)
+            key = (synthesiser, candidates[index], radius, width)
             if key not in self._scores:
                 self._scores[key] = self._score(*key)
             if self._scores[key] is not None:

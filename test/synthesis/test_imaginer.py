@@ -19,7 +19,7 @@ from camcue_ros.models.lvsm.network import LvsmNetwork
 from camcue_ros.synthesis import imaginer as imaginer_module
 from camcue_ros.synthesis.imaginer import Imaginer
 from camcue_ros.synthesis.reprojection import reproject
-from camcue_ros.synthesis.synthesiser import Synthesiser
+from camcue_ros.synthesis.synthesiser import LastDrawn, Synthesiser
 from camcue_ros.synthesis.trust import WithheldTest
 
 ROOM = [WALL, FLOOR]
@@ -52,7 +52,6 @@ def test_a_cpu_uses_reprojection_and_says_so():
     assert (imagination.method, len(imagination.context_views)) == ("reprojection", 3)
     assert imagination.trust > 0.95
     assert float(details["view_coverage"]) > 0.95
-    assert float(details["withheld_psnr_reprojection"]) > 30
     assert "CUDA" in details["lvsm_skipped"]
 
 
@@ -81,15 +80,38 @@ def test_wrong_depth_costs_more_trust_far_from_the_frames():
         for pose in poses
         for image, depth in [photograph([WALL], pose)]
     ]
-    near, far = (
-        float(imagine(views=views, pose=pose)[1]["withheld_psnr_reprojection"]) for pose in (at(), at(x=-1.1))
-    )
+    plain = Synthesiser("reprojection", 10, reproject)
+    near, far = (WithheldTest().psnr(plain, views, views, pose, CAMERA.width) for pose in (at(), at(x=-1.1)))
     assert near > far + 6
 
 
-def test_a_lone_frame_is_untested():
-    _, details = imagine(views=VIEWS[:1], pose=VIEWS[0].camera_pose)
-    assert details["withheld_psnr_reprojection"] == "untested"
+def test_a_lone_frame_is_untested(tiny, as_if_cuda):
+    _, details = imagine(tiny, views=VIEWS[:1], pose=VIEWS[0].camera_pose)
+    assert details["withheld_psnr_reprojection"] == details["withheld_psnr_lvsm"] == "untested"
+
+
+@pytest.mark.parametrize(("method", "pictures"), [("reprojection", 1), ("auto", 2)])
+def test_no_picture_is_reprojected_twice_or_in_vain(method, pictures, tiny, as_if_cuda, monkeypatch):
+    drawn = []
+
+    def spy(*given, device):
+        drawn.append(given)
+        return reproject(*given)
+
+    monkeypatch.setattr(imaginer_module, "reproject", spy)
+    imagine({**tiny, "synthesis.method": method})
+    assert len(drawn) == pictures
+
+
+def test_the_last_picture_serves_only_the_same_views_and_camera():
+    render, asked = LastDrawn(lambda *_: object()), (VIEWS, at(), CAMERA)
+    assert render(*asked) is render(list(VIEWS), at(), CAMERA)
+    for other in (
+        (VIEWS[1:], at(), CAMERA),
+        (VIEWS, at(x=0.1), CAMERA),
+        (VIEWS, at(), CAMERA.with_width(48)),
+    ):
+        assert render(*asked) is not render(*other)
 
 
 def test_the_withheld_frame_is_withheld_and_its_score_kept_until_the_views_change():
@@ -97,7 +119,7 @@ def test_the_withheld_frame_is_withheld_and_its_score_kept_until_the_views_chang
     spy = Synthesiser("spy", 9, lambda views, *camera: given.append(set(views)) or reproject(views, *camera))
     test = WithheldTest()
     for views in (VIEWS, list(VIEWS), VIEWS[1:]):
-        test.psnr(spy, views, views, VIEWS[2].camera_pose)
+        test.psnr(spy, views, views, VIEWS[2].camera_pose, CAMERA.width)
     assert given == [set(VIEWS) - {VIEWS[2]}, set(VIEWS[1:]) - {VIEWS[2]}]
 
 
@@ -148,7 +170,7 @@ def test_what_lvsm_invents_is_blurred(tiny):
 def test_auto_prefers_reprojection_to_a_poor_lvsm(tiny, as_if_cuda):
     imagination, details = imagine(tiny)
     assert imagination.method == "reprojection"
-    assert float(details["withheld_psnr_lvsm"]) < float(details["withheld_psnr_reprojection"])
+    assert float(details["withheld_psnr_lvsm"]) < 30 < float(details["withheld_psnr_reprojection"])
 
 
 def test_a_square_of_few_pixels_does_not_win_by_being_compared_small(tiny, as_if_cuda, monkeypatch):
