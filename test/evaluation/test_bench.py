@@ -71,7 +71,7 @@ def test_the_full_sizes_are_those_of_the_released_models(size, parameters):
     model = random_qwen(size, torch.bfloat16, META)
     assert sum(weight.numel() for weight in model.parameters()) == parameters
     # Meta tensors have no values, so this also shows that the tower never reads one back from a GPU.
-    seen = encode(model.model.visual, torch.empty(34 * 46, 1176, device=META), 34, 46)
+    seen = encode(model.model.visual, torch.empty(3, 476, 644, device=META))
     assert seen.shape == (391, model.config.text_config.hidden_size)
 
 

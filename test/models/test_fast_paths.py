@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import PIL.Image
 import pytest
 import torch
 from support.backbones import CPU, FAMILIES, noise, posed_sample, write_tiny_checkpoint
@@ -14,6 +15,7 @@ from camcue_ros.geometry.rays import plucker_rays
 from camcue_ros.models import runtime
 from camcue_ros.models.backbones.conversation import Conversation
 from camcue_ros.models.backbones.loading import load_backbone
+from camcue_ros.models.backbones.qwen_vision import resized
 from camcue_ros.models.camcue.checkpoint import read_checkpoint
 from camcue_ros.models.image_cache import ImageCache
 from camcue_ros.models.lvsm.model import device_rays
@@ -53,7 +55,7 @@ def conversation_about(backbone, text="What is it?"):
 
 @slow
 @families
-@pytest.mark.parametrize(("size", "tokens"), [((96, 64), 0), ((107, 75), 0), ((40, 200), 30)])
+@pytest.mark.parametrize(("size", "tokens"), [((96, 64), 0), ((104, 72), 0), ((107, 75), 0), ((40, 200), 30)])
 def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, tokens, saved):
     backbone = load_backbone(read_checkpoint(saved(family)["grounding.checkpoint"]).backbone, CPU)
     image = noise(0, *size)
@@ -61,8 +63,20 @@ def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, t
         if name.endswith("attn.qkv.weight"):
             weight *= 10  # or attention is so even that a wrong rotation would not show
     expected = backbone.see_all([noise(1), image], tokens)[1]
+    if family == "qwen":  # Pillow rounds a little differently, as the next test bounds
+        height, width = (8 * count for count in expected.shape[:2])
+        pixels = resized(torch.from_numpy(image), height, width).permute(1, 2, 0).byte().numpy()
+        expected = backbone.see_all([noise(1), pixels], tokens)[1]
     backbone.tune()
     torch.testing.assert_close(backbone.see(image, tokens), expected)
+
+
+@pytest.mark.parametrize("size", [(644, 476), (280, 196), (896, 672), (640, 480)])
+def test_resizing_in_torch_gives_pillow_s_levels(size):
+    image = noise(0, 640, 480) // 2 + 64  # Pillow also clips between its two passes
+    expected = np.asarray(PIL.Image.fromarray(image).resize(size, PIL.Image.Resampling.BICUBIC))
+    gaps = abs(resized(torch.from_numpy(image), *size[::-1]).permute(1, 2, 0).numpy() - expected)
+    assert gaps.max() <= 1 and gaps.mean() < 0.3
 
 
 @slow

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from camcue_ros.geometry.arrays import Image
 from camcue_ros.models.backbones.base import Backbone, ChatFormat
-from camcue_ros.models.backbones.qwen_vision import align_widths, encode
+from camcue_ros.models.backbones.qwen_vision import align_widths, encode, resized
 from camcue_ros.models.graphs import Graphed
 from camcue_ros.models.runtime import any_length_attention, upload
 
@@ -42,14 +42,16 @@ class QwenVl(Backbone):
         return [each.unflatten(0, (count, -1)) for each, count in zip(seen, rows, strict=True)]
 
     def see(self, image: Image, tokens: int = 0) -> Tensor:
-        """Pixels are normalised on the model's device: a GPU would wait longer for that than it then runs."""
-        processor = self.image_processor
-        pixels = self._pixels([image], size=self._size(tokens), do_rescale=False, do_normalize=False)
-        _, rows, columns = pixels["image_grid_thw"][0].tolist()
+        """The image is prepared on the model's device. The stock processor takes longer than a GPU's pass."""
+        from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import smart_resize
+
+        processor, side = self.image_processor, self.patch_size * self.merge_size
+        height, width = smart_resize(*image.shape[:2], side, *self._size(tokens).values())
         levels = torch.tensor([processor.image_mean, processor.image_std]) / processor.rescale_factor
-        inputs = pixels["pixel_values"].view(rows, columns, 3, -1), levels[..., None]
-        (seen,) = (self.graphed_tower or self._tower)(*(upload(each, self.device) for each in inputs))
-        return seen.unflatten(0, (rows // self.merge_size, -1))
+        mean, deviation = upload(levels[..., None, None], self.device)
+        pixels = resized(upload(torch.from_numpy(image.copy()), self.device), height, width)
+        (seen,) = (self.graphed_tower or self._tower)((pixels - mean) / deviation)
+        return seen.unflatten(0, (height // side, -1))
 
     def tune(self) -> None:
         super().tune()
@@ -65,12 +67,9 @@ class QwenVl(Backbone):
             return torch.arange(len(piece)).expand(3, -1)
         return torch.cartesian_prod(*map(torch.arange, (1, *piece.shape[:2]))).T
 
-    def _tower(self, patches: Tensor, levels: Tensor) -> tuple[Tensor]:
-        """The patches' shape gives their grid. `levels` holds each channel's mean, then its deviation."""
-        rows, columns = patches.shape[:2]
-        normalised = ((patches - levels[0]) / levels[1]).view(rows * columns, -1)
+    def _tower(self, pixels: Tensor) -> tuple[Tensor]:
         with any_length_attention():
-            return (encode(self.model.model.visual, normalised, rows, columns),)
+            return (encode(self.model.model.visual, pixels),)
 
     def _size(self, tokens: int) -> dict[str, int]:
         """The fewest and the most pixels that an image is resized to, in the image processor's terms."""

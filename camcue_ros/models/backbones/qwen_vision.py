@@ -26,12 +26,23 @@ def align_widths(tower: Any) -> None:
         mlp.down_proj.weight.data = F.pad(mlp.down_proj.weight, (0, extra))
 
 
-def encode(tower: Any, patches: Tensor, rows: int, columns: int) -> Tensor:
-    """(rows * columns, values) from the image processor, to (tokens, width) after the projector."""
-    config, embedding = tower.config, tower.patch_embed.proj.weight
-    hidden = F.linear(patches.to(embedding.dtype), embedding.flatten(1))
+def resized(image: Tensor, height: int, width: int) -> Tensor:
+    """(3, height, width) levels, from an 8-bit RGB image, with the image processor's filter."""
+    pixels = image.permute(2, 0, 1)[None].float()
+    return F.interpolate(pixels, (height, width), mode="bicubic", antialias=True)[0].round().clamp(0, 255)
 
-    places = _patch_places(rows, columns, config.spatial_merge_size, patches.device)
+
+def encode(tower: Any, pixels: Tensor) -> Tensor:
+    """(3, height, width) normalised pixels, to (tokens, width) after the projector."""
+    config, embedding = tower.config, tower.patch_embed.proj.weight
+    side = config.patch_size
+    rows, columns = (length // side for length in pixels.shape[1:])
+    places = _patch_places(rows, columns, config.spatial_merge_size, pixels.device)
+    grid = pixels.to(embedding.dtype).reshape(3, rows, side, columns, side).permute(1, 3, 0, 2, 4)
+    # The tower is made for video, and takes a still image as the same frame repeated.
+    patches = grid[places[:, 0], places[:, 1], :, None].expand(-1, *embedding.shape[1:])
+    hidden = F.linear(patches.flatten(1), embedding.flatten(1))
+
     steps = config.hidden_size // config.num_heads // 4
     frequencies = _ROPE_BASE ** -(torch.arange(steps, device=places.device) / steps)
     angles = (places[..., None] * frequencies).flatten(1)[:, None, None]
