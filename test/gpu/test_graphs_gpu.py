@@ -28,6 +28,34 @@ def test_a_replay_reads_new_inputs_and_leaves_earlier_outputs_alone():
     assert graphed.recorded == 2
 
 
+def test_graphs_share_their_inputs_and_hold_a_bounded_amount():
+    graphed = Graphed(lambda large, small: (large[:4] + small.sum(),))
+    graphed(torch.ones(4, device=DEVICE), torch.ones(1, device=DEVICE))
+    before = torch.cuda.memory_allocated()
+    for millions, kept in ((30, 6), (31, 12), (32, 16), (33, 12), (120, 12)):
+        large = torch.randn(millions * 10**6, device=DEVICE)
+        for count in [*range(1, 7)] * 3:
+            torch.testing.assert_close(graphed(large, torch.ones(count, device=DEVICE))[0], large[:4] + count)
+        assert graphed.recorded >= kept
+        assert torch.cuda.memory_allocated() - before - large.nbytes < 410e6
+
+
+def test_a_recording_that_runs_out_of_memory_costs_only_speed(caplog):
+    def function(values):
+        product = values @ values.T
+        if torch.cuda.is_current_stream_capturing():
+            torch.empty(10**13, device=DEVICE)
+        return (product,)
+
+    graphed, sound = Graphed(function), Graphed(lambda values: (values @ values.T,))
+    for each in (graphed, sound):
+        for given in torch.randn(4, 4, 8, device=DEVICE):
+            torch.testing.assert_close(each(given)[0], given @ given.T)
+        assert torch.cuda.current_stream() == torch.cuda.default_stream()
+        torch.cuda.empty_cache()
+    assert (graphed.recorded, sound.recorded, caplog.text.count("could not be recorded")) == (0, 1, 1)
+
+
 def test_graphs_are_recorded_and_dropped_while_another_thread_uses_the_gpu():
     graphed, done, sums = Graphed(lambda values: (values @ values.T + 1,)), threading.Event(), []
 

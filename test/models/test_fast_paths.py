@@ -63,7 +63,7 @@ def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, t
         if name.endswith("attn.qkv.weight"):
             weight *= 10  # or attention is so even that a wrong rotation would not show
     expected = backbone.see_all([noise(1), image], tokens)[1]
-    if family == "qwen":  # Pillow rounds a little differently, as the next test bounds
+    if family == "qwen":  # so that only the tower is compared; the resizing has a test of its own
         height, width = (8 * count for count in expected.shape[:2])
         pixels = resized(torch.from_numpy(image), height, width).permute(1, 2, 0).byte().numpy()
         expected = backbone.see_all([noise(1), pixels], tokens)[1]
@@ -72,11 +72,20 @@ def test_one_image_is_seen_as_the_stock_tower_sees_it_in_a_batch(family, size, t
 
 
 @pytest.mark.parametrize("size", [(644, 476), (280, 196), (896, 672), (640, 480)])
-def test_resizing_in_torch_gives_pillow_s_levels(size):
-    image = noise(0, 640, 480) // 2 + 64  # Pillow also clips between its two passes
+@pytest.mark.parametrize(("darkest", "most"), [(64, 1), (0, 25)], ids=["mid tones", "black to white"])
+def test_resizing_in_torch_gives_pillow_s_levels_except_where_pillow_clips_early(size, darkest, most):
+    image = np.random.default_rng(0).integers(darkest, 256 - darkest, (480, 640, 3), np.uint8)
     expected = np.asarray(PIL.Image.fromarray(image).resize(size, PIL.Image.Resampling.BICUBIC))
     gaps = abs(resized(torch.from_numpy(image), *size[::-1]).permute(1, 2, 0).numpy() - expected)
-    assert gaps.max() <= 1 and gaps.mean() < 0.3
+    assert gaps.max() <= most and gaps.mean() < 0.4
+
+
+@slow
+@pytest.mark.parametrize(("setting", "value"), [("do_normalize", False), ("resample", 2)])
+def test_an_unusual_image_processor_is_obeyed(setting, value, make_vlm):
+    backbone, image = make_vlm("qwen").load(), noise(0, 107, 75)
+    setattr(backbone.image_processor, setting, value)
+    torch.testing.assert_close(backbone.see(image), backbone.see_all([image])[0])
 
 
 @slow

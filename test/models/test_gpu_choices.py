@@ -181,4 +181,5 @@ def test_qwens_last_vision_block_may_exceed_float16(tmp_path):
         mlp.up_proj.weight *= 10_000
         mlp.down_proj.weight *= 10_000
     assert not half.see_all([noise(0)])[0].isfinite().all()
+    half.tune()
     torch.testing.assert_close(half.see(noise(0)).float(), full.see(noise(0)), atol=2e-3, rtol=0.02)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 
 import torch
+from PIL.Image import Resampling
 from torch import Tensor
 
 from camcue_ros.geometry.arrays import Image
@@ -46,7 +47,11 @@ class QwenVl(Backbone):
         from transformers.models.qwen2_vl.image_processing_pil_qwen2_vl import smart_resize
 
         processor, side = self.image_processor, self.patch_size * self.merge_size
-        height, width = smart_resize(*image.shape[:2], side, *self._size(tokens).values())
+        steps = processor.do_resize, processor.do_rescale, processor.do_normalize
+        if not all(steps) or processor.resample != Resampling.BICUBIC:  # unlike any released model's
+            return super().see(image, tokens)
+        size = self._size(tokens)
+        height, width = smart_resize(*image.shape[:2], side, size["shortest_edge"], size["longest_edge"])
         levels = torch.tensor([processor.image_mean, processor.image_std]) / processor.rescale_factor
         mean, deviation = upload(levels[..., None, None], self.device)
         pixels = resized(upload(torch.from_numpy(image.copy()), self.device), height, width)

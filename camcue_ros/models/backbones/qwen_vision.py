@@ -23,11 +23,16 @@ def align_widths(tower: Any) -> None:
         for layer in (mlp.gate_proj, mlp.up_proj):
             layer.weight.data = F.pad(layer.weight, (0, 0, 0, extra))
             layer.bias.data = F.pad(layer.bias, (0, extra))
+            layer.out_features += extra
         mlp.down_proj.weight.data = F.pad(mlp.down_proj.weight, (0, extra))
+        mlp.down_proj.in_features += extra
 
 
 def resized(image: Tensor, height: int, width: int) -> Tensor:
-    """(3, height, width) levels, from an 8-bit RGB image, with the image processor's filter."""
+    """(3, height, width) levels, from an 8-bit RGB image, with the image processor's filter.
+
+    Pillow also clips between its two passes, so the two differ beside an edge between black and white.
+    """
     pixels = image.permute(2, 0, 1)[None].float()
     return F.interpolate(pixels, (height, width), mode="bicubic", antialias=True)[0].round().clamp(0, 255)
 

@@ -6,11 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from camcue_ros.models.norms import RmsNorm
-
 _COLOUR_CHANNELS = 3
 _RAY_CHANNELS = 6
-_NORM_EPSILON = 1e-5
 
 
 @dataclass(frozen=True)
@@ -91,8 +88,8 @@ class _Attention(nn.Module):
         super().__init__()
         self._head_size = shape.head_size
         self.to_qkv = nn.Linear(shape.width, 3 * shape.width, bias=False)
-        self.q_norm = RmsNorm(nn.Parameter(torch.ones(shape.head_size)), _NORM_EPSILON)
-        self.k_norm = RmsNorm(nn.Parameter(torch.ones(shape.head_size)), _NORM_EPSILON)
+        self.q_norm = _RmsNorm(shape.head_size)
+        self.k_norm = _RmsNorm(shape.head_size)
         self.fc = nn.Linear(shape.width, shape.width, bias=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -101,6 +98,18 @@ class _Attention(nn.Module):
         query, key, value = projected.permute(2, 0, 3, 1, 4)
         heads = F.scaled_dot_product_attention(self.q_norm(query), self.k_norm(key), value)
         return self.fc(heads.transpose(1, 2).reshape(tokens.shape))
+
+
+class _RmsNorm(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(size))
+
+    def forward(self, values: Tensor) -> Tensor:
+        exact = values.float()
+        return (exact * torch.rsqrt(exact.square().mean(-1, keepdim=True) + 1e-5)).to(
+            values.dtype
+        ) * self.weight
 
 
 class _FeedForward(nn.Module):
