@@ -162,7 +162,7 @@ _SORTS = {
     "book": "cookbook guidebook handbook notebook sketchbook storybook textbook workbook",
     "bottle": "waterbottle",
     "bowl": "fishbowl",
-    "box": "lunchbox shoebox toolbox toybox",
+    "box": "lunchbox shoebox toybox",
     "brush": "hairbrush paintbrush toothbrush",
     "can": "trashcan",
     "chair": "armchair deckchair highchair wheelchair",
