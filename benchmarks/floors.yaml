@@ -56,13 +56,13 @@ cases, depth, float32:
   answer.relative_relation: {floor: 84.6}
   answer.sure_and_wrong: {ceiling: 10}
   answer.visibility: {floor: 82.6}
-  described.0.5m: {floor: 64.2}
+  described.0.5m: {floor: 67.8}
   described.15deg: {floor: 85.7}
   described.1m: {floor: 82.1}
   described.30deg: {floor: 89.2}
   paper.R@20: {floor: 75.0}
-  paper.t@0.5: {floor: 42.8}
-  pose.0.5m: {floor: 70.4}
+  paper.t@0.5: {floor: 46.4}
+  pose.0.5m: {floor: 72.7}
   pose.15deg: {floor: 77.2}
   pose.1m: {floor: 81.8}
   pose.30deg: {floor: 88.6}
