@@ -78,7 +78,6 @@ class Vlm:
             from camcue_ros.models.camcue.lora import merge_lora
 
             merge_lora(backbone.language_model)
-        backbone.tune()
         if self.uses_graphs:
             backbone.use_graphs(lambda: self._adapted)
         self._backbone, self._camcue = backbone, camcue
@@ -140,7 +139,9 @@ class Vlm:
         if self.on_gpu:
             require_model(name)
         with model_errors(f"load {name}", "vlm.model"):
-            return load_backbone(name, self._device, self.dtype)
+            backbone = load_backbone(name, self._device, self.dtype)
+            backbone.tune()
+        return backbone
 
     def _load_camcue(self) -> Backbone:
         from camcue_ros.models.camcue.checkpoint import read_checkpoint

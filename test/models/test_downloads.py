@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import huggingface_hub
 import pytest
@@ -69,7 +70,7 @@ def on_gpu(monkeypatch):
     monkeypatch.setattr(Vlm, "on_gpu", True)
     monkeypatch.setattr(Vlm, "warm_up", Vlm.load)
     monkeypatch.setattr(
-        "camcue_ros.models.vlm.load_backbone", lambda name, *_: loaded.append(fetch_model(name, "")) or name
+        "camcue_ros.models.vlm.load_backbone", lambda name, *_: loaded.append(fetch_model(name, "")) or Mock()
     )
     monkeypatch.setattr(imaginer, "_runs_on_cuda", lambda _: True)
     monkeypatch.setattr(methods_module, "_DOWNLOAD_POLL_SECONDS", 0)

@@ -22,6 +22,10 @@ from camcue_ros.models.vlm import Vlm
 CUDA, GIB = torch.device("cuda:0"), 2**30
 
 
+def stand_in(name):
+    return SimpleNamespace(name=name, tune=lambda: None, use_graphs=lambda variant: None)
+
+
 @pytest.fixture
 def gpu(monkeypatch):
     """What torch.cuda says of a card, which a test may change."""
@@ -97,7 +101,7 @@ def test_auto_takes_the_largest_that_fits_and_warns_of_a_smaller_one(gpu, gib, e
 @pytest.mark.parametrize(("gib", "expected"), [(39, "VL-7B"), (23, "2.2B"), (11, "500M")])
 def test_float32_needs_twice_the_room_for_the_weights(gpu, gib, expected, monkeypatch):
     gpu.free = gib
-    monkeypatch.setattr("camcue_ros.models.vlm.load_backbone", lambda name, *_: SimpleNamespace(name=name))
+    monkeypatch.setattr("camcue_ros.models.vlm.load_backbone", lambda name, *_: stand_in(name))
     assert expected in Vlm(override(Settings(), {"vlm.precision": "float32"})).load().name
 
 
@@ -145,7 +149,7 @@ def test_a_fall_after_running_out_of_memory_is_said(gpu, monkeypatch, caplog):
     def load(name, *_):
         if "7B" in name:
             raise torch.cuda.OutOfMemoryError
-        return SimpleNamespace(name=name)
+        return stand_in(name)
 
     monkeypatch.setattr("camcue_ros.models.vlm.load_backbone", load)
     vlm = Vlm(Settings())

@@ -35,11 +35,12 @@ def test_one_call_runs_the_papers_three_methods_and_names_them(tmp_path):
     with running_node(write_weights(tmp_path), *PAPER) as node, Client() as client:
         node.session().memory.restore(list(remembered.values()))
         for viewpoint, found in (("from where you are", True), ("hmm, wherever", False)):
-            reply = client.query(viewpoint, "Is there a door on my left?", ["Yes", "No"])
+            # Random weights pick either option, so neither may be a denial, which five frames cannot support.
+            reply = client.query(viewpoint, "Is the room tidy or messy?", ["Tidy", "Messy"])
             methods, details = {s.name: s.method for s in reply.evidence.stages}, reply.evidence.details
             assert (methods["ground"], methods["imagine"]) == ("learned", "lvsm")
             assert methods["answer"] == "vlm second pass"
-            assert {reply.answer, details["first_answer"]} <= {"Yes", "No"}
+            assert {reply.answer, details["first_answer"]} <= {"Tidy", "Messy"}
             assert reply.view.shape == frames()[0].image.shape and "non-commercial" in details["view_licence"]
             first, _, _, _ = details["grounding_stamps_ns"].split()
             np.testing.assert_allclose(reply.camera_pose, remembered[first].camera_pose @ STEP, atol=1e-6)
