@@ -48,7 +48,7 @@ class QwenVl(Backbone):
 
         processor, side = self.image_processor, self.patch_size * self.merge_size
         steps = processor.do_resize, processor.do_rescale, processor.do_normalize
-        if not all(steps) or processor.resample != Resampling.BICUBIC:  # unlike any released model's
+        if not all(steps) or processor.resample != Resampling.BICUBIC:  # only its defaults are copied here
             return super().see(image, tokens)
         size = self._size(tokens)
         height, width = smart_resize(*image.shape[:2], side, size["shortest_edge"], size["longest_edge"])
