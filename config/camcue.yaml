@@ -31,6 +31,8 @@
       depth_scale: 0.0
       # True: depth is measured along each ray, not along the optical axis.
       depth_is_range: false
+      # Metres per unit of a folder's poses. 0: they are in metres, or else refused. From 0 to 1000.
+      pose_scale: 0.0
       # Image topics, one per camera. Empty: the node hears `image`, and a bag's are found.
       # image_topics: []
       # CameraInfo topics, in the same order. Empty: those beside the images.

@@ -18,6 +18,7 @@ from camcue_ros.memory.memory import Memory, Snapshot
 from camcue_ros.object_map.file import is_map_file, read_map
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query
+from camcue_ros.recordings.nerfstudio import is_nerfstudio
 from camcue_ros.recordings.sources import remember
 from camcue_ros.report.picture import draw_result
 
@@ -44,7 +45,8 @@ class LocalBackend:
     ) -> None:
         """With `pictures`, each reply has its result picture."""
         signature = signature_of(source)  # first, so that a file replaced meanwhile is another's
-        known = read_map(source) if is_map_file(source) else remember(source, settings, progress, camera_info)
+        is_map = is_map_file(source) and not is_nerfstudio(source)
+        known = read_map(source) if is_map else remember(source, settings, progress, camera_info)
         from camcue_ros.pipeline import Pipeline  # slow, so only once the source has been read
 
         self._settings, self._pictures = settings, pictures

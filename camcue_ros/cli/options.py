@@ -24,7 +24,7 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_source_arguments(parser: argparse.ArgumentParser, or_node: bool = False) -> None:
     add = parser.add_argument
-    sources = "a bag, a TUM RGB-D or ScanNet folder, a saved memory, or a map (.json)"
+    sources = "a bag, a TUM RGB-D, ScanNet, nerfstudio or RTAB-Map folder, a saved memory, or a map (.json)"
     if or_node:
         add(
             "source", type=Path, metavar="SOURCE", nargs="?", help=f"{sources}; without one, the running node"

@@ -31,6 +31,9 @@ class InputSettings:
     depth_is_range: bool = setting(
         False, "True: depth is measured along each ray, not along the optical axis."
     )
+    pose_scale: float = setting(
+        0.0, "Metres per unit of a folder's poses. 0: they are in metres, or else refused.", within=(0, 1000)
+    )
     image_topics: tuple[str, ...] = setting(
         (), "Image topics, one per camera. Empty: the node hears `image`, and a bag's are found."
     )

@@ -71,8 +71,11 @@ def _misreadings() -> Iterator[tuple[_Reading, str]]:
     def posed(change: Callable[[Pose], Pose]) -> _Reading:
         return lambda frame: _Frame(frame.camera, frame.depth, change(frame.pose))
 
+    remedy = (
+        "Set input.depth_scale to the metres in one unit of depth. If depth is right, and a folder's poses "
+        "are not in metres, set input.pose_scale instead."
+    )
     for factor in (*CHECKING.scales, 0.2, 5.0):
-        remedy = "Set input.depth_scale to the metres in one unit of depth."
         yield scaled(factor), f"depth were about {factor:.2g} times what it is read as. {remedy}"
     yield (
         lambda frame: _Frame(frame.camera, frame.camera.from_ranges(frame.depth), frame.pose),

@@ -19,21 +19,21 @@ def is_scannet(folder: Path) -> bool:
 
 def open_scannet(folder: Path, settings: InputSettings, camera_info: Path | None = None) -> Folder:
     images = sorted((int(path.stem), path) for path in (folder / "color").iterdir() if path.stem.isdecimal())
+    colour_file, depth_file = (folder / "intrinsic" / f"intrinsic_{kind}.txt" for kind in ("color", "depth"))
+    calibration = read_camera_info(camera_info) if camera_info else _read_calibration(colour_file)
+    depth_calibration = _read_calibration(depth_file) if depth_file.is_file() else None
     files = []
     for number, image in images:
         pose_file, depth = folder / "pose" / f"{image.stem}.txt", folder / "depth" / f"{image.stem}.png"
         # Where tracking was lost, the pose is -inf.
         if pose_file.is_file() and np.isfinite(pose := _read_matrix(pose_file)).all():
-            has_depth = settings.use_depth and depth.is_file()
-            files.append(FrameFiles(number * _FRAME_NS, pose, image, depth if has_depth else None))
+            measured = depth if settings.use_depth and depth.is_file() else None
+            files.append(FrameFiles(number * _FRAME_NS, pose, image, measured, calibration))
     if not files:
         raise RecordingError(
             f"No image in {folder / 'color'} has a pose. Export the scene with its colour images and poses."
         )
-    colour_file, depth_file = (folder / "intrinsic" / f"intrinsic_{kind}.txt" for kind in ("color", "depth"))
-    calibration = read_camera_info(camera_info) if camera_info else _read_calibration(colour_file)
-    depth_calibration = _read_calibration(depth_file) if depth_file.is_file() else None
-    return Folder(files, calibration, settings.depth_scale or 0.001, depth_calibration)
+    return Folder(files, settings.depth_scale or 0.001, depth_calibration)
 
 
 def _read_matrix(path: Path) -> Array:

@@ -14,6 +14,8 @@ from camcue_ros.progress import Progress, silent
 from camcue_ros.recordings.bag import play_bag
 from camcue_ros.recordings.bag_file import is_bag
 from camcue_ros.recordings.folder import Folder
+from camcue_ros.recordings.nerfstudio import is_nerfstudio, open_nerfstudio
+from camcue_ros.recordings.rtabmap import EXPORT, is_rtabmap, open_rtabmap
 from camcue_ros.recordings.scannet import is_scannet, open_scannet
 from camcue_ros.recordings.tum import is_tum, open_tum
 
@@ -54,13 +56,20 @@ def _open_folder(source: Path, settings: Settings, camera_info: Path | None) -> 
             return open_tum(source, settings.input, camera_info).read_as(settings.input)
         if source.is_dir() and is_scannet(source):
             return open_scannet(source, settings.input, camera_info).read_as(settings.input)
+        if is_nerfstudio(source):
+            return open_nerfstudio(source, settings.input, camera_info)
+        if source.is_dir() and is_rtabmap(source):
+            return open_rtabmap(source, settings.input, camera_info).read_as(settings.input)
+        if source.is_file() and source.suffix == ".db":
+            raise RecordingError(f"{source} is not a recording. If it is RTAB-Map's database: {EXPORT}")
         if is_bag(source) or is_saved_memory(source):
             return None
     except OSError as error:
         raise RecordingError(f"Cannot open {source}: {error.strerror}. Check the path.") from None
     raise RecordingError(
         f"{source} is not a recording. Give a bag (its folder, or a .mcap, .db3 or .bag file), a TUM folder "
-        f"(with rgb.txt), a ScanNet folder (with color/ and pose/) or a saved memory ({SUFFIX})."
+        f"(with rgb.txt), a ScanNet folder (with color/ and pose/), a nerfstudio folder (with "
+        f"transforms.json), RTAB-Map's export (with rgb/ and calib/) or a saved memory ({SUFFIX})."
     )
 
 

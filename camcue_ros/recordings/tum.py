@@ -45,7 +45,7 @@ def open_tum(folder: Path, settings: InputSettings, camera_info: Path | None = N
         raise RecordingError(f"{folder / 'rgb.txt'} lists no image. Give each a line: `timestamp filename`.")
     depths = _find_depths(folder, images) if settings.use_depth else []
     files = [
-        FrameFiles(stamp_ns, trajectory.at(stamp_ns), image, _nearest(depths, stamp_ns))
+        FrameFiles(stamp_ns, trajectory.at(stamp_ns), image, _nearest(depths, stamp_ns), calibration)
         for stamp_ns, image in images
         if _is_tracked(trajectory, stamp_ns)
     ]
@@ -58,7 +58,7 @@ def open_tum(folder: Path, settings: InputSettings, camera_info: Path | None = N
         _log.warning("Skipped %d images that have no pose in groundtruth.txt.", len(images) - len(files))
     if depths and not any(frame.depth for frame in files):
         _log.warning("No stamp in depth.txt is within 25 ms of one in rgb.txt, so depth is not used.")
-    return Folder(files, calibration, settings.depth_scale or 1 / _UNITS_PER_METRE)
+    return Folder(files, settings.depth_scale or 1 / _UNITS_PER_METRE)
 
 
 def write_tum(folder: Path, frames: Iterable[PosedFrame]) -> None:

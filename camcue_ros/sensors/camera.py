@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 
 from camcue_ros.config import InputSettings
@@ -13,7 +12,7 @@ from camcue_ros.geometry.arrays import Depth, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.codecs import BitDepth
-from camcue_ros.sensors.depth import densified, register
+from camcue_ros.sensors.depth import densified, register, resized_like
 from camcue_ros.sensors.encodings import decode_depth, decode_image
 
 SAME_MOMENT_NS = 17_000_000  # half a frame at 30 Hz
@@ -122,12 +121,8 @@ class Camera:
     ) -> Depth:
         depth = decode_depth(shot.msg, self._settings.depth_scale)
         if own is None:
-            if abs(depth.shape[1] * target.height / (depth.shape[0] * target.width) - 1) > 0.02:
-                raise SensorError(
-                    f"Depth is {depth.shape[1]}x{depth.shape[0]} and colour {target.width}x{target.height}. "
-                    "Give the depth's own CameraInfo topic, or depth that is aligned to colour."
-                )
-            depth = cv2.resize(depth, (target.width, target.height), interpolation=cv2.INTER_NEAREST_EXACT)
+            remedy = "Give the depth's own CameraInfo topic, or depth that is aligned to colour."
+            depth = resized_like(depth, target, remedy)
         depth, source = (own or self.calibration()).undistort(depth, is_depth=True)
         depth = source.from_ranges(depth) if self._settings.depth_is_range else depth
         return register(densified(depth, source), source, target, depth_to_camera)

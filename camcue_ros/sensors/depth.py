@@ -12,6 +12,7 @@ from camcue_ros.geometry.poses import transform
 
 _MAX_RANGE = 65.0  # metres; drivers mark "too far" with 65535 mm
 _MAX_SPLAT = 8
+_ASPECT_SLACK = 0.02
 _SOLID_SHARE = 0.1  # of the readings that have readings all round, below which depth is sparse
 _ALONG_RING, _BETWEEN_RINGS = math.radians(2), math.radians(5)  # the widest gaps that are bridged
 _SAME_SURFACE = 1.2  # the most that depth changes across a gap, as a factor
@@ -28,6 +29,14 @@ def to_metres(values: Array, scale: float) -> Depth:
         known &= values < 65535
     depth[~known] = 0
     return depth
+
+
+def resized_like(depth: Depth, target: Intrinsics, remedy: str) -> Depth:
+    """Return aligned depth at the colour image's size. Raises SensorError if it has another shape."""
+    height, width = depth.shape
+    if abs(width * target.height / (height * target.width) - 1) > _ASPECT_SLACK:
+        raise SensorError(f"Depth is {width}x{height} and colour {target.width}x{target.height}. {remedy}")
+    return cv2.resize(depth, (target.width, target.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def densified(depth: Depth, camera: Intrinsics) -> Depth:
