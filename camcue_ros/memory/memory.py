@@ -3,6 +3,7 @@
 import itertools
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
@@ -17,6 +18,7 @@ from scipy.spatial import cKDTree
 from camcue_ros.config import MemorySettings
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.memory.change import has_changed
+from camcue_ros.memory.exposure import Exposure, brightened
 from camcue_ros.memory.journal import JOURNAL, Journal
 from camcue_ros.memory.keyframe import Attachment, Keyframe, PosedFrame
 from camcue_ros.memory.sharpness import sharpness
@@ -38,11 +40,12 @@ class Verdict(Enum):
     CHANGED = "scene has changed"
     KNOWN = "view already known"
     BLURRED = "blurred"
+    DARK = "too dark"
     PASSING = "change may be passing"
 
     @property
     def kept(self) -> bool:
-        return self not in (Verdict.KNOWN, Verdict.BLURRED, Verdict.PASSING)
+        return self in (Verdict.NEW, Verdict.BETTER, Verdict.CHANGED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,7 @@ class Memory:
         self._lock = threading.Lock()
         self._ids, self._lineages = itertools.count(), itertools.count(1)
         self._cameras: dict[str, int] = {}
+        self._exposures: dict[str, Exposure] = defaultdict(Exposure)
         self._blurred_since: dict[str, int] = {}
         self._differs_since: dict[str, int] = {}  # as a slot's, but over a camera's looks at any of them
         self._snapshot = Snapshot(attachments={JOURNAL: Journal().pack})
@@ -146,21 +150,29 @@ class Memory:
             return bool(much_closer or waited >= self._settings.recheck_seconds * slot.backoff)
 
     def judge(self, frame: PosedFrame) -> Verdict:
-        """The second half of `add`: look at the pixels, and keep the frame if it earns its place."""
+        """The second half of `add`: look at the pixels, and keep the frame if it earns its place.
+
+        A dark frame is judged as it came, so that it never seems better than a lit one, and kept brightened.
+        """
         frame = _no_wider_than(frame, self._settings.max_width)
         sharp = sharpness(frame.image)
         with self._lock:
+            gain = self._exposures[frame.camera].gain_for(frame)
             steps = self._steps_to(frame.camera_pose, frame.camera)
             if steps.min(initial=np.inf) >= self._spacing:
+                if gain is None:
+                    return Verdict.DARK
                 if self._worth_waiting(frame, sharp, steps):
                     return Verdict.BLURRED
-                self._commit([*self._slots, self._judged_slot(frame, sharp)])
+                self._commit([*self._slots, self._judged_slot(brightened(frame, gain), sharp)])
                 return Verdict.NEW
             known = self._slots[steps.argmin()]
             known.checked_ns, known.checked_from = frame.stamp_ns, steps.min()
+            if gain is None:
+                return Verdict.DARK
             verdict = self._unless_passing(_compare(known, frame, sharp), known, frame)
             if verdict.kept:
-                newer = self._judged_slot(frame, sharp)
+                newer = self._judged_slot(brightened(frame, gain), sharp)
                 if verdict is Verdict.CHANGED:
                     newer.backoff = min(2 * known.backoff, _MAX_BACKOFF)
                 self._commit([*(slot for slot in self._slots if slot is not known), newer])

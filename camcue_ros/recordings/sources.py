@@ -1,5 +1,6 @@
 """Any recording, recognised by its contents."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import RecordingError
+from camcue_ros.memory.exposure import TOO_DARK
 from camcue_ros.memory.keyframe import Keyframe, PosedFrame
 from camcue_ros.memory.memory import Attachments, Memory, Verdict
 from camcue_ros.memory.store import SUFFIX, is_saved_memory, read_memory
@@ -19,6 +21,8 @@ from camcue_ros.recordings.rtabmap import EXPORT, is_rtabmap, open_rtabmap
 from camcue_ros.recordings.scannet import is_scannet, open_scannet
 from camcue_ros.recordings.tum import is_tum, open_tum
 
+_log = logging.getLogger(__name__)
+
 
 def remember(
     source: Path, settings: Settings, progress: Progress = silent, camera_info: Path | None = None
@@ -26,8 +30,12 @@ def remember(
     """The memory that a robot would have after living through the recording."""
     memory = Memory(settings.memory)
     if folder := _open_folder(source, settings, camera_info):
-        for frame in folder.frames(memory.wants, progress):
-            memory.judge(frame)
+        verdicts = [memory.judge(frame) for frame in folder.frames(memory.wants, progress)]
+        if dark := verdicts.count(Verdict.DARK):
+            problem = f"{dark} of {len(verdicts)} images in {source} are too dark to use. {TOO_DARK}"
+            if not len(memory):
+                raise RecordingError(problem)
+            _log.warning("%s", problem)
     elif is_saved_memory(source):
         memory.restore(*_saved(source, settings))
     else:

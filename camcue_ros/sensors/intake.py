@@ -9,6 +9,7 @@ from camcue_ros.config import Settings
 from camcue_ros.errors import SensorError
 from camcue_ros.geometry.arrays import Pose
 from camcue_ros.geometry.poses import invert
+from camcue_ros.memory.exposure import TOO_DARK
 from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.memory import Memory, Verdict
 from camcue_ros.memory.origin import OriginGuard
@@ -282,6 +283,11 @@ class Intake:
             mount=mount,
         )
         verdict = self._memory.judge(rolled(frame, _turns(mount)))
+        if verdict is Verdict.DARK:
+            self._ledger.report(
+                (stream.name, "light"),
+                f"Images{stream.on(stream.topics.image)} are too dark to use. {TOO_DARK}",
+            )
         if not verdict.kept:
             return f"skipped: {verdict.value}"
         self._closer.on_kept()

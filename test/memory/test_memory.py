@@ -80,7 +80,7 @@ def test_a_place_that_stays_blurred_is_kept_in_the_end(memory):
 
 
 def test_light_replaces_darkness_but_not_the_reverse(memory):
-    dark = TILES // 30
+    dark = TILES // 10
     assert [memory.add(at(seconds=5 * i, image=image)) for i, image in enumerate([dark, TILES, dark])] == [
         1,
         1,
