@@ -14,6 +14,9 @@
     input:
       # Seconds that an image waits for its transform. From 0 to 30.
       tf_timeout: 0.5
+      # Seconds by which images and depth are stamped after they were taken. 0: it is estimated from depth.
+      # From -5 to 5.
+      image_delay: 0.0
       # The odometry frame. Its jumps in the world frame are loop closures.
       odom_frame: "odom"
       # How keyframes follow such a jump: spread along the path, all rigidly, or not at all. One of: auto,

@@ -8,6 +8,11 @@ from camcue_ros.config.fields import setting
 @dataclass(frozen=True)
 class InputSettings:
     tf_timeout: float = setting(0.5, "Seconds that an image waits for its transform.", within=(0, 30))
+    image_delay: float = setting(
+        0.0,
+        "Seconds by which images and depth are stamped after they were taken. 0: it is estimated from depth.",
+        within=(-5, 5),
+    )
     odom_frame: str = setting("odom", "The odometry frame. Its jumps in the world frame are loop closures.")
     loop_closure: str = setting(
         "auto",

@@ -44,10 +44,13 @@ def open_tum(folder: Path, settings: InputSettings, camera_info: Path | None = N
     if not images:
         raise RecordingError(f"{folder / 'rgb.txt'} lists no image. Give each a line: `timestamp filename`.")
     depths = _find_depths(folder, images) if settings.use_depth else []
+    delay_ns = round(settings.image_delay * 1e9)
     files = [
-        FrameFiles(stamp_ns, trajectory.at(stamp_ns), image, _nearest(depths, stamp_ns), calibration)
+        FrameFiles(
+            stamp_ns, trajectory.at(stamp_ns - delay_ns), image, _nearest(depths, stamp_ns), calibration
+        )
         for stamp_ns, image in images
-        if _is_tracked(trajectory, stamp_ns)
+        if _is_tracked(trajectory, stamp_ns - delay_ns)
     ]
     if not files:
         raise RecordingError(

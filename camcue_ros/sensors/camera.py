@@ -12,8 +12,10 @@ from camcue_ros.geometry.arrays import Depth, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.codecs import BitDepth
+from camcue_ros.sensors.delay import ImageDelay
 from camcue_ros.sensors.depth import densified, register, resized_like
 from camcue_ros.sensors.encodings import decode_depth, decode_image
+from camcue_ros.sensors.transforms import stamp_of
 
 SAME_MOMENT_NS = 17_000_000  # half a frame at 30 Hz
 _MAX_DEPTH_GAP_NS = 110_000_000
@@ -40,8 +42,8 @@ class Shot:
 
 
 class Camera:
-    def __init__(self, name: str, settings: InputSettings) -> None:
-        self.name, self._settings = name, settings
+    def __init__(self, name: str, settings: InputSettings, delay: ImageDelay) -> None:
+        self.name, self._settings, self.delay = name, settings, delay
         self.topics = CameraTopics()
         self.info: Any = None
         self.depth_info: Any = None
@@ -71,6 +73,10 @@ class Camera:
             self._depths.clear()  # time went back
         self._depths.append(shot)
         self.images_since_depth = 0
+
+    def taken_ns(self, shot: Shot) -> int:
+        """When it was taken, on TF's clock. One without a stamp was given TF's own time."""
+        return shot.stamp_ns - self.delay.nanoseconds if stamp_of(shot.msg) else shot.stamp_ns
 
     def is_late(self, shot: Shot) -> bool:
         return (self.newest_ns or 0) - shot.stamp_ns > self._settings.tf_timeout * 1e9

@@ -17,6 +17,7 @@ from camcue_ros.memory.rolling import quarter_turns, rolled, rolled_pose
 from camcue_ros.sensors.axes import facing_forward, looks_like_body, optical_in_frame
 from camcue_ros.sensors.calibration import Calibration
 from camcue_ros.sensors.camera import SAME_MOMENT_NS, Camera, CameraTopics, Shot
+from camcue_ros.sensors.delay import ImageDelay
 from camcue_ros.sensors.loop_closure import LoopCloser
 from camcue_ros.sensors.status import IntakeStatus, Ledger
 from camcue_ros.sensors.transforms import (
@@ -114,6 +115,7 @@ class Intake:
         """Stop waiting: use or drop every image that is held. For when the input falls silent."""
         for stream in self._cameras.values():
             self._advance(stream, give_up=True)
+            self._review_delay(stream, is_idle=True)
 
     def lookup(self, target: str, source: str) -> Pose:
         """The latest pose of the frame `source` in `target`. Raises SensorError, naming what is missing."""
@@ -126,7 +128,9 @@ class Intake:
 
     def _camera(self, name: str) -> Camera:
         if name not in self._cameras:
-            self._cameras[name] = Camera(name, self._settings)
+            self._cameras[name] = Camera(
+                name, self._settings, ImageDelay(self._memory, self._settings.image_delay)
+            )
         return self._cameras[name]
 
     def _shot(self, msg: Any) -> Shot:
@@ -165,7 +169,7 @@ class Intake:
             return overdue or final
         self._ledger.resolve((stream.name, "pose"))
         stream.ever_posed = True
-        self._closer.on_posed(shot.frame, shot.stamp_ns)
+        self._closer.on_posed(shot.frame, stream.taken_ns(shot))
         turns = _turns(mount)
         upright, upright_mount = (
             rolled_pose(camera_pose, turns),
@@ -217,9 +221,10 @@ class Intake:
                 "no frame_id",
             )
         self._transforms.check_sources(shot.frame)
-        frame_pose = self._transforms.lookup(self._world_frame, shot.frame, shot.stamp_ns)
+        taken_ns = stream.taken_ns(shot)
+        frame_pose = self._transforms.lookup(self._world_frame, shot.frame, taken_ns)
         try:
-            on_base = self._transforms.lookup(self._base_frame, shot.frame, shot.stamp_ns)
+            on_base = self._transforms.lookup(self._base_frame, shot.frame, taken_ns)
         except TransformError:
             on_base = None
         levelled = frame_pose if on_base is None else on_base  # the base is upright, and the world may not be
@@ -246,10 +251,11 @@ class Intake:
                 "Check that it is still published, and on the same clock."
             )
         frame, axes = depth.frame or image.frame, stream.optical_in_frame[image.frame]
-        in_camera = facing_forward(invert(axes) @ self._transforms.lookup(image.frame, frame, image.stamp_ns))
+        in_frame = self._transforms.lookup(image.frame, frame, stream.taken_ns(image))
+        in_camera = facing_forward(invert(axes) @ in_frame)
         calibration = stream.depth_calibration(in_camera)
         if abs(depth.stamp_ns - image.stamp_ns) > SAME_MOMENT_NS:
-            then = self._transforms.lookup(self._world_frame, image.frame, depth.stamp_ns) @ axes
+            then = self._transforms.lookup(self._world_frame, image.frame, stream.taken_ns(depth)) @ axes
             in_camera = invert(camera_pose) @ then @ in_camera
         return depth, calibration, in_camera
 
@@ -291,7 +297,23 @@ class Intake:
         if not verdict.kept:
             return f"skipped: {verdict.value}"
         self._closer.on_kept()
+        if stamp_of(shot.msg):
+            axes = rolled_pose(stream.optical_in_frame[shot.frame], _turns(mount))
+            stream.delay.on_kept(
+                frame, lambda at_ns: self._transforms.lookup(self._world_frame, shot.frame, at_ns) @ axes
+            )
+            self._review_delay(stream)
         return "kept"
+
+    def _review_delay(self, stream: Camera, is_idle: bool = False) -> None:
+        if stream.delay.review(is_idle):
+            seconds = stream.delay.nanoseconds / 1e9
+            self._ledger.report(
+                (stream.name, "delay"),
+                f"By their depth, images{stream.on(stream.topics.image)} are stamped about "
+                f"{seconds * 1000:.0f} ms late, so their poses were corrected. Make the driver stamp each "
+                f"image when it is taken, or set input.image_delay to {seconds:g}.",
+            )
 
 
 def _turns(mount: Pose | None) -> int:

@@ -10,8 +10,10 @@ from support.messages import MOUNT, bayer, camera_info, compressed, compressed_d
 
 from camcue_ros.config import Settings
 from camcue_ros.errors import SensorError
+from camcue_ros.memory.memory import Memory
 from camcue_ros.recordings.bag_file import BagFile
 from camcue_ros.sensors.camera import Camera, Shot
+from camcue_ros.sensors.delay import ImageDelay
 from camcue_ros.sensors.encodings import decode_depth, decode_image
 
 IMAGE, DEPTH = look(MOUNT)
@@ -153,7 +155,7 @@ def test_a_real_robots_compressed_topics_match_its_raw_ones(shared):
 
 
 def test_a_camera_keeps_its_gain_when_the_view_gets_dark():
-    camera = Camera("camera", Settings().input)
+    camera = Camera("camera", Settings().input, ImageDelay(Memory(Settings().memory), 0))
     camera.info = camera_info()
     images = (raw(np.full(GREY.shape, level, np.uint16), "mono16") for level in (4000, 900, 200))
     assert [camera.image_of(Shot(image, 0, "eye"))[0].max() for image in images] == [250, 56, 12]
