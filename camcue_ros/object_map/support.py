@@ -18,6 +18,7 @@ class Resting:
     lifted: float = 0.15  # at least, above its support's underside: a seat is lower than its box's top
     least_footprint: float = 1.2  # of the support, as a multiple of the thing's
     tallest: float = 1.3  # of a thing that is put on furniture
+    gap: float = 0.15  # between a thing's outline and the nearest seen point of its support
     leaning: float = 0.6  # the tallest picture or mirror that stands, and does not hang
 
 
@@ -40,8 +41,19 @@ def with_supports(objects: Sequence[MapObject]) -> tuple[MapObject, ...]:
         borne = ~is_hung & (bottoms > lowest) & (bottoms < bearer.top + RESTING.hovering)
         borne &= (sizes[:, 2] < RESTING.tallest) | (bearer.size[2] < RESTING.lifted)
         borne &= RESTING.least_footprint * footprints < bearer.size[0] * bearer.size[1]
-        supports[borne & (bearer.distance(centres[:, :2]) <= RESTING.overhang)] = bearer.id
+        borne &= bearer.distance(centres[:, :2]) <= RESTING.overhang
+        supports[[index for index in np.flatnonzero(borne).tolist() if _is_under(bearer, objects[index])]] = (
+            bearer.id
+        )
     return tuple(
         replace(item, rests_on=support) if support and item.kind is Kind.THING and not item.rests_on else item
         for item, support in zip(objects, supports.tolist(), strict=True)
     )
+
+
+def _is_under(bearer: MapObject, item: MapObject) -> bool:
+    """A box may be far larger than its thing, so some of its seen points must lie at the item's foot."""
+    if (points := bearer.seen_points) is None:
+        return True
+    is_level = np.abs(points[:, 2] - item.bottom) < RESTING.hovering
+    return bool((item.distance(points[is_level, :2]) < RESTING.gap).any())
