@@ -20,6 +20,7 @@ from camcue_ros.perception import indexer
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
+from camcue_ros.sim import furniture
 from camcue_ros.sim.drive import camera_mount, tour
 from camcue_ros.sim.room import furnish
 from camcue_ros.sim.solids import planar_pose
@@ -219,3 +220,35 @@ def test_the_goal_is_on_the_storey_and_in_the_place_that_has_the_object(frames, 
 def test_a_pose_where_nothing_was_seen_has_no_goal(frames, offset):
     pose = make_pose(np.eye(3), offset) @ frames[0].camera_pose
     assert opened(frames[::4])[1].ask(Query(camera_pose=pose)).nav_goal is None
+
+
+def visit(memory, room):
+    for base in tour(room, 20):
+        memory.add(replace(BOXES.look(room, base @ camera_mount(1.0)).keyframe, camera=f"{len(BOXES.shown)}"))
+
+
+def elsewhere(item):
+    places = ROOM.grid()[ROOM.drivable()]
+    return places[np.argmax(np.minimum(ROOM.clearance(places), 0.8) * (item.gap(places) > 1.5))]
+
+
+def test_a_named_thing_keeps_its_name_and_its_id_when_it_is_moved(frames):
+    (memory, pipeline), (armchair,) = opened(frames), ROOM.named("armchair")
+    identity = pipeline.objects.find("armchair")[0].id
+    pipeline.objects.name(identity, "Nan's seat")
+    visit(memory, ROOM.moved(armchair, elsewhere(armchair), 0.0))
+    (found,) = pipeline.objects.find("Nan's seat")
+    assert found.id == identity and found.centre[:2] == pytest.approx(elsewhere(armchair), abs=0.3)
+    assert [item.id for item in pipeline.objects.find("armchair")] == [identity]
+
+
+@pytest.mark.parametrize("successor", [None, "of another colour"])
+def test_a_name_leaves_with_its_thing_and_passes_to_no_other(frames, successor):
+    (memory, pipeline), (armchair,) = opened(frames), ROOM.named("armchair")
+    pipeline.objects.name(pipeline.objects.find("armchair")[0].id, "Nan's seat")
+    other = furniture.armchair("green" if armchair.colour == "red" else "red")
+    others = [other.at(*elsewhere(armchair), 0.0, ROOM.floor_z)] if successor else []
+    visit(memory, replace(ROOM, items=(*(item for item in ROOM.items if item is not armchair), *others)))
+    listed = pipeline.objects.find()
+    assert sum(item.name == "armchair" for item in listed) == len(others)
+    assert not any(item.own_names for item in listed)

@@ -13,11 +13,13 @@ from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.object_map.file import from_fields
 from camcue_ros.object_map.identity import coincidence, derived_id, share_a_sighting
 from camcue_ros.object_map.names import FIT, name_fit
-from camcue_ros.object_map.objects import FrameKey, Kind, MapObject
+from camcue_ros.object_map.objects import LISTED, FrameKey, Kind, MapObject
 
 MAX_EDITS = 1000
 _ANCHORS = 6
 _SAME_BOX = 0.9  # a coincidence that only one thing, seen twice, reaches
+_SAME_SIZE = 1.5  # a factor between the diagonals of one thing's boxes, seen in two places
+_SAME_COLOUR = 0.25  # the share of it that must still have its main colour
 _PLACE_SIZE = (0.6, 0.6, 0.05)  # metres
 _ORIGIN = {"centre": [0, 0, 0], "size": [1, 1, 1]}
 
@@ -78,7 +80,11 @@ class Edits:
             return list(objects)
         subjects, edited = _subjects(self.by_id.values(), objects, fixed_ids), []
         for edit in (edit for edit in self.by_id.values() if not edit.removed):
-            mine, now = edit.item, subjects.get(edit)
+            mine = edit.item
+            has_left = not (edit.added or edit in subjects) and is_gone(mine, _last_known(edit))
+            if has_left and (arrival := _arrival(edit, set(objects).difference(subjects.values()))):
+                subjects[edit] = arrival
+            now = subjects.get(edit)
             if edit.added:
                 edited.append(mine)
             elif now:
@@ -87,7 +93,7 @@ class Edits:
                 name = now.name if is_authors else mine.name
                 renamed = replace(now, name=name, other_names=others, own_names=mine.own_names)
                 edited.append(replace(renamed, id=mine.id, confidence=mine.confidence))
-            elif not is_gone(mine, max(edit.made_ns, mine.last_seen_ns or 0)):
+            elif not has_left:
                 edited.append(mine)
         holders = (*edited, *(edit.item for edit in subjects if edit.removed))
         owners = {_name_key(name): item.id for item in holders for name in item.own_names}
@@ -126,6 +132,27 @@ def _subjects(
             subjects[edit] = item
             taken.add(item)
     return subjects
+
+
+def _last_known(edit: Edit) -> int:
+    return max(edit.made_ns, edit.item.last_seen_ns or 0)
+
+
+def _arrival(edit: Edit, objects: Iterable[MapObject]) -> MapObject | None:
+    """Return the edit's object in its new place: the only one like it that has appeared since."""
+    mine = edit.item
+    fitting = [
+        item
+        for item in objects
+        if item.confidence >= LISTED
+        and (item.first_seen_ns or 0) > _last_known(edit)
+        and _is_alike(item, edit)
+        and abs(math.log(np.linalg.norm(item.size) / np.linalg.norm(mine.size))) < math.log(_SAME_SIZE)
+        and (
+            item.colours is None or mine.colours is None or item.colours[mine.colours.argmax()] > _SAME_COLOUR
+        )
+    ]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _rank(item: MapObject, edit: Edit, is_id_in_use: bool) -> tuple[float, ...] | None:
