@@ -117,6 +117,17 @@ _BUILT_IN = (
     *("cabinet", "wardrobe", "locker", "refrigerator", "dishwasher", "stove", "microwave", "fireplace"),
     *("television", "paper"),
 )
+# The least that each measures from front to back, in metres, as makers' standard sizes go.
+_DEPTHS = {
+    0.9: "bed",
+    0.8: "sofa",
+    0.7: "armchair, bathtub",
+    0.6: "refrigerator, stove, dishwasher, washing machine, counter, dining table",
+    0.55: "wardrobe, desk",
+    0.45: "chair, office chair, table, coffee table",
+    0.35: "stool, ottoman, side table, sideboard, microwave, toilet",
+}
+_LEAST_DEPTH = {name: depth for depth, names in _DEPTHS.items() for name in names.split(", ")}
 # Names with many sorts, each with a word of its own. A violin looks like a guitar, and is not one.
 CATEGORIES = (
     *("potted plant", "flower", "fruit", "food", "toy", "box", "crate", "basket", "trash can", "book"),
@@ -253,6 +264,11 @@ def stance_of(noun: str) -> Stance:
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 
+def least_depth(noun: str) -> float:
+    """Return the least that it measures from front to back, in metres, or 0 if that is not known."""
+    return min((_LEAST_DEPTH.get(kind.names[0], 0.0) for kind in classes_of(noun)), default=0.0)
+
+
 def is_bulky(noun: str) -> bool:
     """Whether it is a common thing that is never flush with a wall."""
     kinds = classes_of(noun)
@@ -263,6 +279,12 @@ def is_conspicuous(noun: str) -> bool:
     """Whether it is both rare and large, as a piano is."""
     kinds = classes_of(head_of(noun) or noun)
     return bool(kinds) and all(FREQUENCY.get(kind.names[0], 0) < 0 and kind.size > 1 for kind in kinds)
+
+
+def is_see_through(noun: str) -> bool:
+    """Whether a camera may look through it, or see something else in it each time, while it is there."""
+    names = {kind.names[0] for kind in classes_of(head_of(noun) or noun)}
+    return not names.isdisjoint(("door", "window", "curtain", "elevator", "mirror"))
 
 
 def is_door(noun: str) -> bool:

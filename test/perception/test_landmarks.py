@@ -4,6 +4,7 @@ from support.true_scene import TrueBoxes, furnished, scene_of
 
 from camcue_ros.grounding.reference import Resolver
 from camcue_ros.language.schema import Anchor, Link, Part, Thing
+from camcue_ros.sim.room import furnish
 
 pytestmark = pytest.mark.slow
 
@@ -86,3 +87,18 @@ def test_a_thing_never_seen_has_no_instances():
     _, scene = furnished()
     assert scene.object_map.find("canoe") == []
     assert scene.object_map.presence("canoe") == 0
+
+
+@pytest.mark.parametrize("noun", ["sofa", "armchair", "coffee table", "dining table", "door"])
+def test_furniture_and_doors_reach_the_floor(noun):
+    room, scene = furnished()
+    assert scene.object_map.find(noun)[0].bottom == pytest.approx(room.floor_z, abs=0.03)
+
+
+def test_an_appliance_seen_only_from_the_front_has_its_depth_behind_that():
+    room = furnish(2, first="kitchen")
+    scene = scene_of(room)
+    for noun in ("refrigerator", "stove"):
+        (item,), found = room.named(noun), scene.object_map.find(noun)[0]
+        assert found.size[:2].min() > 0.5
+        assert found.centre[:2] == pytest.approx(item.centre[:2], abs=0.12)

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Mask
-from camcue_ros.object_map.kinds import Stance
+from camcue_ros.object_map.kinds import Stance, is_see_through
 from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
 from camcue_ros.perception.objects.association import MERGING, is_echo, is_same, share_inside, times_apart
+from camcue_ros.perception.objects.change import has_gone
 from camcue_ros.perception.objects.colour import colours_of
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.naming import Opinions, names_for
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.shape import fit_box
+from camcue_ros.perception.objects.shape import completed, fit_box
 from camcue_ros.perception.objects.surface import carve, observe, thinned
 from camcue_ros.perception.objects.track import SAMPLE, Track
 from camcue_ros.perception.objects.tracker import Tracker
@@ -30,6 +31,7 @@ class Upkeep:
     spread_observers: int = 20  # and of the older ones
     shifted: float = 0.15  # of its diagonal, after which a box is observed anew
     emptying: float = 2.0  # views since its last detection that see its place empty
+    faint: float = 0.3  # of its best score; a fainter box may be of the bare place where a thing was
     tracks_per_step: int = 16
     most_sightings: int = 24
     worth_verifying: float = 0.25  # confidence
@@ -128,7 +130,11 @@ class Catalogue:
         """Whether its place has been seen empty since then."""
         points = thinned(item.points, SAMPLE)
         later = [view for view in self._observers(points) if view.keyframe.stamp_ns > since_ns]
-        return sum(observe(points, view).emptiness for view in later) >= UPKEEP.emptying
+        if sum(observe(points, view).emptiness for view in later) >= UPKEEP.emptying:
+            return True
+        views = {view.frame_key: view for view in self._frusta.facing(points)}
+        sightings = [(views[seen.frame], seen.box) for seen in item.sightings if seen.frame in views]
+        return not is_see_through(item.name) and has_gone(sightings, later)
 
     def _merge_neighbour(self, track: Track) -> None:
         tracker = self.tracker
@@ -177,7 +183,16 @@ class Catalogue:
         track.hit_rate = found / (found + missed + 1)
         emptied = sum(each.emptiness for view, each in track.observations.items() if view.keyframe.id > last)
         is_glazed = self.vocabulary.stances[track.profile.argmax()] is Stance.IN_WALL
-        track.is_gone = emptied >= UPKEEP.emptying and not is_glazed
+        track.is_gone = (emptied >= UPKEEP.emptying and not is_glazed) or self._looks_gone(track, points)
+
+    def _looks_gone(self, track: Track, points: Array) -> bool:
+        """Depth cannot tell that a small or a flat thing has gone, but the pictures can."""
+        if is_see_through(self.vocabulary.names[track.profile.argmax()]):
+            return False
+        least = UPKEEP.faint * track.best_score
+        last = max(seen.view.keyframe.id for seen in track.detections if seen.score > least)
+        later = [view for view in self._frusta.facing(points) if view.keyframe.id > last]
+        return has_gone([(seen.view, seen.box) for seen in track.detections], later)
 
     def _observers(self, points: Array) -> list[View]:
         views = self._frusta.facing(points)
@@ -213,8 +228,9 @@ class Catalogue:
         assert track.box
         name, stamps = next(iter(names)), [seen.view.keyframe.stamp_ns for seen in track.detections]
         track.first_seen_ns = min(stamps if track.first_seen_ns is None else [track.first_seen_ns, *stamps])
+        plan = self.layout_at(track.box.centre).level.floor_plan
         return replace(
-            track.box,
+            completed(track.box, name, track.voters, plan),
             id=track.id,
             name=name,
             confidence=names.pop(name),

@@ -1,13 +1,14 @@
 """An object's upright box, and the way it faces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.object_map.from_boxes import front_votes
+from camcue_ros.object_map.kinds import Stance, is_door, least_depth, stance_of
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.detections import Detection
 
@@ -21,6 +22,7 @@ class BoxFit:
     padding: float = 0.1  # of each side, so that a thin box's area still counts
     square_to_room: float = 0.85  # furniture usually is, so that box wins unless another is this much smaller
     thinnest: float = 0.03
+    highest_foot: float = 0.9  # a standing thing whose lowest point is higher stands on something else
     flat: float = 0.3  # a thing thinner than this shows only its front, and has no backrest
     seen_from: float = 1.0
     flat_seen_from: float = 4.0
@@ -53,6 +55,28 @@ def fit_box(points: Array, detections: Sequence[Detection], plan: FloorPlan) -> 
     )
 
 
+def completed(seen: MapObject, name: str, detections: Sequence[Detection], plan: FloorPlan) -> MapObject:
+    """Return the box with the parts that a thing of this name has, though no sensor saw them."""
+    if not detections[0].view.measured:
+        return seen
+    centre, size = seen.centre.copy(), seen.size.copy()
+    gap = seen.bottom - plan.floor_z
+    if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < BOX_FIT.highest_foot:
+        centre[2], size[2] = centre[2] - gap / 2, size[2] + gap
+    # It goes on where no camera looked, which is away from those that saw it.
+    lack = (least_depth(name) - size[:2]).clip(min=0)
+    centre[:2] -= ((2 * seen.axes @ _seen_from(centre, detections)).clip(-1, 1) * lack / 2) @ seen.axes
+    size[:2] += lack
+    return replace(seen, centre=centre, size=size)
+
+
+def _seen_from(centre: Array, detections: Sequence[Detection]) -> Array:
+    """Return the mean direction to the cameras. It is short where they stood all around."""
+    looks = np.array([seen.view.camera_pose[:2, 3] - centre[:2] for seen in detections])
+    looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
+    return np.average(looks, 0, [seen.score for seen in detections])
+
+
 def _front(
     centre: Array, size: Array, yaw: float, points: Array, detections: Sequence[Detection], plan: FloorPlan
 ) -> Array:
@@ -61,9 +85,7 @@ def _front(
     reach = size[[0, 1, 0, 1]] / 2
 
     # They were seen from the front more than from behind.
-    looks = np.array([seen.view.camera_pose[:2, 3] - centre[:2] for seen in detections])
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
-    seen_from = np.average(looks, 0, [seen.score for seen in detections])
+    seen_from = _seen_from(centre, detections)
     votes += sides @ seen_from * (BOX_FIT.flat_seen_from if size[1] < BOX_FIT.flat else BOX_FIT.seen_from)
 
     # A backrest or a headboard is the highest part.
