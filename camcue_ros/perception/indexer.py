@@ -53,6 +53,7 @@ class Indexer:
         self._map: ObjectMap | None = None  # with the edits
         self._is_changed = False  # the mapper knows more than the perceived map
         self._checked = self._examined_since_settling = 0  # keyframes
+        self._last_checked: Keyframe | None = None
         self.fault = ""  # why the frames cannot be believed, and the remedy
         self._begin(memory.snapshot())
 
@@ -173,8 +174,13 @@ class Indexer:
         snapshot = self._memory.snapshot()
         if snapshot.lineage != self._knowledge.lineage:  # it was loaded or cleared
             self._begin(snapshot, self._knowledge.last_id)
-        if not self._checked / CHECKING.growth <= len(snapshot.keyframes) <= CHECKING.growth * self._checked:
+        is_due = (
+            not self._checked / CHECKING.growth <= len(snapshot.keyframes) <= CHECKING.growth * self._checked
+        )
+        # Corrected poses may have cured the fault.
+        if is_due or (self.fault and self._last_checked not in snapshot.keyframes):
             self._checked, self.fault = len(snapshot.keyframes), diagnose(snapshot.keyframes)
+            self._last_checked = next(reversed(snapshot.keyframes), None)
         return snapshot if self.fault else self._upright.of(snapshot)
 
     def _begin(self, snapshot: Snapshot, last_id: int = 0) -> None:

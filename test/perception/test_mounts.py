@@ -124,3 +124,12 @@ def test_a_lidars_rings_are_joined_and_a_cameras_depth_is_left_alone(rows):
     filled = densified(rings, CAMERA)
     assert np.isclose(filled[20:76], depth[20:76], rtol=0.02).mean() > 0.9
     assert not filled[:20].any() and densified(depth, CAMERA) is depth
+
+
+def test_a_refusal_ends_as_soon_as_the_poses_are_corrected():
+    memory = remembered([replace(frame, camera_pose=invert(frame.camera_pose)) for frame in tour()])
+    pipeline = Pipeline(Settings(), memory)
+    with pytest.raises(NoFramesError, match="do not fit together"):
+        pipeline.scene()
+    memory.move({each.id: invert(each.camera_pose) for each in memory.snapshot().keyframes})
+    assert len(pipeline.scene().views) == len(tour())
