@@ -39,3 +39,20 @@ def test_a_thing_that_the_detector_stops_finding_stays_in_any_light(light, monke
 
     monkeypatch.setattr(TrueBoxes, "found", at_first)
     assert set(names_in(mapped([*first, *dimmed], boxes))) == set(names_in(before))
+
+
+def test_a_thing_stays_while_something_without_depth_hides_it(monkeypatch):
+    (room, before), boxes = furnished(), TrueBoxes()
+    first, second = ([boxes.look(room, base @ camera_mount(1.0)) for base in tour(room, n)] for n in (36, 40))
+    picture, found = room.items.index(room.named("picture")[0]), TrueBoxes.found
+
+    def hidden(view):
+        is_covered = boxes.shown[view.keyframe.stamp_ns][1] == picture
+        image, depth = np.where(is_covered[..., None], 0, view.image), np.where(is_covered, 0, view.depth)
+        return replace(view, keyframe=replace(view.keyframe, image=image, depth=depth))
+
+    def at_first(self, keyframe):
+        return found(self, keyframe) if keyframe.id < len(first) else (np.empty((0, 4)), [])
+
+    monkeypatch.setattr(TrueBoxes, "found", at_first)
+    assert "picture" in set(names_in(before)) & set(names_in(mapped([*first, *map(hidden, second)], boxes)))

@@ -89,7 +89,8 @@ def _changed_share(
 ) -> float | None:
     """Return None where the view does not show the place well enough to tell."""
     seen = compare_points(view, points)
-    inside, around = (~seen.is_hidden & part[seen.indices] for part in (is_inside, is_around))
+    is_shown = seen.is_measured & ~seen.is_hidden  # a hole in the depth may be someone who stands in front
+    inside, around = (is_shown & part[seen.indices] for part in (is_inside, is_around))
     if inside.sum() <= CHANGE.shown * is_inside.sum() or not around.any():
         return None
     height, width = view.coarse_depth.shape
