@@ -79,11 +79,11 @@ map/arkit_kitchen, depth, bfloat16:
   recall@0.25: {floor: 31.2}
   recall@0.5: {floor: 0.0}
 map/arkit_kitchen, depth, float32:
-  f1@0.25: {floor: 45.1}
+  f1@0.25: {floor: 51.6}
   f1@0.5: {floor: 3.2}
-  precision@0.25: {floor: 40.0}
+  precision@0.25: {floor: 46.6}
   precision@0.5: {floor: 0.0}
-  recall@0.25: {floor: 37.5}
+  recall@0.25: {floor: 43.7}
   recall@0.5: {floor: 0.0}
 map/arkit_living, RGB only, bfloat16:
   f1@0.25: {floor: 52.0}
@@ -174,19 +174,19 @@ simulated, depth, float32:
   described.15deg: {floor: 55.5}
   described.1m: {floor: 77.7}
   described.30deg: {floor: 77.7}
-  f1@0.25: {floor: 76.9}
-  f1@0.5: {floor: 61.5}
-  paper.R@20: {floor: 44.4}
+  f1@0.25: {floor: 82.0}
+  f1@0.5: {floor: 66.6}
+  paper.R@20: {floor: 55.5}
   paper.t@0.5: {floor: 66.6}
   pose.0.5m: {floor: 83.3}
   pose.15deg: {floor: 70.0}
   pose.1m: {floor: 86.6}
   pose.30deg: {floor: 93.3}
-  precision@0.25: {floor: 66.6}
-  precision@0.5: {floor: 52.3}
+  precision@0.25: {floor: 76.1}
+  precision@0.5: {floor: 57.1}
   present.accepted: {floor: 96.6}
-  recall@0.25: {floor: 83.3}
-  recall@0.5: {floor: 61.1}
+  recall@0.25: {floor: 88.8}
+  recall@0.5: {floor: 72.2}
   situated.0.5m: {floor: 85.7}
   situated.15deg: {floor: 76.1}
   situated.1m: {floor: 85.7}

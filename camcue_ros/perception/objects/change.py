@@ -26,17 +26,14 @@ class Change:
     unchanged: float = 0.2  # the share under which a view still shows it
     colour: float = 30.0  # levels, by which a pixel differs from all that are near it in the later view
     near: int = 2  # coarse pixels, for the error of the poses
-    degrees: float = (
-        25.0  # between two lines of sight, beyond which gloss and shape alone change a thing's look
-    )
+    degrees: float = 25.0  # between two lines of sight; beyond that, gloss and shape alone change its look
     surround: float = 0.3  # of its box's size, around it, which shows how the exposure has changed
 
 
 CHANGE = Change()
-_SIDE = 12
-_STEPS = np.linspace(-0.5 - CHANGE.surround, 0.5 + CHANGE.surround, _SIDE + 8)
+_STEPS = np.linspace(-0.5 - CHANGE.surround, 0.5 + CHANGE.surround, 20)
 _GRID = np.stack(np.meshgrid(_STEPS, _STEPS), -1).reshape(-1, 2)
-_IS_INSIDE = np.abs(_GRID).max(1) < 0.45
+_IS_INSIDE = np.abs(_GRID).max(1) < 0.45  # neither holds the box's outline, which is loose
 _IS_AROUND = np.abs(_GRID).max(1) > 0.55
 _NEAR = np.stack(np.meshgrid(*[np.arange(-CHANGE.near, CHANGE.near + 1)] * 2), -1).reshape(-1, 2)
 
