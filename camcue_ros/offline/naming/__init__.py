@@ -1,1 +1,0 @@
-"""Fits the weights that name objects."""

@@ -1,1 +1,0 @@
-"""One surface, fused from all the views."""
