@@ -16,8 +16,7 @@ from camcue_ros.geometry.poses import camera_at, make_pose, transform
 from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, save_memory
 from camcue_ros.object_map.file import to_json
-from camcue_ros.perception import indexer
-from camcue_ros.perception.mapper import Mapper
+from camcue_ros.perception import indexer, mapper
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.query import Query
 from camcue_ros.sim import furniture
@@ -106,7 +105,7 @@ def test_a_saved_memory_opens_with_its_map_and_its_edits(frames, tmp_path, monke
     again, reopened = opened()
     load_memory(again, tmp_path / "home.camcue", "map")
     with monkeypatch.context() as patch:
-        patch.delattr(Mapper, "lay_out")
+        patch.delattr(mapper, "lay_out")
         reopened.index()
         assert to_json(reopened.objects.map()) == to_json(pipeline.objects.map())
     assert_edited(reopened.objects, ids)
@@ -252,3 +251,19 @@ def test_a_name_leaves_with_its_thing_and_passes_to_no_other(frames, successor):
     listed = pipeline.objects.find()
     assert sum(item.name == "armchair" for item in listed) == len(others)
     assert not any(item.own_names for item in listed)
+
+
+def test_the_map_is_the_same_whether_frames_came_one_by_one_or_at_once(frames):
+    memory, live = opened()
+    for frame in frames:
+        memory.add(frame)
+        for _ in range(7):  # so that frames arrive in the middle of every stage
+            live.index_one()
+    recorded = opened(memory.snapshot().keyframes)[1]
+    live.index()
+    recorded.index()
+    ours, theirs = (
+        sorted((item.name, item.confidence, *item.centre, *item.size) for item in each.objects.find())
+        for each in (live, recorded)
+    )
+    assert ours == theirs and len(ours) > 15

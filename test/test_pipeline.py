@@ -114,19 +114,25 @@ def test_idle_time_finds_the_common_objects(frames, monkeypatch):
     assert pipeline.ask(Query("sitting on the sofa")).evidence.landmarks[0].name == "sofa"
 
 
-def test_a_query_does_not_wait_for_the_whole_backlog_and_says_so(frames):
+def test_while_frames_arrive_a_query_does_not_wait_for_their_depth_and_says_so(frames):
     memory = Memory(Settings().memory)
     small = replace(frames[0], image=frames[0].image[::5, ::5], depth=frames[0].depth[::5, ::5])
     small = replace(small, intrinsics=CAMERA.with_width(96))
     for number in range(100):
         memory.add(replace(small, camera=str(number)))
-    pipeline = Pipeline(Settings(), memory)
+    pipeline = Pipeline(override(Settings(), {"detector.query_seconds": 0}), memory)
     pipeline.scene()
     for number in range(100, 120):
         memory.add(replace(small, camera=str(number)))
-    first, second = (pipeline.ask(Query(camera_pose=frame.camera_pose)) for frame in frames[:2])
-    assert first.evidence.details["not_indexed"] == "4 of 120 keyframes"
-    assert "not_indexed" not in second.evidence.details
+
+    def exploring(items, label, total=None):
+        memory.add(replace(small, camera=label))
+        return items
+
+    with memory.held():
+        first = pipeline.ask(Query(camera_pose=frames[0].camera_pose), progress=exploring)
+    assert first.evidence.details["not_indexed"] == "20 of 120 keyframes"
+    assert "not_indexed" not in pipeline.ask(Query(camera_pose=frames[1].camera_pose)).evidence.details
 
 
 def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absent(frames):

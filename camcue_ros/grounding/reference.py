@@ -19,6 +19,7 @@ from camcue_ros.object_map.objects import LISTED, Kind, MapObject
 from camcue_ros.views.scene import Wanted
 
 _MISFIT = 0.03  # what is left to an instance that contradicts the phrase, in case we misjudge it
+_CREDIBLE = 0.75  # the confidence from which one instance is as likely to be meant as another
 _SPECIAL_SORT = 0.5
 _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
@@ -100,7 +101,7 @@ class Resolver:
         for word in sorted(_MEASURES.keys() & thing.modifiers):
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
-        credence = (confidence / confidence.max()) ** 2
+        credence = np.minimum(1, confidence / min(confidence.max(), _CREDIBLE)) ** 2
         # "The table" is seldom the pool table, where there is a plain one.
         is_plain = np.array([name_fit(item.name, thing.noun) == FIT.same for item in landmarks])
         typical = np.where(is_plain | (confidence[is_plain].max(initial=0) < LISTED), 1, _SPECIAL_SORT)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ class Sameness:
     by_frame: float = 1.0  # the weights of the three cues
     by_place: float = 1.0
     by_name: float = 0.5
+    favoured: float = 2.0  # a factor
 
 
 SAME = Sameness()
@@ -54,11 +55,15 @@ def coincidence(first: MapObject, second: MapObject) -> float:
 
 
 def with_ids(
-    objects: Sequence[MapObject], before: Sequence[MapObject], ids: Iterator[int]
+    objects: Sequence[MapObject],
+    before: Sequence[MapObject],
+    ids: Iterator[int],
+    favour: Mapping[int, int] = {},
 ) -> list[MapObject]:
     """Each object takes the id, and the first sight, of the one that it was `before`; or else a new id.
 
     Frames tell which that was even after a loop closure, and places even after the frames have gone.
+    Where two became one, `favour` tells: by id, 1 if the user kept that object, and -1 if they removed it.
     """
     scores: dict[tuple[int, int], float] = defaultdict(float)
     shown: dict[FrameKey, list[tuple[int, np.ndarray]]] = defaultdict(list)
@@ -79,6 +84,7 @@ def with_ids(
         scores[new, old] += (
             SAME.by_name * name_fit(objects[new].name, before[old].name) * before[old].confidence
         )
+        scores[new, old] *= SAME.favoured ** favour.get(before[old].id, 0)
 
     was: dict[int, MapObject] = {}
     taken: set[int] = set()

@@ -103,6 +103,9 @@ _COMPATIBLE = (
     ("desk", "table"),
     ("lamp", "ceiling light"),
     ("box", "crate"),
+    ("basket", "bowl, crate"),
+    ("cabinet", "sideboard, wardrobe, locker, counter"),
+    ("picture", "noticeboard, sign"),
     ("backpack", "handbag"),
 )
 _USUAL = """door, window, chair, table, desk, sofa, cabinet, shelf, picture, lamp, potted plant, cushion,
@@ -267,6 +270,11 @@ def stance_of(noun: str) -> Stance:
 def least_depth(noun: str) -> float:
     """Return the least that it measures from front to back, in metres, or 0 if that is not known."""
     return min((_LEAST_DEPTH.get(kind.names[0], 0.0) for kind in classes_of(noun)), default=0.0)
+
+
+def has_top(noun: str) -> bool:
+    """Whether it is a table of some sort, whose level top spans all of it."""
+    return not {noun, *generals_of(noun)}.isdisjoint(("table", "desk"))
 
 
 def is_bulky(noun: str) -> bool:

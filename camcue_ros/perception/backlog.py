@@ -1,4 +1,4 @@
-"""Which keyframes would tell the detector something new, and which of them the most."""
+"""Which keyframes the detector should see, and which of them first."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from camcue_ros.memory.keyframe import Keyframe
 
 @dataclass(frozen=True)
 class Likeness:
-    """Within all of these, one keyframe stands in for another."""
+    """Within all of these, one keyframe stands in for a later one."""
 
     metres: float = 0.4
     degrees: float = 15.0
@@ -22,24 +22,38 @@ class Likeness:
 LIKENESS = Likeness()
 
 
+def worth_detecting(keyframes: Sequence[Keyframe]) -> list[Keyframe]:
+    """Return each keyframe that no earlier chosen one stands in for.
+
+    Later keyframes change no choice, so a live robot and its recording choose the same.
+    """
+    rows = _rows(keyframes)
+    is_covered, chosen = np.zeros(len(rows), bool), []
+    for index, keyframe in enumerate(keyframes):
+        if not is_covered[index]:
+            chosen.append(keyframe)
+            is_covered[index:] |= _novelty(rows[index:], rows[index : index + 1]) <= 1
+    return chosen
+
+
 class Backlog:
     def __init__(self, keyframes: Sequence[Keyframe], done: Collection[int]) -> None:
-        """`done` holds the ids of those that the detector has seen."""
-        self._waiting = [
-            each for each in reversed(keyframes) if each.id not in done
-        ]  # a tie goes to the newest
+        """`keyframes` are all that are worth detecting, and `done` holds the ids of those that have been."""
+        # A tie goes to the newest.
+        self._waiting = [each for each in reversed(keyframes) if each.id not in done]
         self._rows = _rows(self._waiting)
         self._novelty = _novelty(self._rows, _rows([each for each in keyframes if each.id in done]))
 
     def __len__(self) -> int:
-        return int((self._novelty > 1).sum())
+        return int((self._novelty >= 0).sum())
 
     def take(self, most: int = 1) -> list[Keyframe]:
-        """The least like any that is done, which then count as done."""
+        """Return those least like any that is done. They then count as done."""
         taken: list[Keyframe] = []
         while len(self) and len(taken) < most:
             best = int(self._novelty.argmax())
             self._novelty = np.minimum(self._novelty, _novelty(self._rows, self._rows[best : best + 1]))
+            self._novelty[best] = -1
             taken.append(self._waiting[best])
         return taken
 

@@ -1,10 +1,10 @@
-"""All scheduling: which work on the keyframes is done now, and which can wait for idle time."""
+"""Keeps the map of a memory: which stages there are, and which of them a query waits for."""
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import repeat
 
 from camcue_ros.config import Settings
@@ -18,13 +18,12 @@ from camcue_ros.object_map.history import History
 from camcue_ros.object_map.kinds import nouns_to_detect
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import LISTED, MapObject
-from camcue_ros.perception.backlog import Backlog
 from camcue_ros.perception.depth.source import DepthSource
 from camcue_ros.perception.diagnosis import CHECKING, diagnose, no_depth_error
 from camcue_ros.perception.knowledge import Knowledge
 from camcue_ros.perception.mapper import Mapper
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.search import search
+from camcue_ros.perception.scheduler import Stage, resumable, run
 from camcue_ros.perception.searches import Searches
 from camcue_ros.perception.upright import Upright
 from camcue_ros.progress import Progress, silent
@@ -36,8 +35,6 @@ from camcue_ros.views.view import View
 class Pace:
     ignored: int = 2  # keyframes that a query does without, if it finds what it names,
     ignored_share: float = 0.05  # and they are no more than this share of them all
-    relayout_share: float = 0.1  # of the views, that change before detection waits for the structure
-    frames_per_settling: int = 12  # so that the map grows even when the detector never catches up
 
 
 PACE = Pace()
@@ -51,9 +48,9 @@ class Indexer:
         self._depth, self._recogniser = DepthSource(settings, cache), Recogniser(settings, cache)
         self._revision: int | None = None  # of the memory, when the views were last brought up to date
         self._map: ObjectMap | None = None  # with the edits
-        self._is_changed = False  # the mapper knows more than the perceived map
-        self._checked = self._examined_since_settling = 0  # keyframes
+        self._checked = 0  # keyframes
         self._last_checked: Keyframe | None = None
+        self._round: Iterator[Stage] = iter(())  # of idle work, on one snapshot
         self.fault = ""  # why the frames cannot be believed, and the remedy
         self._begin(memory.snapshot())
 
@@ -64,7 +61,7 @@ class Indexer:
 
     def edit(self, history: History) -> None:
         self._knowledge.edit(history, self._snapshot().keyframes)
-        self._map, self._mapper.catalogue.tracker.favour = None, history.edits.favour
+        self._map = None
 
     def entry(self, identity: int) -> MapObject | None:
         """Return the entry of the map that has this id, or else the one that a search has listed under it."""
@@ -85,8 +82,7 @@ class Indexer:
 
         The last counts only once the objects are placed and checked, when the map is ready.
         """
-        catalogue = self._mapper.catalogue
-        is_checking = bool(self._views and (catalogue.tracker.stale or catalogue.unverified))
+        is_checking = bool(self._views) and not self._mapper.is_checked
         return len(self._views) - (0 if self._is_stored else max(self._unexamined, int(is_checking)))
 
     @property
@@ -110,8 +106,10 @@ class Indexer:
 
         nouns = sorted({each for noun in (wanted.nouns if wanted else ()) for each in nouns_to_detect(noun)})
         if not self._will_do(snapshot, nouns):
-            self._follow(snapshot, self._depth.views_for_query(snapshot.keyframes, progress))
-            self._catch_up(nouns if wanted else None, is_late, progress)
+            stages = self._stages(snapshot, nouns if wanted else None, is_late)
+            deque(run(stages, lambda stage, _: stage.may_wait() and is_late(), progress), maxlen=0)
+            if not any(view.has_depth for view in self._depth.made):
+                raise no_depth_error(snapshot.keyframes)
         known = self._map_for(nouns)
         object_map = replace(
             known,
@@ -133,10 +131,8 @@ class Indexer:
     def finish(self, progress: Progress = silent) -> None:
         """Do all the work that does not depend on the words."""
         snapshot = self._snapshot()
-        views = [] if self.fault else self._depth.views(snapshot.keyframes, progress)
-        if any(view.has_depth for view in views):  # or else a query will say so
-            self._follow(snapshot, views)
-            self._catch_up([], lambda: False, progress)
+        if not self.fault:
+            deque(run(self._stages(snapshot), progress=progress), maxlen=0)
             self._object_map()
 
     def step(self) -> bool:
@@ -144,28 +140,18 @@ class Indexer:
         snapshot = self._snapshot()
         if self.fault:
             return False
-        if self._depth.prepare_one(snapshot.keyframes):
-            self._revision = None
-            return True
-        if self._revision != snapshot.revision:
-            views = self._depth.views(snapshot.keyframes)
-            if not any(view.has_depth for view in views):
-                return False
-            self._follow(snapshot, views)
-            return True
-        if self._advance_layout(eagerly=False) or self._recogniser.load_some():
-            return True
-        is_due = self._examined_since_settling >= PACE.frames_per_settling or not self._backlog
-        if (
-            (is_due and self._settle())
-            or self._examine()
-            or self._advance_layout(eagerly=True)
-            or self._mapper.verify()
-        ):
-            return True
-        was_changed = (self._is_changed and not self._is_stored) or self._map is None
-        self._object_map()
-        return was_changed
+
+        def has_had_its_turn(stage: Stage, steps: int) -> bool:
+            is_over = stage.quota is not None and steps >= stage.quota
+            return is_over and self._memory.snapshot().revision != snapshot.revision
+
+        begun, self._round = self._round, iter(())  # one that fails is begun again
+        for steps in (begun, run(self._stages(snapshot), has_had_its_turn)):
+            if next(steps, None):
+                self._round = steps
+                return True
+        known = self._map
+        return bool(self._views) and self._object_map() is not known
 
     def warm_up(self) -> None:
         self._recogniser.warm_up()
@@ -185,85 +171,69 @@ class Indexer:
 
     def _begin(self, snapshot: Snapshot, last_id: int = 0) -> None:
         self._knowledge = Knowledge(self._settings, self._memory, snapshot, last_id)
-        self._mapper, self._backlog = Mapper(self._recogniser), Backlog((), ())
-        self._searches = Searches(self._knowledge, self._mapper.catalogue.is_gone)
-        self._revision, self._map, self._is_changed = None, None, False
+        self._mapper = Mapper(self._recogniser)
+        self._searches = Searches(self._knowledge, self._mapper.is_gone)
+        self._revision, self._map = None, None
         self._upright, self._checked = Upright(), 0
         self.fault = ""
         self._keyframes: Sequence[Keyframe] = ()
-        self._views: dict[int, View] = {}  # by keyframe id
-        self._laying_out: Iterator[None] | None = None
-        self._examined_since_settling = 0
+        self._round = iter(())
+        self._perceived_at = self._mapper.state
         self._is_stored = False  # the saved map serves, until the keyframes change
-        self._grouped: tuple[ObjectMap, dict[int, View], tuple[tuple[View, ...], ...]] | None = None
+        self._grouped: tuple[ObjectMap, Sequence[View], tuple[tuple[View, ...], ...]] | None = None
+
+    @property
+    def _views(self) -> Sequence[View]:
+        return self._mapper.views
+
+    def _stages(
+        self,
+        snapshot: Snapshot,
+        nouns: Sequence[str] | None = (),
+        is_late: Callable[[], bool] = lambda: False,
+    ) -> Iterator[Stage]:
+        """Yield each stage once those before it have run. With None for `nouns`, no object is looked for."""
+        self._keyframes, self._revision = snapshot.keyframes, None
+        yield from self._depth.stages(snapshot.keyframes)
+        if not any(view.has_depth for view in self._depth.made):
+            return
+        self._follow(self._depth.made)
+        self._revision = snapshot.revision if self._keyframes is snapshot.keyframes else self._revision
+        if self._is_stored and not self._unsearched(nouns or ()):
+            return
+        yield from self._mapper.stages(with_objects=nouns is not None)
+        for noun in self._unsearched(nouns or ()):
+            yield self._search(noun, is_late)
 
     def _will_do(self, snapshot: Snapshot, nouns: Sequence[str]) -> bool:
         """Whether the map as it stands holds what is named, and lacks only the very newest keyframes."""
-        if self._map is None or self._mapper.catalogue.tracker.stale or self._mapper.catalogue.unverified:
+        if self._map is None or not (self._is_stored or self._mapper.is_checked):
             return False
-        known = set(self._keyframes)
+        known = {view.keyframe for view in self._views}
         arrived = sum(keyframe not in known for keyframe in snapshot.keyframes)
         departed = len(known) + arrived - len(snapshot.keyframes)
-        behind = max(arrived, departed) + self._depth.lacking + self._unexamined
+        behind = max(arrived, departed) + self._unexamined
         if self._unsearched(nouns):
             return False
         is_nearly_all = behind <= min(PACE.ignored, PACE.ignored_share * len(known))
         known_map = self._map_for(nouns)
         return not behind or (is_nearly_all and all(known_map.presence(noun) >= LISTED for noun in nouns))
 
-    def _follow(self, snapshot: Snapshot, views: list[View]) -> None:
-        if not any(view.has_depth for view in views):
-            raise no_depth_error(snapshot.keyframes)
-        self._revision, self._keyframes = snapshot.revision, snapshot.keyframes
-        if views == list(self._views.values()):
-            return
-        self._is_stored = not self._views and self._knowledge.is_of(snapshot.keyframes)
-        self._views, self._map = {view.keyframe.id: view for view in views}, None
-        self._knowledge.edit(self._knowledge.history, snapshot.keyframes)
-        self._mapper.catalogue.tracker.favour = self._knowledge.history.edits.favour
-        self._mapper.catalogue.follow(self._views)
-        self._backlog = Backlog([view.keyframe for view in views], self._mapper.examined)
-        self._is_changed = not self._is_stored
+    def _follow(self, views: list[View]) -> None:
+        if views != self._views:
+            self._is_stored = not self._views and self._knowledge.is_of(self._keyframes)
+            self._knowledge.edit(self._knowledge.history, self._keyframes)
+            self._mapper.follow(views)
+            self._map = None
 
-    def _catch_up(self, nouns: Sequence[str] | None, is_late: Callable[[], bool], progress: Progress) -> None:
-        """With no `nouns`, only the structure."""
+    def _search(self, noun: str, is_late: Callable[[], bool]) -> Stage:
+        def search() -> Iterator[None]:
+            if self._is_stored:  # the objects take the saved map's ids, and give out no new ones
+                self._mapper.object_map(self._knowledge.perceived.objects, repeat(0), {})
+            entries = yield from self._mapper.search(noun, lambda: not (self._unexamined or is_late()))
+            self._searches.record(noun, entries)
 
-        def run(label: str, step: Callable[[], bool], total: int | None, may_stop: bool = True) -> None:
-            for _ in progress(iter(step, False), label, total) if total != 0 else ():
-                if may_stop and is_late():
-                    break
-
-        if self._is_stored and not self._unsearched(nouns or ()):
-            return
-        is_laid_out = not (self._laying_out or self._mapper.not_laid_out(list(self._views.values())))
-        run(
-            "Mapping the room",
-            partial(self._advance_layout, True),
-            0 if is_laid_out else None,
-            may_stop=False,
-        )
-        if nouns is None:
-            return
-        run(
-            "Loading models",
-            self._recogniser.load_some,
-            0 if self._recogniser.is_loaded else None,
-            may_stop=False,
-        )
-        run("Detecting objects", self._examine, len(self._backlog))
-        catalogue = self._mapper.catalogue
-        while catalogue.tracker.stale or (catalogue.unverified and not is_late()):
-            run("Placing objects", self._settle, None if catalogue.tracker.stale else 0, may_stop=False)
-            run("Checking objects", self._mapper.verify, 0 if is_late() else len(catalogue.unverified))
-        for noun in self._unsearched(nouns):
-            steps = self._search(noun, lambda: not (self._backlog or is_late()))
-            run("Looking again", partial(_advance, steps), None, may_stop=False)
-
-    def _search(self, noun: str, has_time: Callable[[], bool]) -> Iterator[None]:
-        if self._is_stored:  # the tracks take the saved map's ids, and give out no new ones
-            self._mapper.object_map(self._knowledge.perceived.objects, repeat(0))
-        entries = yield from search(noun, self._mapper.catalogue, self._recogniser, has_time)
-        self._searches.record(noun, entries)
+        return resumable("Looking again", lambda: bool(self._unsearched([noun])), search)
 
     def _unsearched(self, nouns: Sequence[str]) -> list[str]:
         return self._searches.lacking(nouns, self._object_map()) if nouns else []
@@ -271,70 +241,35 @@ class Indexer:
     def _map_for(self, nouns: Sequence[str]) -> ObjectMap:
         return self._searches.map_for(nouns, self._object_map())
 
-    def _advance_layout(self, eagerly: bool) -> bool:
-        """Unless `eagerly`, a few new views are no reason to begin."""
-        if self._laying_out is None:
-            views = list(self._views.values())
-            if self._mapper.not_laid_out(views) <= (0 if eagerly else PACE.relayout_share * len(views)):
-                return False
-            self._laying_out = self._mapper.lay_out(views)
-        laying_out, self._laying_out = self._laying_out, None  # one that fails is begun again
-        if _advance(laying_out):
-            self._laying_out = laying_out
-        self._is_changed = True
-        return True
-
-    def _examine(self) -> bool:
-        keyframes = self._backlog.take(self._recogniser.batch_size)
-        try:
-            self._recogniser.detect(keyframes)
-        except BaseException:
-            self._backlog = Backlog([view.keyframe for view in self._views.values()], self._mapper.examined)
-            raise
-        for keyframe in keyframes:
-            self._mapper.catalogue.examine(self._views[keyframe.id])
-        self._examined_since_settling += len(keyframes)
-        self._is_changed |= bool(keyframes)
-        return bool(keyframes)
-
-    def _settle(self) -> bool:
-        if not self._mapper.catalogue.settle():
-            self._examined_since_settling = 0
-            return False
-        self._is_changed = True
-        return True
-
     def _object_map(self) -> ObjectMap:
-        knowledge, catalogue = self._knowledge, self._mapper.catalogue
-        if self._is_changed and not self._is_stored:
+        knowledge, mapper = self._knowledge, self._mapper
+        if self._perceived_at != mapper.state and not self._is_stored and not mapper.have_places_moved:
             before = knowledge.perceived.objects
-            perceived = self._mapper.object_map(before, knowledge.ids)
-            is_busy = (
-                catalogue.tracker.stale or catalogue.unverified or self._unexamined or self._depth.lacking
-            )
+            perceived = mapper.object_map(before, knowledge.ids, knowledge.history.edits.favour)
+            is_busy = not mapper.is_checked or self._unexamined or not self._depth.is_finished
             if is_busy:  # what a saved map held and the search has yet to find again stays as it was
                 fresh = {item.id for item in perceived.objects}
                 kept = [item for item in before if item.id not in fresh and item.id in knowledge.saved_ids]
                 perceived = replace(perceived, objects=(*perceived.objects, *kept))
-            knowledge.perceive(perceived, None if is_busy else self._keyframes)
-            self._is_changed, self._map = False, None
+            knowledge.perceive(perceived, None if is_busy else [view.keyframe for view in self._views])
+            self._perceived_at, self._map = mapper.state, None
         if self._map is None:
-            self._map = knowledge.edited(catalogue.is_gone)
+            self._map = knowledge.edited(mapper.is_gone)
         return self._map
 
     @property
     def _unexamined(self) -> int:
-        return 0 if self._is_stored else len(self._backlog)
+        return 0 if self._is_stored else self._mapper.catalogue.unexamined
 
     def _views_by_level(self, object_map: ObjectMap) -> tuple[tuple[View, ...], ...]:
         if len(object_map.levels) == 1:
-            return (tuple(self._views.values()),)
+            return (tuple(self._views),)
         if (
             not self._grouped
             or self._grouped[0].levels is not object_map.levels
             or self._grouped[1] is not self._views
         ):
-            levels = {view: object_map.level_at(view.camera_pose[:3, 3]) for view in self._views.values()}
+            levels = {view: object_map.level_at(view.camera_pose[:3, 3]) for view in self._views}
             groups = (
                 tuple(view for view in levels if levels[view] == n) for n in range(len(object_map.levels))
             )
@@ -343,9 +278,5 @@ class Indexer:
 
     def _camera(self) -> Intrinsics:
         """The robot's own, unless `camera.field_of_view` is set."""
-        own, degrees = next(reversed(self._views.values())).intrinsics, self._settings.camera.field_of_view
+        own, degrees = self._views[-1].intrinsics, self._settings.camera.field_of_view
         return Intrinsics.from_field_of_view(own.width, own.height, math.radians(degrees)) if degrees else own
-
-
-def _advance(steps: Iterator[None]) -> bool:
-    return next(steps, True) is None

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from camcue_ros.geometry.poses import camera_at
-from camcue_ros.perception.backlog import Backlog
+from camcue_ros.perception.backlog import Backlog, worth_detecting
 
 
 def frame(number, x, yaw=0.0, seconds=0):
@@ -11,24 +11,27 @@ def frame(number, x, yaw=0.0, seconds=0):
 DRIVE = [frame(step, 0.15 * step) for step in range(10)]
 
 
-def taken(keyframes, done=()):
-    return [keyframe.id for keyframe in Backlog(keyframes, done).take(100)]
+def ids(keyframes):
+    return [keyframe.id for keyframe in keyframes]
+
+
+def test_a_keyframe_stands_in_for_the_later_ones_near_it():
+    assert ids(worth_detecting(DRIVE)) == [0, 3, 6, 9]
+    assert worth_detecting([]) == []
+
+
+def test_later_keyframes_change_no_choice():
+    chosen = worth_detecting(DRIVE)
+    for count in range(len(DRIVE)):
+        assert worth_detecting(DRIVE[:count]) == [each for each in chosen if each.id < count]
+
+
+def test_another_heading_or_a_later_visit_is_another_view():
+    others = [frame(10, 0.3, seconds=30), frame(11, 0.3, yaw=0.5), frame(12, 0.3, seconds=3600)]
+    assert ids(worth_detecting([*DRIVE, *others]))[4:] == [11, 12]
 
 
 def test_the_newest_comes_first_and_then_whatever_is_least_like_those_done():
-    order = taken(DRIVE)
-    assert order[:2] == [9, 0] and order[2] in (4, 5) and len(order) == 3
-
-
-def test_work_already_done_stands_in_for_its_neighbours():
-    assert taken(DRIVE, done={2, 7}) == []
-    assert taken([]) == []
-
-
-def test_another_heading_from_the_same_place_is_another_view():
-    assert taken([*DRIVE, frame(10, 0.3, yaw=0.5)], done={2, 7}) == [10]
-
-
-def test_a_place_is_looked_at_again_on_a_later_visit_but_after_new_ones():
-    assert taken([*DRIVE, frame(10, 0.3, seconds=30)], done={2, 7}) == []
-    assert taken([*DRIVE, frame(10, 5.0), frame(11, 0.3, seconds=3600)], done={2, 7}) == [10, 11]
+    assert ids(Backlog(worth_detecting(DRIVE), ()).take(100))[:2] == [9, 0]
+    later = [DRIVE[0], frame(10, 5.0), frame(11, 0.0, seconds=3600)]
+    assert ids(Backlog(later, done={0}).take(100)) == [10, 11]

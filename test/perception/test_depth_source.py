@@ -16,6 +16,7 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, save_memory
 from camcue_ros.perception.depth import source as source_module
 from camcue_ros.perception.depth.source import DepthSource
+from camcue_ros.perception.scheduler import run
 from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
 
@@ -133,8 +134,7 @@ def test_tiny_images_get_views(size, measured):
 def test_keyframes_arriving_one_by_one_are_prepared_in_the_background(sweeps):
     keyframes, source = walk(), new_source()
     for count in range(1, len(keyframes) + 1):
-        while source.prepare_one(keyframes[:count]):
-            pass
+        list(run(source.stages(keyframes[:count])))
     done = len(sweeps)
     views = source.views(keyframes)
     assert len(sweeps) == done <= 2 * len(keyframes)

@@ -20,7 +20,7 @@ from visualization_msgs.msg import MarkerArray
 from camcue_ros import errors
 from camcue_ros.errors import ErrorCode
 from camcue_ros.geometry.poses import camera_at, invert, to_target_pose
-from camcue_ros.perception.objects.catalogue import Catalogue
+from camcue_ros.perception.mapper import Mapper
 from camcue_ros.ros import session
 from camcue_ros.ros.client import Client, NodeUnreachableError
 from camcue_ros.ros.messages import from_pose, to_header, to_pose_stamped, to_transform
@@ -199,13 +199,13 @@ def test_a_query_makes_one_scene_though_frames_keep_arriving(node, peer, monkeyp
     memory, arriving, scenes = node.session().memory, list(frames()[4:]), []
     memory.restore(frames()[:4])
 
-    def interrupted(catalogue, views):
-        follow(catalogue, views)
+    def interrupted(mapper, views):
+        follow(mapper, views)
         scenes.append(views)
         assert memory.add(arriving.pop())
 
-    follow = Catalogue.follow
-    monkeypatch.setattr(Catalogue, "follow", interrupted)
+    follow = Mapper.follow
+    monkeypatch.setattr(Mapper, "follow", interrupted)
     assert peer.query(pose_request()).error_code == ErrorCode.NONE
     assert len(scenes) == 1
 

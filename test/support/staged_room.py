@@ -17,8 +17,7 @@ from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.map import Level, ObjectMap
 from camcue_ros.object_map.objects import Kind, MapObject, Sighting
 from camcue_ros.object_map.support import with_supports
-from camcue_ros.perception.objects.colour import colours_of
-from camcue_ros.perception.objects.detections import Detection
+from camcue_ros.perception.objects.colour import colours_of, pixels_at, pixels_in
 from camcue_ros.query import ImaginedView, Query
 from camcue_ros.stages import Grounding, Imagination, Situation
 from camcue_ros.views.scene import Scene
@@ -45,12 +44,13 @@ def box(name, centre, size=(0.4, 0.4, 0.4), confidence=0.97, colour=None):
     )
     if colour is None:
         return item
-    seen = _detection(points, colour)
-    _VIEWS[seen.view.frame_key], (rgb, colours) = seen.view, colours_of([seen])
-    return replace(item, rgb=rgb, colours=colours, sightings=(Sighting(seen.view.frame_key, seen.box, 0.5),))
+    view, fractions, where = _sighting(points, colour)
+    _VIEWS[view.frame_key] = view
+    rgb, colours = colours_of([pixels_at(pixels_in(view, fractions), fractions, where)], [0.5])
+    return replace(item, rgb=rgb, colours=colours, sightings=(Sighting(view.frame_key, fractions, 0.5),))
 
 
-def _detection(points, colour):
+def _sighting(points, colour):
     pose = camera_at(points.mean(0) - (2, 0, 0), yaw=0)
     pixels = CAMERA.project(transform(invert(pose), points))
     (left, top), (right, bottom) = np.floor(pixels.min(0)).astype(int), np.ceil(pixels.max(0)).astype(int)
@@ -59,7 +59,7 @@ def _detection(points, colour):
     image[top : bottom + 1, left : right + 1] = colour
     keyframe = Keyframe(id=0, stamp_ns=len(_VIEWS), image=image, intrinsics=CAMERA, camera_pose=pose)
     fractions = np.array([left, top, right, bottom]) / np.tile([CAMERA.width, CAMERA.height], 2)
-    return Detection(View(keyframe, np.ones(image.shape[:2], np.float32)), fractions, 0.5, points)
+    return View(keyframe, np.ones(image.shape[:2], np.float32)), fractions, (pixels / image.shape[1::-1]).T
 
 
 def staged(*objects):

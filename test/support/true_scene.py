@@ -13,6 +13,7 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.object_map.kinds import classes_of
 from camcue_ros.object_map.names import name_fit
 from camcue_ros.perception.mapper import Mapper
+from camcue_ros.perception.scheduler import run
 from camcue_ros.perception.structure.levels import split_into_levels
 from camcue_ros.sim.drive import camera_mount, tour
 from camcue_ros.sim.render import render
@@ -91,14 +92,10 @@ def scene_of(*rooms, frames=36, height=1.0):
 
 def mapped(views, boxes=None):
     """Without `boxes`, only the structure."""
-    mapper = Mapper(boxes)
-    list(mapper.lay_out(views))
-    mapper.catalogue.follow({view.keyframe.id: view for view in views})
-    for view in views if boxes else ():
-        mapper.catalogue.examine(view)
-    while mapper.catalogue.settle():
-        pass
-    object_map = replace(mapper.object_map((), count(1)), robot_camera_pose=views[-1].camera_pose)
+    mapper = Mapper(boxes or TrueBoxes())
+    mapper.follow(views)
+    list(run(mapper.stages(with_objects=boxes is not None)))
+    object_map = replace(mapper.object_map((), count(1), {}), robot_camera_pose=views[-1].camera_pose)
     return Scene(object_map.with_objects(object_map.objects), CAMERA, tuple(split_into_levels(views)))
 
 

@@ -1,5 +1,6 @@
 """Depth for each keyframe, kept up to date as keyframes come, move and go."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -21,6 +22,7 @@ from camcue_ros.perception.depth.own_body import find_body, without_body
 from camcue_ros.perception.depth.pixels import enlarge, reciprocal, resample, shrink_image
 from camcue_ros.perception.depth.room_layout import RoomLayout, fit_layout
 from camcue_ros.perception.depth.sweep import sweep, sweep_camera
+from camcue_ros.perception.scheduler import Stage, run
 from camcue_ros.progress import Progress, silent
 from camcue_ros.views.view import View
 
@@ -36,9 +38,7 @@ class Upkeep:
     worth_matching_again: float = 0.15  # gain in the neighbours' support, which runs from 0 to 1
     layout_turnover: float = 0.2  # share of the keyframes that change before the layout is fitted again
     sensed_maps: int = 48
-    mostly: float = 0.8  # with depth for this share of the keyframes, a query no longer waits for the rest
-    measured_per_query: int = 16
-    estimated_per_query: int = 2
+    mostly: float = 0.8  # with depth for this share of the keyframes, a late query does without the rest
     growth: float = 1.5  # of the memory, after which the robot's body is sought again
     moved: float = 0.01  # in any entry of a keyframe's pose
     layout_shift: float = 0.15  # share of nearness by which the layout has changed at a pixel
@@ -97,57 +97,37 @@ class DepthSource:
 
     def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
         """One view for each keyframe, in order: the same object until its depth or pose changes."""
-        self._follow(keyframes)
-        for label, pending, step in self._steps():
-            for number in progress(sorted(pending), label, len(pending)) if pending else ():
-                step(self._entries[number])
-                pending.remove(number)
-        return [view for keyframe in keyframes if (view := self._entries[keyframe.id].view)]
+        deque(run(self.stages(keyframes), progress=progress), maxlen=0)
+        return self.made
 
-    def views_for_query(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
-        """`views`, unless most keyframes have depth: then a few more get theirs, and the rest wait."""
+    def stages(self, keyframes: Sequence[Keyframe]) -> Iterator[Stage]:
+        """Yield the work that these keyframes need. A stage is asked for only after those before it."""
         self._follow(keyframes)
-        entries = list(self._entries.values())
-        if sum(bool(entry.view and entry.view.has_depth) for entry in entries) < _UPKEEP.mostly * len(
-            entries
-        ):
-            return self.views(keyframes, progress)
-        # Those without a view come first, and then those that better neighbours have reached.
-        pending = self._to_match | self._to_confirm | self._to_finish
-        waiting = [self._entries[number] for number in sorted(pending, reverse=True)]
-        chosen = [entry for entry in waiting if entry.measured and not entry.view][
-            : _UPKEEP.measured_per_query
-        ]
-        estimated = sorted((entry for entry in waiting if not entry.measured), key=lambda e: bool(e.view))
-        chosen += estimated[: _UPKEEP.estimated_per_query]
-        for _, pending, step in self._steps():
-            for entry in (entry for entry in chosen if entry.keyframe.id in pending):
-                step(entry)
-                pending.remove(entry.keyframe.id)
-        return [entry.view for entry in entries if entry.view]
+        yield self._stage("Matching views", self._to_match, self._match)
+        yield self._stage("Checking depth", self._to_confirm, self._confirm)
+        if not (self._to_match or self._to_confirm):
+            self._refit_layout()
+        yield self._stage("Filling depth", self._to_finish, self._finish)
 
     @property
-    def lacking(self) -> int:
-        """How many of the keyframes last given have no view yet."""
-        return sum(entry.view is None for entry in self._entries.values())
+    def made(self) -> list[View]:
+        """The views that there are so far, of the keyframes last given."""
+        return [entry.view for entry in self._entries.values() if entry.view]
 
-    def prepare_one(self, keyframes: Sequence[Keyframe]) -> bool:
-        """Do one step of one keyframe's pending work. False when there was none."""
-        self._follow(keyframes)
-        for _, pending, step in self._steps():
-            if pending:
-                number = min(pending)
-                step(self._entries[number])
-                pending.remove(number)
-                return True
-        return False
+    @property
+    def is_finished(self) -> bool:
+        return not (self._to_match or self._to_confirm or self._to_finish)
 
-    def _steps(self) -> Iterator[tuple[str, set[int], Callable[[_Entry], None]]]:
-        """Each step with the ids that wait for it. One is asked for only when those before it are done."""
-        yield "Matching views", self._to_match, self._match
-        yield "Checking depth", self._to_confirm, self._confirm
-        self._refit_layout()
-        yield "Filling depth", self._to_finish, self._finish
+    def _stage(self, label: str, waiting: set[int], work: Callable[[_Entry], None]) -> Stage:
+        def step() -> None:
+            number = min(waiting)
+            work(self._entries[number])
+            waiting.remove(number)
+
+        def is_mostly_done() -> bool:
+            return sum(view.has_depth for view in self.made) >= _UPKEEP.mostly * len(self._entries)
+
+        return Stage(label, waiting.__len__, step, may_wait=is_mostly_done)
 
     def _follow(self, keyframes: Sequence[Keyframe]) -> None:
         """Note what has changed since the last call, and queue the work that it causes."""

@@ -1,166 +1,121 @@
-"""Which track a detection belongs to, and which tracks are one thing."""
+"""Which claims are of one thing. All are weighed at once, so no early choice decides the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.geometry.boxes import overlap
-from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.objects import LISTED, MapObject
-from camcue_ros.perception.objects.detections import Detection
-from camcue_ros.perception.objects.surface import thinned
-from camcue_ros.perception.objects.track import SAMPLE, Track
-from camcue_ros.views.view import View
+from camcue_ros.perception.objects.claim_table import ClaimTable
+from camcue_ros.perception.objects.instances import Instance
 
 
 @dataclass(frozen=True)
 class Association:
-    """Overlaps are intersections over unions, and containments are over the smaller box."""
+    """An affinity is the intersection over union of two sets of patches, among those that both could hold."""
 
-    trim: int = SAMPLE // 12  # points at each end of each axis
-    alike: float = 0.3  # the likeness of names from which boxes that line up are one thing,
-    same_name: float = 0.6  # and from which a part is taken for the whole
-    in_image: float = 0.5  # the overlaps from which names do not matter
-    in_space: float = 0.35
-    by_name: float = 0.35  # the weight, beside overlap, of the names' likeness,
-    by_weight: float = 0.03  # and of the log of the track's weight
-    containment: float = 0.4
-    least_overlap: float = 0.06
-    in_depth: float = 0.15  # the containment in space from which overlap in the image counts
-    separate: float = 0.3  # two boxes in one image with less containment are two things,
-    like_scores: float = 2.5  # unless their scores differ by more than this factor
+    by_name: float = 0.8  # the share of it that unlike names take away
+    to_join: float = 0.3  # the mean affinity from which two clusters are joined
+    prior: float = 0.1  # the weight of an affinity of 0, against clusters that few views compare
+    to_assign: float = 0.25
+    by_weight: float = 0.25  # the power of an instance's weight by which it attracts claims
+    seed_cell: float = 0.5  # metres
+    seeds_per_cell: int = 40  # so that many laps of one room cost no more than a few
 
 
-@dataclass(frozen=True)
-class Merging:
-    coincident: float = 0.35  # of two boxes, whatever their names
-    reach: float = 1.3  # times the error of depth
-    shared: float = 0.5  # of one's surface
-    inside: float = 0.75  # of one's points, in the other's box
-    inside_slack: float = 0.08  # metres
-    per_separation: float = 0.15
-    touching: float = 0.2  # of a truncated piece's surface, within
-    touching_gap: float = 0.1  # metres more
-    echo_overlap: float = 0.45  # the mean of overlap and containment
-    echo_share: float = 0.6  # of its detections' scores
+ASSOCIATION = Association()
 
 
-ASSOCIATION, MERGING = Association(), Merging()
-
-
-def likeness(profiles: Array, others: Array) -> Array:
-    """The cosine between each pair of weights over names."""
-    first, second = (each / np.linalg.norm(each, axis=-1, keepdims=True) for each in (profiles, others))
-    return first @ second.T
-
-
-def associate(
-    detections: Sequence[Detection], profiles: Array, tracks: Sequence[Track], yaw: float
-) -> list[Track | None]:
-    """For the detections of one view, no two to a track. `yaw` is the direction of the room's walls."""
-    homes: list[Track | None] = [None] * len(detections)
-    if not tracks:
-        return homes
-    samples = np.array([track.sample for track in tracks])
-    own = _bounds(np.array([thinned(seen.points, SAMPLE) for seen in detections]), detections, yaw)
-    of_union, of_smaller = overlap(own[:, None], _bounds(samples, [t.detections[0] for t in tracks], yaw))
-    boxes = np.array([seen.box for seen in detections])
-    in_image = overlap(boxes[:, None], _projected(samples, detections[0].view))[0]
-    alike = likeness(profiles, np.array([track.profile for track in tracks]))
-    coincides = (in_image > ASSOCIATION.in_image) & (of_union > ASSOCIATION.in_space)
-    is_part = (of_smaller > ASSOCIATION.containment) & (of_union > ASSOCIATION.least_overlap)
-    is_part &= alike > ASSOCIATION.same_name
-    is_aligned = (in_image > ASSOCIATION.in_image) & (of_smaller > ASSOCIATION.in_depth)
-    allowed = coincides | ((alike > ASSOCIATION.alike) & (is_part | is_aligned))
-    weights = np.log([track.weight for track in tracks])
-    affinity = (of_union + in_image) / 2 + ASSOCIATION.by_name * alike + ASSOCIATION.by_weight * weights
-    rows, columns = np.nonzero(allowed)
-    for pair in np.argsort(-affinity[rows, columns]):
-        if homes[rows[pair]] is None and tracks[columns[pair]] not in homes:
-            homes[rows[pair]] = tracks[columns[pair]]
-    return homes
-
-
-def is_same(lesser: Track, greater: Track) -> bool:
-    """Whether it is the other under another name, or a part of it, or it from another side."""
-    assert lesser.box and greater.box
-    apart = times_apart(lesser, greater)
-    if not apart and coincidence(lesser.box, greater.box) > MERGING.coincident:
-        return True
-    if not _are_namesakes(lesser, greater):
-        return False
-    reach = MERGING.reach * max(lesser.detections[0].tolerance, greater.detections[0].tolerance)
-    first, second = lesser.box.points, greater.box.points
-    if not apart and max(share_inside(first, greater.box), share_inside(second, lesser.box)) > MERGING.inside:
-        return True
-    if (
-        max(_shared(first, second, reach), _shared(second, first, reach))
-        > MERGING.shared + MERGING.per_separation * apart
-    ):
-        return True
-    # What the image's edge cut off goes on beyond it, so for such a piece touching is enough.
-    is_piece = not apart and all(seen.truncations for seen in lesser.detections[:3])
-    return is_piece and _shared(first, second, reach + MERGING.touching_gap) > MERGING.touching
-
-
-def share_inside(points: Array, box: MapObject) -> float:
-    offsets = points - box.centre
-    local = np.column_stack([offsets[:, :2] @ box.axes.T, offsets[:, 2]])
-    return float((np.abs(local) < box.size / 2 + MERGING.inside_slack).all(1).mean())
-
-
-def is_echo(lesser: Track, greater: Track) -> bool:
-    """Whether its boxes are really the other's, at the depth of something in front or behind."""
-    assert greater.box
-    if not _are_namesakes(lesser, greater):
-        return False
-    taken, sample = {seen.view for seen in greater.detections}, thinned(greater.box.points, SAMPLE)[None]
-    echoes = sum(
-        seen.score
-        for seen in lesser.voters
-        if seen.view not in taken
-        and np.mean(overlap(seen.box, _projected(sample, seen.view))) > MERGING.echo_overlap
+def cluster(table: ClaimTable) -> list[Array]:
+    """Return groups of claims, by average linkage over the pairs whose views show each other's patches."""
+    seeds = _seeds(table)
+    view_of, quality, areas = table.view_of[seeds], table.quality[seeds], table.areas[seeds]
+    shared = (table.claimed_areas[seeds] @ table.claimed[seeds].T).tocoo()
+    in_view = (table.claimed_areas[seeds] @ table.shown.T).sorted_indices()  # (seeds, views)
+    first, second = shared.coords
+    theirs, ours = in_view[first, view_of[second]], in_view[second, view_of[first]]
+    affinity = _affinity(
+        shared.data, theirs + ours, table.profiles[seeds], first, table.profiles[seeds], second
     )
-    return echoes > MERGING.echo_share * sum(seen.score for seen in lesser.voters)
+    weights = quality[first] * quality[second] * (theirs / areas[first] + ours / areas[second]) / 2
+    agreed = sparse.csr_array((affinity * weights, (first, second)), shared.shape)
+    # The product of these two is the weight of every pair, whether or not they share a patch.
+    covered = sparse.diags_array(quality / areas) @ in_view
+    taken = sparse.csr_array((quality, (np.arange(len(seeds)), view_of)), in_view.shape)
+    labels = np.arange(len(seeds))
+    while (merged := _merged(agreed, covered, taken)) is not None:
+        into = sparse.csr_array((np.ones(len(merged)), (merged, np.arange(len(merged)))))
+        agreed, covered, taken, labels = into @ agreed @ into.T, into @ covered, into @ taken, merged[labels]
+    return _grouped(seeds, labels)
 
 
-def _are_namesakes(first: Track, second: Track) -> bool:
-    """To the detector, or in the end."""
-    names = {
-        track.entry.name if track.entry and track.entry.confidence >= LISTED else track
-        for track in (first, second)
-    }
-    return len(names) == 1 or bool(likeness(first.profile, second.profile) >= ASSOCIATION.same_name)
-
-
-def _bounds(samples: Array, detections: Sequence[Detection], yaw: float) -> Array:
-    turn = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
-    ranked, slack = np.sort(samples @ turn, axis=1), np.array([[seen.tolerance] for seen in detections])
-    return np.hstack([ranked[:, ASSOCIATION.trim] - slack, ranked[:, -1 - ASSOCIATION.trim] + slack])
-
-
-def _projected(samples: Array, view: View) -> Array:
-    """The box around those of each row's points that fall within the image; empty where none do."""
-    where = view.locate(samples.reshape(-1, 3))[0].reshape(len(samples), -1, 2)
-    inside = ((where > 0) & (where < 1)).all(-1, keepdims=True)
-    return np.hstack([where.min(1, where=inside, initial=1), where.max(1, where=inside, initial=0)])
-
-
-def times_apart(first: Track, second: Track) -> int:
-    """Two separate boxes of like score in one image are two objects, however close."""
-    theirs = {seen.view: seen for seen in second.detections}
-    pairs = [(seen, theirs[seen.view]) for seen in first.voters if seen.view in theirs]
-    return sum(
-        abs(np.log(one.score / other.score)) < np.log(ASSOCIATION.like_scores)
-        and float(overlap(one.box, other.box)[1]) < ASSOCIATION.separate
-        for one, other in pairs
+def assign(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
+    """Give each view's claims to the instances that they fit best, at most one to each. Return the groups."""
+    members = table.patches.matrix([each.patches for each in instances])
+    shared = (table.claimed_areas @ members.T).tocoo()
+    in_view = (table.patches.weighted(members) @ table.shown.T).sorted_indices()
+    claims, homes = shared.coords
+    both = table.areas[claims] + in_view[homes, table.view_of[claims]]
+    profiles = table.vocabulary.profiles(np.array([each.logits for each in instances]))
+    affinity = _affinity(shared.data, both, table.profiles, claims, profiles, homes)
+    gains = (
+        affinity
+        * table.quality[claims]
+        * np.array([each.weight for each in instances])[homes] ** ASSOCIATION.by_weight
     )
+    allowed = np.flatnonzero(affinity > ASSOCIATION.to_assign)
+    chosen = [np.empty(0, int)]
+    for pairs in _grouped(allowed, table.view_of[claims[allowed]]):
+        rows, columns = (np.unique(side[pairs], return_inverse=True)[1] for side in (claims, homes))
+        gain, pair = np.zeros((rows.max() + 1, columns.max() + 1)), np.full((len(pairs), len(pairs)), -1)
+        gain[rows, columns], pair[rows, columns] = gains[pairs], pairs
+        best = pair[linear_sum_assignment(gain, maximize=True)]
+        chosen.append(best[best >= 0])
+    pairs = np.concatenate(chosen)
+    return _grouped(claims[pairs], homes[pairs])
 
 
-def _shared(points: Array, others: Array, reach: float) -> float:
-    return float(
-        np.isfinite(cKDTree(others).query(thinned(points, SAMPLE), distance_upper_bound=reach)[0]).mean()
-    )
+def _affinity(shared: Array, both: Array, ours: Array, first: Array, theirs: Array, second: Array) -> Array:
+    """`both` is the sum of each pair's areas. `first` and `second` index the two tables of profiles."""
+    affinity = shared / (both - shared)
+    close = np.flatnonzero(affinity > 0.1)  # names cannot matter to the rest, which are most
+    likeness = np.zeros(len(affinity))
+    likeness[close] = np.einsum("ij,ij->i", ours[first[close]], theirs[second[close]])
+    return affinity * (1 - ASSOCIATION.by_name * (1 - likeness))
+
+
+def _merged(agreed: sparse.csr_array, covered: sparse.csr_array, taken: sparse.csr_array) -> Array | None:
+    """Join each two clusters that are each other's best. Return their new numbers, or None if none joined."""
+    pairs, quality = sparse.triu(agreed, 1).tocoo(), taken.sum(1)
+    first, second = pairs.coords
+    prior = ASSOCIATION.prior * quality[first] * quality[second]
+    may_join = pairs.data > ASSOCIATION.to_join * prior
+    first, second, sums, prior = first[may_join], second[may_join], pairs.data[may_join], prior[may_join]
+    weights = (covered[first] * taken[second]).sum(1) + (covered[second] * taken[first]).sum(1)
+    means = sums / (weights / 2 + prior)
+    order = np.argsort(-means, kind="stable")[: np.count_nonzero(means > ASSOCIATION.to_join)]
+    if not len(order):
+        return None
+    first, second, ranks = first[order], second[order], np.arange(len(order))
+    best = np.full(len(quality), len(order))
+    np.minimum.at(best, np.concatenate([first, second]), np.tile(ranks, 2))
+    is_mutual = (best[first] == ranks) & (best[second] == ranks)
+    labels = np.arange(len(quality))
+    labels[second[is_mutual]] = first[is_mutual]
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _seeds(table: ClaimTable) -> Array:
+    """Return the best few claims in each place."""
+    centres = table.claimed_areas @ table.patches.centres / table.areas[:, None]
+    cells = np.unique(np.floor(centres / ASSOCIATION.seed_cell), axis=0, return_inverse=True)[1]
+    order = np.lexsort((-table.quality, cells))
+    ranks = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
+    return np.sort(order[ranks < ASSOCIATION.seeds_per_cell])
+
+
+def _grouped(values: Array, labels: Array) -> list[Array]:
+    order = np.argsort(labels, kind="stable")
+    return np.split(values[order], np.flatnonzero(np.diff(labels[order])) + 1) if len(values) else []

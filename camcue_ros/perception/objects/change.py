@@ -8,6 +8,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import transform
+from camcue_ros.perception.surface.fusion import FUSION
 from camcue_ros.views.comparison import compare_points
 from camcue_ros.views.view import View
 
@@ -16,7 +17,6 @@ from camcue_ros.views.view import View
 class Change:
     sightings: int = 3  # the best, which are compared with later views
     decisive: int = 2  # sightings that must be compared, each with as many later views
-    clearance: float = 3.0  # errors of depth, from which a view has seen through a point
     newest: int = 4  # of the later views that show the place
     tried: int = 40  # of the newest views that face it
     shown: float = 0.7  # the share of its box that a later view must show,
@@ -57,6 +57,15 @@ def has_gone(sightings: Sequence[tuple[View, Array]], later: Sequence[View]) -> 
             shares.append(share)
         decided += len(shares) - before >= CHANGE.decisive
     return decided >= CHANGE.decisive and float(np.mean(shares)) > CHANGE.changed
+
+
+def is_seen_through(points: Array, later: Sequence[View]) -> bool:
+    """For a thing of which no picture is left: whether later views found its (n, 3) points to be air."""
+    emptied = 0
+    for view in later[-CHANGE.tried :]:
+        clearance = FUSION.measured_clearance if view.measured else FUSION.estimated_emptying
+        emptied += (compare_points(view, points).clearance > clearance).sum() > len(points) / 2
+    return emptied >= FUSION.decisive
 
 
 def _changed_shares(view: View, box: Array, later: Sequence[View]) -> Iterator[float]:
@@ -102,7 +111,7 @@ def _changed_share(
     gain = np.median(before[around] / now[around, len(_NEAR) // 2], 0)
     # A pixel may be a blend of its neighbours in a view from farther away, or nearer.
     beyond = np.maximum(now.min(1) * gain - before, before - now.max(1) * gain).max(1)
-    has_changed = (beyond > CHANGE.colour) | (seen.clearance > CHANGE.clearance)
+    has_changed = (beyond > CHANGE.colour) | (seen.clearance > FUSION.measured_clearance)
     # Most of a white clock's box is like its wall, so what stood out from that counts on its own too.
     stood_out = inside & (np.abs(before - np.median(before[around], 0)).max(1) > CHANGE.colour)
     is_enough = stood_out.sum() > CHANGE.stood_out * inside.sum()

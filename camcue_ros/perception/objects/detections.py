@@ -1,14 +1,16 @@
 """What the detector saw in one keyframe."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.boxes import overlap
-from camcue_ros.geometry.poses import invert, transform
+from camcue_ros.perception.objects.colour import pixels_in
+from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 from camcue_ros.views.view import View
 
 
@@ -28,9 +30,6 @@ class Quality:
     border: float = 0.01  # of the image; a box this near its edge is truncated
     per_truncation: float = 0.7
     half_pixels: float = 30.0  # a box this many pixels across counts half
-    depth_error: float = 0.06  # metres, and for each metre of range:
-    measured_error: float = 0.015
-    estimated_error: float = 0.06
 
 
 SUPPRESSION, QUALITY = Suppression(), Quality()
@@ -58,15 +57,10 @@ class Detection:
     view: View
     box: Array
     score: float
-    points: Array  # (n, 3) world points on the object
-    rows: Array = field(default_factory=lambda: np.empty(0, int))  # of the candidates that have this box
-    pixels: Array | None = None  # of its colours, taken while its image was unpacked
-
-    def moved(self, view: View) -> "Detection":
-        """In the same keyframe, at a corrected pose."""
-        return replace(
-            self, view=view, points=transform(view.camera_pose @ invert(self.view.camera_pose), self.points)
-        )
+    name: int  # the index of the name that the score is for
+    rows: Array  # of the candidates that have this box
+    logits: Array  # the best that any of them gives each name
+    pixels: Array  # a small picture of the box, taken while its image was unpacked
 
     @cached_property
     def truncations(self) -> int:
@@ -81,12 +75,24 @@ class Detection:
             self.score * QUALITY.per_truncation**self.truncations * pixels / (pixels + QUALITY.half_pixels)
         )
 
-    @cached_property
-    def tolerance(self) -> float:
-        """The error that depth has at its range."""
-        distance = np.linalg.norm(self.points.mean(0) - self.view.camera_pose[:3, 3])
-        per_metre = QUALITY.measured_error if self.view.measured else QUALITY.estimated_error
-        return float(QUALITY.depth_error + distance * per_metre)
+
+def detections_in(view: View, boxes: Array, logits: Array, vocabulary: Vocabulary) -> list[Detection]:
+    """Return the distinct boxes, best first. A box that looks more like a wall or a floor counts for less."""
+    best = logits[:, ~vocabulary.is_surface].max(1, initial=-np.inf)
+    scores = expit(best) * np.minimum(1, 2 * expit(best - logits[:, vocabulary.is_surface].max(1)))
+    groups = suppress(boxes, scores, logits[:, :COMMON].argmax(1), vocabulary.kin)
+    return [
+        detection(
+            view, boxes, logits, rows, float(scores[rows[0]]), vocabulary.likeliest(logits[rows].max(0))
+        )
+        for rows in groups
+    ]
+
+
+def detection(view: View, boxes: Array, logits: Array, rows: Array, score: float, name: int) -> Detection:
+    """Return the detection that these rows of the view's candidates make, with the box of the first."""
+    box = boxes[rows[0]]
+    return Detection(view, box, score, name, rows, logits[rows].max(0), pixels_in(view, box))
 
 
 def suppress(boxes: Array, scores: Array, names: Array, are_kin: Array) -> list[Array]:

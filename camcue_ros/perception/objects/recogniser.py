@@ -116,6 +116,11 @@ class Recogniser:
         attachment = self._attached(seen.view.keyframe, self._crop_name(seen))
         return attachment["vector"] if attachment else None
 
+    def mean_appearance(self, detections: Sequence[Detection]) -> Array | None:
+        """Return the mean embedding of those that the verifier has looked at, if it has at any."""
+        vectors = [vector for vector in map(self.appearance, detections) if vector is not None]
+        return np.mean(vectors, 0) if vectors else None
+
     def verify(self, seen: Detection) -> None:
         self._attach(
             seen.view.keyframe,

@@ -1,149 +1,162 @@
-"""The search for one noun that a query names. It works on a copy of the catalogue, so the map stays as it is.
+"""The search for one noun that a query names. It changes nothing, so the map stays as it is.
 
-An uncommon noun first competes with the common names for every box. Faint or thin things lose their boxes
-to their neighbours, so where that finds nothing, the noun's own best boxes go to the verifier.
+An uncommon noun first competes with the common names for every proposal. Small and faint things lose their
+boxes to their neighbours, so where that finds nothing, the verifier has a second look at the noun's own
+best places.
 """
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from camcue_ros.geometry.boxes import overlap
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.findings import names_meaning
+from camcue_ros.object_map.identity import coincidence
 from camcue_ros.object_map.kinds import classes_of
 from camcue_ros.object_map.objects import LISTED, MapObject
-from camcue_ros.perception.objects.catalogue import Catalogue
-from camcue_ros.perception.objects.colour import pixels_of
-from camcue_ros.perception.objects.detections import SUPPRESSION, Detection
-from camcue_ros.perception.objects.lifting import Lifter
-from camcue_ros.perception.objects.naming import lead
+from camcue_ros.perception.objects.detections import Detection, detection, suppress
+from camcue_ros.perception.objects.entries import duplicates, entry_for
+from camcue_ros.perception.objects.evidence import evidence_of
+from camcue_ros.perception.objects.level_objects import LevelObjects, proposals_on
+from camcue_ros.perception.objects.namer import Namer
+from camcue_ros.perception.objects.naming import Chances, names_for
+from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.track import Track
-from camcue_ros.perception.objects.tracker import profile_of
-from camcue_ros.perception.objects.vocabulary import Vocabulary, by_name
+from camcue_ros.perception.objects.vocabulary import Vocabulary
+from camcue_ros.views.view import View
 
 
 @dataclass(frozen=True)
 class Search:
-    worth_renaming: float = 0.01  # the score of a new noun for one of a track's boxes
-    least_score: float = 0.02
-    boxes: int = 20  # each the best of its keyframe
-    verified: int = 5  # of those
-    same_place: float = 0.5  # of a detection's diagonal, between its middle and another's
-    same_size: float = 1.6  # a factor between diagonals
+    worth_verifying: float = 0.05  # the noun's chance, from which a proposal gets one crop, or more
+    most_verified: int = 12  # proposals
+    boxes_per_view: int = 2
+    views: int = 40  # those with the noun's best boxes
+    places: int = 4
+    crops: int = 3  # of each place
+    asked: float = 1.0  # log odds for the likeliest place, since someone asks for the thing
 
 
 SEARCH = Search()
 
 
-def search(
-    noun: str, catalogue: Catalogue, recogniser: Recogniser, has_time: Callable[[], bool]
-) -> Generator[None, None, list[MapObject]]:
-    """Search in short steps, and return the entries that came out differently. A new one has the id 0.
+class NounSearch:
+    """The search on one level. The verifier is used only while `has_time`."""
 
-    The verifier is used only while `has_time`.
-    """
-    trial = catalogue.copy()
-    if is_common := bool(classes_of(noun)):
-        trial.unverified.clear()
-    else:
-        _compete(noun, trial, recogniser)
-        yield from _settle(noun, trial, has_time)
-    if has_time() and (is_common or all(_confidence(noun, track) < LISTED for track in trial.tracker)):
-        yield from _look_again(noun, trial, recogniser)
-        yield from _settle(noun, trial, has_time)
-    unchanged = {track.entry for track in catalogue.tracker}
-    return [replace(t.entry, id=t.id) for t in trial.tracker if t.entry and t.entry not in unchanged]
+    def __init__(
+        self,
+        noun: str,
+        level: LevelObjects,
+        common: Vocabulary,
+        recogniser: Recogniser,
+        has_time: Callable[[], bool],
+    ) -> None:
+        self._noun, self._level, self._recogniser = noun, level, recogniser
+        self._may_verify = lambda: bool(recogniser.verifier_texts) and has_time()
+        kinds = classes_of(noun)
+        own = None if kinds else Vocabulary.of([noun], [recogniser.nearest_name(noun)])
+        self._vocabulary = common.joined(own) if own else common
+        self._name = self._vocabulary.names.tolist().index(kinds[0].names[0] if kinds else noun)
+        self._logits = {view: recogniser.logits(view.keyframe, self._vocabulary) for view in level.examined}
 
+    def run(self) -> Generator[None, None, list[tuple[Proposal | None, MapObject]]]:
+        """Return the entries that the noun may mean, each with the level's proposal that it is, if any."""
+        found: dict[Proposal, MapObject] = {} if classes_of(self._noun) else (yield from self._compete())
+        new = []
+        if self._may_verify() and all(self._confidence(item) < LISTED for item in found.values()):
+            for item in (yield from self._look_again()):
+                if (same := self._proposal_of(item)) is None:
+                    new.append((None, item))
+                elif self._confidence(item) > self._confidence(found.get(same) or self._level.entries[same]):
+                    found[same] = item
+        return [*found.items(), *new]
 
-def _compete(noun: str, catalogue: Catalogue, recogniser: Recogniser) -> None:
-    """Let the noun compete for the objects. The detector's boxes are scored anew, and no frame is."""
-    catalogue.vocabulary = catalogue.vocabulary.joined(Vocabulary.of([noun], [recogniser.nearest_name(noun)]))
-    text = recogniser.detector_texts[noun][None]
-    for seen in list(catalogue.tracker.examined.values()):
-        scores = expit(recogniser.candidates(seen.view.keyframe).logits(text))[:, 0]
-        if scores.max(initial=0) < SEARCH.worth_renaming:
-            continue
-        claimed = np.zeros(len(scores), bool)
-        for track in seen.tracks:
-            rows = next(each.rows for each in track.detections if each.view is seen.view)
-            claimed[rows] = True
-            if scores[rows].max(initial=0) >= SEARCH.worth_renaming:
-                catalogue.tracker.stale[track] = None
-        if scores[~claimed].max(initial=0) > SUPPRESSION.least_score:
-            catalogue.examine(seen.view)
-
-
-def _settle(noun: str, catalogue: Catalogue, has_time: Callable[[], bool]) -> Iterator[None]:
-    """Bring the stale entries up to date, and verify those that the noun may mean."""
-    while True:
-        while catalogue.settle():
-            yield
-        doubtful = [track for track in catalogue.unverified if _confidence(noun, track)]
-        if not (doubtful and has_time()):
-            return
-        catalogue.verify(doubtful[0])
-        yield
-
-
-def _confidence(noun: str, track: Track) -> float:
-    return max(names_meaning(noun, track.entry).values(), default=0.0) if track.entry else 0.0
-
-
-def _look_again(noun: str, catalogue: Catalogue, recogniser: Recogniser) -> Iterator[None]:
-    """Show the verifier the noun's best boxes, one at a time. The tracks that this changes are left stale."""
-    vocabulary, tracker, texts = catalogue.vocabulary, catalogue.tracker, recogniser.verifier_texts
-    if not texts:
-        return
-    name = vocabulary.names.tolist().index(classes_of(noun)[0].names[0] if classes_of(noun) else noun)
-    found = _best_boxes(name, catalogue, recogniser)
-    for seen in found[: SEARCH.verified]:
-        holder, held = _holder_of(seen, catalogue)
-        catalogue.show_verifier(held)
-        if holder:
-            tracker.stale[holder] = None
-        elif lead(by_name(texts.of(vocabulary) @ catalogue.appearance(seen)), name, vocabulary) > 0:
-            logits = recogniser.logits(seen.view.keyframe, vocabulary, seen.rows)
-            there = [other for other in found if _is_same_place(seen, other)]
-            coloured = [replace(other, pixels=pixels_of(other)) for other in there]
-            tracker.single_out(coloured, profile_of(logits, seen.quality, vocabulary))
-        yield
-
-
-def _best_boxes(name: int, catalogue: Catalogue, recogniser: Recogniser) -> list[Detection]:
-    vocabulary, best = catalogue.vocabulary, []
-    for view in (each.view for each in catalogue.tracker.examined.values()):
-        logits = recogniser.logits(view.keyframe, vocabulary)
-        scores = expit(logits[:, name]) * np.minimum(1, 2 * expit(lead(logits, name, vocabulary)))
-        if scores.max(initial=0) > SEARCH.least_score:
-            best.append((float(scores.max()), view, scores.argmax(keepdims=True)))
-    lifted = (
-        Lifter(view, catalogue.layout_at(view.camera_pose[:3, 3])).lift(
-            recogniser.candidates(view.keyframe).boxes[rows[0]], score, vocabulary.stances[name], rows
+    def _compete(self) -> Generator[None, None, dict[Proposal, MapObject]]:
+        """The detector's boxes are scored anew, and no frame is."""
+        level, proposals = self._level, self._level.proposals
+        namer = Namer(
+            evidence_of(proposals, self._vocabulary, self._logits_of), self._vocabulary, self._recogniser
         )
-        for score, view, rows in sorted(best, key=lambda each: -each[0])[: SEARCH.boxes]
-    )
-    return [seen for seen in lifted if seen]
+        embeddings = list(map(level.embedding, proposals))
+        rows = range(len(proposals))
+        chances = namer.chances(rows, embeddings).loose[:, self._name]
+        likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
+        for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
+            if self._may_verify():
+                embeddings[row] = self._verified(proposals[row].detections[:1])
+                yield
+        likely.sort()
+        entries = self._entries(namer, proposals, likely, [embeddings[row] for row in likely])
+        spare = duplicates(list(entries.values()))
+        return {each: item for each, item in entries.items() if item not in spare}
 
+    def _look_again(self) -> Generator[None, None, list[MapObject]]:
+        best = sorted(self._logits, key=lambda view: -self._scores(view).max(initial=0))[: SEARCH.views]
+        detections = {view: self._own_boxes(view) for view in self._logits if view in best}
+        places = (yield from proposals_on(self._level.layout, detections, self._vocabulary))[: SEARCH.places]
+        namer = Namer(evidence_of(places, self._vocabulary), self._vocabulary, self._recogniser)
+        embeddings = []
+        for row, place in enumerate(places):
+            for count in range(1, min(SEARCH.crops, len(place.detections)) + 1):
+                embedding = self._verified(place.detections[:count])
+                yield
+                if namer.chances([row], [embedding]).loose[0, self._name] < SEARCH.worth_verifying:
+                    break
+            embeddings.append(embedding)
+        return list(self._entries(namer, places, range(len(places)), embeddings).values())
 
-def _holder_of(seen: Detection, catalogue: Catalogue) -> tuple[Track | None, Detection]:
-    """The track that has this box and is of its size, with its own detection; or else None and the box."""
-    for track in sorted(catalogue.tracker.examined[seen.view.keyframe.id].tracks, key=lambda t: -t.weight):
-        held = next(each for each in track.detections if each.view is seen.view)
-        sizes = sorted(
-            (_diagonal(held), float(np.linalg.norm(track.box.size)) if track.box else _diagonal(held))
-        )
-        if overlap(held.box, seen.box)[0] > SUPPRESSION.same_box and sizes[1] < SEARCH.same_size * sizes[0]:
-            return track, held
-    return None, seen
+    def _entries(
+        self,
+        namer: Namer,
+        proposals: Sequence[Proposal],
+        rows: Sequence[int],
+        embeddings: Sequence[Array | None],
+    ) -> dict[Proposal, MapObject]:
+        result, entries = namer.chances(rows, embeddings), {}
+        result = self._as_asked_for(result, [embedding is not None for embedding in embeddings])
+        for index, (row, embedding) in enumerate(zip(rows, embeddings, strict=True)):
+            names = names_for(result, index, self._vocabulary)
+            entry = entry_for(proposals[row], names, embedding, self._level.frusta)
+            if entry and self._confidence(entry):
+                entries[proposals[row]] = entry
+        return entries
 
+    def _as_asked_for(self, result: Chances, are_verified: Sequence[bool]) -> Chances:
+        """People mostly ask for what they have, so the one that fits their word best is likely meant."""
+        family = result.family.copy()
+        if len(family) and are_verified[best := int(result.loose[:, self._name].argmax())]:
+            family[best, self._name] = expit(logit(family[best, self._name]) + SEARCH.asked)
+        return replace(result, family=family)
 
-def _is_same_place(seen: Detection, other: Detection) -> bool:
-    apart = np.linalg.norm(np.median(seen.points, 0) - np.median(other.points, 0))
-    return bool(apart < SEARCH.same_place * _diagonal(seen))
+    def _logits_of(self, seen: Detection) -> Array:
+        return self._logits[seen.view][seen.rows].max(0)
 
+    def _scores(self, view: View) -> Array:
+        """A box that suits a rival much better counts for less."""
+        logits, rivals = self._logits[view], np.flatnonzero(self._vocabulary.rivals[self._name])
+        lead = logits[:, self._name] - logits[:, rivals].max(1)
+        return expit(logits[:, self._name]) * np.minimum(1, 2 * expit(lead))
 
-def _diagonal(seen: Detection) -> float:
-    return float(np.linalg.norm(np.ptp(seen.points, axis=0)))
+    def _own_boxes(self, view: View) -> list[Detection]:
+        boxes, scores = self._recogniser.candidates(view.keyframe).boxes, self._scores(view)
+        groups = suppress(boxes, scores, np.zeros(len(boxes), int), np.ones((1, 1), bool))
+        return [
+            detection(view, boxes, self._logits[view], rows, float(scores[rows[0]]), self._name)
+            for rows in groups[: SEARCH.boxes_per_view]
+        ]
+
+    def _verified(self, crops: Sequence[Detection]) -> Array | None:
+        for seen in crops:
+            self._recogniser.verify(seen)
+        return self._recogniser.mean_appearance(crops)
+
+    def _proposal_of(self, item: MapObject) -> Proposal | None:
+        """Return the proposal whose entry has the same place and size."""
+        fits = {each: coincidence(item, entry) for each, entry in self._level.entries.items()}
+        best = max(fits, key=fits.__getitem__, default=None)
+        return best if best and fits[best] > 0 else None
+
+    def _confidence(self, item: MapObject) -> float:
+        return max(names_meaning(self._noun, item).values(), default=0.0)

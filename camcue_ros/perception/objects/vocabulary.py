@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.object_map.kinds import (
@@ -70,6 +72,22 @@ class Vocabulary:
             kin,
             ~(kin | marked(map(compatible_with, names))),
         )
+
+    @cached_property
+    def siblings(self) -> Mask:
+        """For a name that is a sort of something, the other sorts."""
+        others = self.kin & ~self.generals & ~np.eye(len(self.names), COMMON, dtype=bool)
+        return others & self.generals.any(1, keepdims=True)
+
+    def likeliest(self, logits: Array) -> int:
+        """Return the index of the best name, walls and floors aside."""
+        return int(np.where(self.is_surface, -np.inf, logits).argmax())
+
+    def profiles(self, logits: Array) -> Array:
+        """Turn (n, names) logits into unit vectors, whose products say how alike the common names are."""
+        kin = self.kin[:COMMON].astype(np.float32)
+        profiles = (softmax(logits[:, :COMMON].astype(np.float32), axis=1) / kin.sum(1)) @ kin
+        return profiles / np.linalg.norm(profiles, axis=1, keepdims=True)
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         """With the other's names too."""

@@ -9,9 +9,9 @@ from scipy import ndimage
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import invert
 from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, FloorPlan
-from camcue_ros.perception.structure.cloud import Cloud
-from camcue_ros.perception.structure.voxels import VOXEL
+from camcue_ros.object_map.objects import POINT_SPACING
 from camcue_ros.perception.structure.walls import find_walls
+from camcue_ros.perception.surface.surface import Cloud
 from camcue_ros.views.view import View
 
 _LONGEST_LEG = 1.0  # metres between two keyframes, within which the robot went straight
@@ -24,7 +24,7 @@ def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
     eyes = np.median([view.camera_pose[2, 3] for view in views])  # the lowest may be on the stairs
     below = cloud.points[:, 2] < eyes
     heights = cloud.points[below & (cloud.normals[:, 2] > 0.7), 2]
-    if len(heights) * VOXEL**2 < 0.2:
+    if len(heights) * POINT_SPACING**2 < 0.2:
         return float(np.percentile(cloud.points[below, 2], 2)) if below.any() else float(eyes)
     counts, edges = np.histogram(heights, np.arange(heights.min() - 0.1, heights.max() + 0.1, 0.02))
     density = ndimage.gaussian_filter1d(counts.astype(float), 2)
@@ -47,7 +47,7 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     voxels = _count(plan, feet)
     plan.height[ndimage.convolve(voxels, np.ones((3, 3), int)) < 3] = 0  # a lone voxel is noise
 
-    upright = voxels * VOXEL > 0.5  # so a lintel does not close its doorway
+    upright = voxels * POINT_SPACING > 0.5  # so a lintel does not close its doorway
     centres = plan.centres()[upright]
     for line in plan.walls:
         wall[upright] |= line.distance(centres) < 1.5 * plan.resolution

@@ -5,8 +5,8 @@ from scipy.ndimage import gaussian_filter
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import Wall, main_direction
-from camcue_ros.perception.structure.cloud import Cloud
-from camcue_ros.perception.structure.voxels import VOXEL
+from camcue_ros.object_map.objects import POINT_SPACING
+from camcue_ros.perception.surface.surface import Cloud
 
 _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall
@@ -29,10 +29,10 @@ def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
     places, normals = cloud.points[chosen, :2], cloud.normals[chosen, :2]
     walls: list[Wall] = []
     for _ in range(_MAX_WALLS):
-        if len(places) * VOXEL**2 < _MIN_AREA:
+        if len(places) * POINT_SPACING**2 < _MIN_AREA:
             break
         normal, on_line = _strongest_line(places, normals)
-        if on_line.sum() * VOXEL**2 < _MIN_AREA / 2:
+        if on_line.sum() * POINT_SPACING**2 < _MIN_AREA / 2:
             break
         walls += _runs(places[on_line], normals[on_line], normal)
         places, normals = places[~on_line], normals[~on_line]
@@ -53,14 +53,14 @@ def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
     stride = max(1, len(places) // 3000)
     point, angle = np.nonzero(normals[::stride] @ directions.T > 0.65)
     offsets = np.einsum("ij,ij->i", places[::stride][point], directions[angle])
-    bins = np.round((offsets - offsets.min()) / VOXEL).astype(int)
+    bins = np.round((offsets - offsets.min()) / POINT_SPACING).astype(int)
     votes = np.zeros((_ANGLE_BINS, bins.max() + 1))
     np.add.at(votes, (angle, bins), 1)
     votes[:: _ANGLE_BINS // 4] *= _SQUARE_BONUS
     best_angle, best_bin = np.unravel_index(
         gaussian_filter(votes, (0, 1), mode="constant").argmax(), votes.shape
     )
-    normal, offset = directions[best_angle], offsets.min() + best_bin * VOXEL
+    normal, offset = directions[best_angle], offsets.min() + best_bin * POINT_SPACING
     for _ in range(2):
         members = places[(np.abs(places @ normal - offset) < _THICKNESS) & (normals @ normal > 0.5)]
         if len(members) < 3:
@@ -81,7 +81,7 @@ def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
         if np.std(run @ normal) > 0.7 * _THICKNESS and np.median(normals[members] @ normal) < 0.85:
             continue  # a slice through foliage or clutter
         start, end = np.percentile(run @ along, [0.5, 99.5])
-        area = len(run) * VOXEL**2
+        area = len(run) * POINT_SPACING**2
         if end - start >= _MIN_LENGTH and area >= max(_MIN_AREA, 0.25 * (end - start)):
             centre = np.median(run @ normal) * normal + (start + end) / 2 * along
             walls.append(Wall(centre, normal, float(end - start), area))

@@ -1,0 +1,69 @@
+"""From named proposals to the map's entries."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.object_map.identity import coincidence
+from camcue_ros.object_map.kinds import is_see_through
+from camcue_ros.object_map.names import FIT, name_fit
+from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
+from camcue_ros.perception.objects.change import has_gone
+from camcue_ros.perception.objects.proposals import Proposal
+from camcue_ros.perception.objects.shape import completed, share_inside
+from camcue_ros.views.view import Frusta
+
+_MOST_SIGHTINGS = 24
+_FAINT = 0.3  # of its best score. A fainter box may be of the bare place where a thing was.
+_COINCIDENT = 0.45  # from which two boxes hold one thing, whatever their names
+_INSIDE = 0.7  # the share of its points that lie in the box of a namesake, from which it is part of that
+
+
+def entry_for(
+    proposal: Proposal, names: dict[str, float], embedding: Array | None, views: Frusta
+) -> MapObject | None:
+    """Return None where it has no name, or has been seen to be gone."""
+    if not names:
+        return None
+    (name, confidence), *others = names.items()
+    detections = proposal.detections
+    least = _FAINT * max(seen.score for seen in detections)
+    stamps = [seen.view.keyframe.stamp_ns for seen in detections if seen.score > least]
+    later = [view for view in views.facing(proposal.box.centre[None]) if view.keyframe.stamp_ns > max(stamps)]
+    if not is_see_through(name) and has_gone([(seen.view, seen.box) for seen in detections], later):
+        return None
+    rgb, colours = proposal.colours
+    return replace(
+        completed(proposal.box, proposal.claimed, name, detections, proposal.plan),
+        confidence=confidence,
+        other_names=dict(others),
+        rgb=rgb,
+        colours=colours,
+        embedding=embedding,
+        first_seen_ns=min(stamps),
+        last_seen_ns=max(stamps),
+        sightings=tuple(Sighting(s.view.frame_key, s.box, s.score) for s in detections[:_MOST_SIGHTINGS]),
+    )
+
+
+def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
+    """Return the entries that are a surer, listed one over again, or a part of it under its name."""
+    entries = sorted(entries, key=lambda item: -item.confidence)
+    centres = np.reshape([item.centre for item in entries], (-1, 3))
+    radii = np.array([np.linalg.norm(item.size) / 2 for item in entries])
+    is_listed = np.array([item.confidence >= LISTED for item in entries], bool)
+    found = set()
+    for index, item in enumerate(entries):
+        is_near = np.linalg.norm(centres[:index] - item.centre, axis=1) < radii[:index]
+        if any(_repeats(item, entries[other]) for other in np.flatnonzero(is_near & is_listed[:index])):
+            found.add(item)
+            is_listed[index] = False
+    return found
+
+
+def _repeats(item: MapObject, other: MapObject) -> bool:
+    are_namesakes = max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general
+    is_part = are_namesakes and share_inside(item.points, other) > _INSIDE
+    return is_part or coincidence(item, other) > _COINCIDENT

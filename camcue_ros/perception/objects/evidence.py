@@ -1,0 +1,104 @@
+"""What speaks for each proposal being a thing, and for each of its names. Fitted weights combine it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.object_map.kinds import Stance
+from camcue_ros.perception.objects.detections import Detection
+from camcue_ros.perception.objects.instances import BEST
+from camcue_ros.perception.objects.proposals import Proposal
+from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
+
+_FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
+_SIZE_LEEWAY = 1.5  # a factor
+_LOW = 0.5  # metres above the floor, under which a foot may have been hidden or missed
+_AROUND = 1.5  # metres, within which things keep each other company,
+_LANDMARK = 0.2  # if they have this weight
+_CLEAR = 0.4  # the strength that the detector gives to most furniture
+_LIKE_COLOURS = 10.0  # in CIELAB
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    of_thing: dict[str, Array]  # each is (proposals,)
+    of_name: dict[str, Array]  # each is (proposals, names)
+
+    def of(self, rows: Sequence[int]) -> "Evidence":
+        """Return the evidence on some of the proposals."""
+        chosen = np.array(rows, int)
+        return Evidence(
+            {key: values[chosen] for key, values in self.of_thing.items()},
+            {key: values[chosen] for key, values in self.of_name.items()},
+        )
+
+    def with_verifier(self, logits: Array) -> "Evidence":
+        return Evidence(self.of_thing, self.of_name | {"verifier": _behind_best(logits)})
+
+
+def evidence_of(
+    proposals: Sequence[Proposal],
+    vocabulary: Vocabulary,
+    logits_of: Callable[[Detection], Array] = lambda seen: seen.logits,
+) -> Evidence:
+    """`logits_of` gives a detection's logit for each name in the vocabulary."""
+
+    def each(value: Callable[[Proposal], float]) -> Array:
+        return np.array([value(proposal) for proposal in proposals], np.float32)
+
+    mean, best = np.zeros((2, len(proposals), len(vocabulary.names)), np.float32)
+    for row, proposal in enumerate(proposals):
+        detections = proposal.detections[:BEST]
+        logits = np.array([logits_of(seen) for seen in detections])
+        mean[row] = np.average(logits, 0, [seen.quality**2 for seen in detections])
+        best[row] = logits.max(0)
+    nested, flatness = each(lambda p: p.nested_share), each(lambda p: p.flatness)
+    strength = each(lambda p: p.strength)
+    of_thing = {
+        "bias": np.ones(len(proposals)),
+        "weight": np.log(each(lambda p: p.instance.weight * max(1, _FEW_VIEWS / p.views))),
+        "strength": strength,
+        "bare": flatness * np.exp(-each(lambda p: p.pattern) / 5),
+        "crowded": each(lambda p: p.crowded_share),
+        "flat part": nested * flatness,
+        "part of one colour": nested * np.exp(-each(lambda p: p.contrast) / _LIKE_COLOURS),
+    }
+    oversize = np.log(each(lambda p: p.box.size.max())[:, None] / vocabulary.sizes)
+    oversize = np.nan_to_num(oversize).astype(np.float32)
+    aloft = each(lambda p: p.box.bottom - p.plan.floor_z - _LOW).clip(0, 1)
+    habit = _behind_best(mean).sum(0) / (len(mean) + 20)
+    of_name = {
+        "detector": _behind_best(mean),
+        "detector's best": _behind_best(best),
+        "too large": (oversize - np.log(_SIZE_LEEWAY)).clip(0, 1.5),
+        "too small": (-oversize - np.log(_SIZE_LEEWAY)).clip(0, 1.5),
+        "standing in the air": np.outer(aloft, (vocabulary.stances == Stance.STANDING) | vocabulary.is_door),
+        "bulky but flat": np.outer(flatness, vocabulary.is_bulky),
+        "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
+        "faint furniture": np.outer(
+            (_CLEAR - strength).clip(min=0) / _CLEAR, vocabulary.stances == Stance.STANDING
+        ),
+        "frequency": np.broadcast_to(vocabulary.frequencies, mean.shape),
+        "company": _company(proposals, mean, vocabulary),
+    }
+    return Evidence(of_thing, of_name)
+
+
+def _behind_best(logits: Array) -> Array:
+    return logits - logits.max(1, keepdims=True)
+
+
+def _company(proposals: Sequence[Proposal], logits: Array, vocabulary: Vocabulary) -> Array:
+    """A black box among a sink and a counter is a microwave, and not a television."""
+    companies = vocabulary.companies[logits[:, :COMMON].argmax(1)]
+    companies &= np.array([each.instance.weight > _LANDMARK for each in proposals], bool)[:, None]
+    places = np.reshape([each.box.centre[:2] for each in proposals], (-1, 2))
+    around = np.zeros(companies.shape, np.float32)
+    for row, near in enumerate(cKDTree(places).query_ball_point(places, _AROUND)):
+        around[row] = companies[near].sum(0) - companies[row]
+    shares = around / (around.sum(1, keepdims=True) + 1)
+    best = (shares[:, None] * vocabulary.companies).max(2)
+    return (2 * best - shares.max(1, keepdims=True)) * vocabulary.companies.any(1)

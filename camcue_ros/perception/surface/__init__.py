@@ -1,0 +1,1 @@
+"""One surface, fused from all the views."""
