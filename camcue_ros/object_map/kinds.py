@@ -120,17 +120,6 @@ _BUILT_IN = (
     *("cabinet", "wardrobe", "locker", "refrigerator", "dishwasher", "stove", "microwave", "fireplace"),
     *("television", "paper"),
 )
-# The least that each measures from front to back, in metres, as makers' standard sizes go.
-_DEPTHS = {
-    0.9: "bed",
-    0.8: "sofa",
-    0.7: "armchair, bathtub",
-    0.6: "refrigerator, stove, dishwasher, washing machine, counter, dining table",
-    0.55: "wardrobe, desk",
-    0.45: "chair, office chair, table, coffee table",
-    0.35: "stool, ottoman, side table, sideboard, microwave, toilet",
-}
-_LEAST_DEPTH = {name: depth for depth, names in _DEPTHS.items() for name in names.split(", ")}
 # Names with many sorts, each with a word of its own. A violin looks like a guitar, and is not one.
 CATEGORIES = (
     *("potted plant", "flower", "fruit", "food", "toy", "box", "crate", "basket", "trash can", "book"),
@@ -267,14 +256,14 @@ def stance_of(noun: str) -> Stance:
     return stances.pop() if len(stances) == 1 else Stance.ANYWHERE
 
 
-def least_depth(noun: str) -> float:
-    """Return the least that it measures from front to back, in metres, or 0 if that is not known."""
-    return min((_LEAST_DEPTH.get(kind.names[0], 0.0) for kind in classes_of(noun)), default=0.0)
-
-
 def has_top(noun: str) -> bool:
     """Whether it is a table of some sort, whose level top spans all of it."""
     return not {noun, *generals_of(noun)}.isdisjoint(("table", "desk"))
+
+
+def has_room(noun: str) -> bool:
+    """Whether other furniture may stand within its box: under it, or built into it."""
+    return has_top(noun) or not set(synonyms(noun)).isdisjoint(("counter", "bed", "staircase", "piano"))
 
 
 def is_bulky(noun: str) -> bool:

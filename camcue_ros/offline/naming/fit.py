@@ -14,7 +14,7 @@ from camcue_ros.perception.objects.vocabulary import Vocabulary
 
 _MISS = 2.0  # how many times as much a missed name costs as a false one
 _RIDGE = 0.5
-_LABEL_NOISE = 1e-4  # so that one wrong label cannot pull the weights far
+_LABEL_NOISE = 0.01  # so that a name which neither model can see does not pull the weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def log_loss(examples: Examples, weights: Weights, vocabulary: Vocabulary) -> fl
     """Return the sum, over every proposal and every name, of the surprise at its label."""
     result = chances(examples.evidence, weights, vocabulary)
     chance = result.family * expit(result.sort)
-    surprise = -np.log(np.where(examples.is_true, chance, 1 - chance) + _LABEL_NOISE)
+    surprise = -np.log(np.where(examples.is_true, chance, 1 - chance) * (1 - _LABEL_NOISE) + _LABEL_NOISE)
     return float(np.where(examples.is_true, _MISS * surprise, surprise).sum())
 
 

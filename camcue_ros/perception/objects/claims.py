@@ -149,13 +149,13 @@ class _Shown:
 
     def _is_in_window(self, seen: Detection, chosen: Array, weights: Array) -> Mask:
         """A thing is no deeper than it is large, so the rest is in front of it or behind."""
-        depth, camera = self._depth[chosen], seen.view.intrinsics
+        depth = self._depth[chosen]
         order = np.argsort(depth)
         middle = depth[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
-        angles = (seen.box[2:] - seen.box[:2]) * (camera.width / camera.fx, camera.height / camera.fy)
+        width, height = seen.sides
         least, share = CLAIMING.depth_window
         return (
-            np.abs(depth - middle) < least + share * max(angles[0], CLAIMING.of_height * angles[1]) * middle
+            np.abs(depth - middle) < least + share * max(width, CLAIMING.of_height * height) * middle
         )
 
 

@@ -75,6 +75,17 @@ class Detection:
             self.score * QUALITY.per_truncation**self.truncations * pixels / (pixels + QUALITY.half_pixels)
         )
 
+    @property
+    def sides(self) -> Array:
+        """The width and height of its box, at a depth of one metre."""
+        camera = self.view.intrinsics
+        return (self.box[2:] - self.box[:2]) * (camera.width / camera.fx, camera.height / camera.fy)
+
+    def span_at(self, point: Array) -> float:
+        """Return its box's longer side, in metres, at the depth of a point in the world."""
+        pose = self.view.camera_pose
+        return float(self.sides.max() * ((point - pose[:3, 3]) @ pose[:3, 2]))
+
 
 def detections_in(view: View, boxes: Array, logits: Array, vocabulary: Vocabulary) -> list[Detection]:
     """Return the distinct boxes, best first. A box that looks more like a wall or a floor counts for less."""

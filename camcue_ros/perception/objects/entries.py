@@ -7,7 +7,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.kinds import is_see_through
+from camcue_ros.object_map.kinds import Stance, has_room, is_see_through, stance_of
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
 from camcue_ros.perception.objects.change import has_gone
@@ -56,7 +56,7 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
     is_listed = np.array([item.confidence >= LISTED for item in entries], bool)
     found = set()
     for index, item in enumerate(entries):
-        is_near = np.linalg.norm(centres[:index] - item.centre, axis=1) < radii[:index]
+        is_near = np.linalg.norm(centres[:index] - item.centre, axis=1) < np.maximum(radii[:index], radii[index])
         if any(_repeats(item, entries[other]) for other in np.flatnonzero(is_near & is_listed[:index])):
             found.add(item)
             is_listed[index] = False
@@ -64,6 +64,10 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
 
 
 def _repeats(item: MapObject, other: MapObject) -> bool:
-    are_namesakes = max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general
-    is_part = are_namesakes and share_inside(item.points, other) > _INSIDE
-    return is_part or coincidence(item, other) > _COINCIDENT
+    if coincidence(item, other) > _COINCIDENT:
+        return True
+    if max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general:
+        return max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
+    # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
+    are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
+    return are_standing and not has_room(other.name) and share_inside(item.points, other) > _INSIDE

@@ -15,6 +15,8 @@ from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 
 _FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
 _SIZE_LEEWAY = 1.5  # a factor
+_SLACK = 0.05  # metres, by which any length may be off
+_MOST_EXCESS = 4.0  # a factor
 _LOW = 0.5  # metres above the floor, under which a foot may have been hidden or missed
 _AROUND = 1.5  # metres, within which things keep each other company,
 _LANDMARK = 0.2  # if they have this weight
@@ -66,16 +68,19 @@ def evidence_of(
         "flat part": nested * flatness,
         "part of one colour": nested * np.exp(-each(lambda p: p.contrast) / _LIKE_COLOURS),
     }
-    oversize = np.log(each(lambda p: p.box.size.max())[:, None] / vocabulary.sizes)
-    oversize = np.nan_to_num(oversize).astype(np.float32)
+    stands = (vocabulary.stances == Stance.STANDING) | vocabulary.is_door
+    tops = each(lambda p: p.box.top - p.plan.floor_z)[:, None]
+    heights = np.where(stands, tops, each(lambda p: p.box.size[2])[:, None]).clip(min=0)
+    largest = np.maximum(each(lambda p: max(p.box.size[0], p.span))[:, None], heights)
     aloft = each(lambda p: p.box.bottom - p.plan.floor_z - _LOW).clip(0, 1)
     habit = _behind_best(mean).sum(0) / (len(mean) + 20)
     of_name = {
         "detector": _behind_best(mean),
         "detector's best": _behind_best(best),
-        "too large": (oversize - np.log(_SIZE_LEEWAY)).clip(0, 1.5),
-        "too small": (-oversize - np.log(_SIZE_LEEWAY)).clip(0, 1.5),
-        "standing in the air": np.outer(aloft, (vocabulary.stances == Stance.STANDING) | vocabulary.is_door),
+        "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
+        "too tall": _excess(heights, vocabulary.most_heights),
+        "too small": _excess(vocabulary.sizes / _SIZE_LEEWAY, largest),
+        "standing in the air": np.outer(aloft, stands),
         "bulky but flat": np.outer(flatness, vocabulary.is_bulky),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
         "faint furniture": np.outer(
@@ -85,6 +90,12 @@ def evidence_of(
         "company": _company(proposals, mean, vocabulary),
     }
     return Evidence(of_thing, of_name)
+
+
+def _excess(lengths: Array, limits: Array) -> Array:
+    """Return the log of the factor by which each length passes its limit, or 0 where either is unknown."""
+    factors = np.nan_to_num((lengths + _SLACK) / (limits + _SLACK), nan=1.0)
+    return np.log(factors.clip(1, _MOST_EXCESS), dtype=np.float32)
 
 
 def _behind_best(logits: Array) -> Array:

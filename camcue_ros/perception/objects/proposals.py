@@ -21,6 +21,7 @@ from camcue_ros.views.comparison import compare_points
 
 _MOST_POINTS = 800
 _COLOURED_BY = 5  # detections
+_SIZED_BY = 4
 _ROUGHNESS = (0.01, 0.025)  # metres from their plane: of the points of a flat thing, and of a bulky one
 _ALIKE = 0.8
 _PER_STEP = 200
@@ -47,6 +48,12 @@ class Proposal:
     @property
     def strength(self) -> float:
         return self.instance.strength(self.views)
+
+    @cached_property
+    def span(self) -> float:
+        """The longer side of its boxes, in metres. A thing that gives little depth is larger than its points."""
+        spans = [seen.span_at(self.box.centre) for seen in self.detections[:_SIZED_BY]]
+        return float(np.median(spans))
 
     @cached_property
     def flatness(self) -> float:

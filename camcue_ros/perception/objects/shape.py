@@ -8,8 +8,9 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.object_map.from_boxes import front_votes
-from camcue_ros.object_map.kinds import Stance, has_top, is_door, least_depth, stance_of
+from camcue_ros.object_map.kinds import Stance, has_top, is_door, stance_of
 from camcue_ros.object_map.objects import MapObject, box
+from camcue_ros.object_map.sizes import size_limits
 from camcue_ros.perception.objects.detections import Detection
 
 
@@ -84,7 +85,7 @@ def completed(
         centre[2], size[2] = centre[2] - gap / 2, size[2] + gap
     front = _front(replace(seen, centre=centre, size=size, seen_points=points), seen_from, plan)
     # It goes on where no camera looked, which is away from those that saw it.
-    lack = (least_depth(name) - size[:2]).clip(min=0)
+    lack = (size_limits(name).least_depth - size[:2]).clip(min=0)
     centre[:2] -= ((2 * seen.axes @ seen_from).clip(-1, 1) * lack / 2) @ seen.axes
     size[:2] += lack
     return replace(box(name, 0.0, centre, size, seen.yaw, front, seen.kind), seen_points=points)

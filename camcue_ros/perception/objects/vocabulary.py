@@ -23,6 +23,7 @@ from camcue_ros.object_map.kinds import (
     is_door,
     stance_of,
 )
+from camcue_ros.object_map.sizes import size_limits
 
 COMMON = len(COMMON_NAMES)
 _PROMPTED = [COMMON_NAMES.index(name) for name in PROMPTS.values()][COMMON:]
@@ -38,6 +39,8 @@ class Vocabulary:
     is_surface: Mask
     is_bulky: Mask  # known to stand out from a wall
     sizes: Array  # the usual longest side; NaN where that is not known
+    most_widths: Array
+    most_heights: Array
     frequencies: Array
     companies: Mask  # a column for each of COMPANIES
     generals: Mask  # "chair" for "armchair"
@@ -66,6 +69,8 @@ class Vocabulary:
             np.isin(names, SURFACES),
             np.array([is_bulky(name) for name in names]),
             np.array([_usual_size(name) for name in names]),
+            np.array([size_limits(_sized_as(name)).most_width for name in names]),
+            np.array([size_limits(_sized_as(name)).most_height for name in names]),
             np.array([FREQUENCY.get(head_of(name) or name, 0.0) for name in names]),
             np.array([[name in company for company in COMPANIES] for name in names]),
             generals,
@@ -104,6 +109,10 @@ def by_name(logits: Array) -> Array:
 
 
 def _usual_size(name: str) -> float:
-    # A toy car is not the size of a car, but every sort of door or window is about the same.
-    classes = classes_of((head_of(name) if stance_of(name) is Stance.IN_WALL else None) or name)
+    classes = classes_of(_sized_as(name))
     return classes[-1].size if classes else np.nan
+
+
+def _sized_as(name: str) -> str:
+    """A toy car is not the size of a car, but every sort of door or window is about the same."""
+    return (head_of(name) if stance_of(name) is Stance.IN_WALL else None) or name
