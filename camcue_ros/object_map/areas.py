@@ -18,6 +18,8 @@ class Building:
     """The sizes of the parts of ordinary buildings, in metres and square metres."""
 
     wall_thickness: float = 0.05
+    thickest_layer: float = 0.65  # a fitted cupboard's depth
+    parallel: float = 0.98  # a cosine
     sure_wall_area: float = 3.0
     narrowest_door: float = 0.6
     doorway: float = 1.4  # a gap narrower than this divides two rooms
@@ -64,7 +66,15 @@ def walls(plan: FloorPlan) -> list[MapObject]:
             Kind.WALL,
         )
         for wall in plan.walls
+        if not any(_is_layer_of(wall, other) for other in plan.walls)
     ]
+
+
+def _is_layer_of(wall: Wall, other: Wall) -> bool:
+    """Piers, recesses and fitted cupboards run along a larger wall, and people call them all one."""
+    is_along = wall.normal @ other.normal > BUILDING.parallel and other.area > wall.area
+    is_most_of = wall.length > other.length / 2
+    return bool(is_along and is_most_of and other.distance(wall.centre) < BUILDING.thickest_layer)
 
 
 def _sureness(wall: Wall) -> float:

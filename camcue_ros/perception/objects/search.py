@@ -19,12 +19,12 @@ from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
 from camcue_ros.perception.objects.entries import duplicates, entry_for
 from camcue_ros.perception.objects.evidence import evidence_of
-from camcue_ros.perception.objects.level_objects import LevelObjects, proposals_on
+from camcue_ros.perception.objects.level_objects import VERIFYING, LevelObjects, proposals_on
 from camcue_ros.perception.objects.namer import Namer
 from camcue_ros.perception.objects.naming import Chances, names_for
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.vocabulary import Vocabulary
+from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 from camcue_ros.views.view import View
 
 
@@ -36,6 +36,7 @@ class Search:
     views: int = 40  # those with the noun's best boxes
     places: int = 4
     crops: int = 3  # of each place
+    hopeless: float = 0.01  # the noun's chance after one crop, under which a place gets no more
     asked: float = 1.0  # log odds for the likeliest place, since someone asks for the thing
 
 
@@ -56,14 +57,17 @@ class NounSearch:
         self._noun, self._level, self._recogniser = noun, level, recogniser
         self._may_verify = lambda: bool(recogniser.verifier_texts) and has_time()
         kinds = classes_of(noun)
-        own = None if kinds else Vocabulary.of([noun], [recogniser.nearest_name(noun)])
-        self._vocabulary = common.joined(own) if own else common
-        self._name = self._vocabulary.names.tolist().index(kinds[0].names[0] if kinds else noun)
+        if noun in common.names:
+            self._vocabulary = common
+        else:
+            akin = kinds[0].names[0] if kinds else recogniser.nearest_name(noun)
+            self._vocabulary = common.joined(Vocabulary.of([noun], [akin]))
+        self._name = self._vocabulary.names.tolist().index(noun)
         self._logits = {view: recogniser.logits(view.keyframe, self._vocabulary) for view in level.examined}
 
     def run(self) -> Generator[None, None, list[tuple[Proposal | None, MapObject]]]:
         """Return the entries that the noun may mean, each with the level's proposal that it is, if any."""
-        found: dict[Proposal, MapObject] = {} if classes_of(self._noun) else (yield from self._compete())
+        found: dict[Proposal, MapObject] = {} if self._name < COMMON else (yield from self._compete())
         new = []
         if self._may_verify() and all(self._confidence(item) < LISTED for item in found.values()):
             for item in (yield from self._look_again()):
@@ -85,7 +89,7 @@ class NounSearch:
         likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
         for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
             if self._may_verify():
-                embeddings[row] = self._verified(proposals[row].detections[:1])
+                embeddings[row] = self._verified(proposals[row].detections[0])
                 yield
         likely.sort()
         entries = self._entries(namer, proposals, likely, [embeddings[row] for row in likely])
@@ -99,13 +103,24 @@ class NounSearch:
         namer = Namer(evidence_of(places, self._vocabulary), self._vocabulary, self._recogniser)
         embeddings = []
         for row, place in enumerate(places):
-            for count in range(1, min(SEARCH.crops, len(place.detections)) + 1):
-                embedding = self._verified(place.detections[:count])
-                yield
-                if namer.chances([row], [embedding]).loose[0, self._name] < SEARCH.worth_verifying:
-                    break
-            embeddings.append(embedding)
+            embeddings.append((yield from self._clearest(namer, row, place)))
         return list(self._entries(namer, places, range(len(places)), embeddings).values())
+
+    def _clearest(self, namer: Namer, row: int, place: Proposal) -> Generator[None, None, Array | None]:
+        """Return the verifier's embedding of the crop that shows the noun best.
+
+        In the others, a thin or half-hidden thing is lost among what is around it.
+        """
+        best, clearest = -1.0, None
+        for seen in place.detections[: SEARCH.crops]:
+            embedding = self._verified(seen)
+            yield
+            chance = namer.chances([row], [embedding]).loose[0, self._name]
+            if chance > best:
+                best, clearest = chance, embedding
+            if not SEARCH.hopeless < best < VERIFYING.sure:
+                break
+        return clearest
 
     def _entries(
         self,
@@ -147,10 +162,9 @@ class NounSearch:
             for rows in groups[: SEARCH.boxes_per_view]
         ]
 
-    def _verified(self, crops: Sequence[Detection]) -> Array | None:
-        for seen in crops:
-            self._recogniser.verify(seen)
-        return self._recogniser.mean_appearance(crops)
+    def _verified(self, seen: Detection) -> Array | None:
+        self._recogniser.verify(seen)
+        return self._recogniser.appearance(seen)
 
     def _proposal_of(self, item: MapObject) -> Proposal | None:
         """Return the proposal whose entry has the same place and size."""

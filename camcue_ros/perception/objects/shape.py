@@ -76,7 +76,7 @@ def completed(
     looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
     seen_from = np.average(looks, 0, [each.score for each in detections])
     if stance_of(name) is Stance.IN_WALL:
-        seen = _on_wall(seen, detections[0].view.camera_pose[:3, 3], plan)
+        seen = fit_box(_on_wall(claimed, detections[0].view.camera_pose[:3, 3], plan), plan)
     points = seen.points
     seen = _under_top(seen, claimed, plan) if has_top(name) else seen
     centre, size = seen.centre.copy(), seen.size.copy()
@@ -91,17 +91,17 @@ def completed(
     return replace(box(name, 0.0, centre, size, seen.yaw, front, seen.kind), seen_points=points)
 
 
-def _on_wall(seen: MapObject, eye: Array, plan: FloorPlan) -> MapObject:
+def _on_wall(points: Array, eye: Array, plan: FloorPlan) -> Array:
     """A sensor sees through glass, so what it found beyond a wall is brought back along its rays."""
-    rays, shares = seen.points - eye, np.ones(len(seen.points))
+    rays, shares = points - eye, np.ones(len(points))
+    is_astray = np.all([wall.distance(points[:, :2]) > BOX_FIT.recess for wall in plan.walls], 0)
     for wall in plan.walls:
         ahead, depths = (eye[:2] - wall.centre) @ wall.normal, -rays[:, :2] @ wall.normal
-        is_beyond = (ahead > 0) & (depths > ahead + BOX_FIT.recess)
-        if is_beyond.mean() > BOX_FIT.outliers:
-            reach = np.where(is_beyond, ahead / np.maximum(depths, 1e-6), 1)
-            crosses = wall.distance(eye[:2] + rays[:, :2] * reach[:, None]) < BOX_FIT.slack
-            shares = np.where(crosses, np.minimum(shares, reach), shares)
-    return seen if shares.min() == 1 else fit_box(eye + rays * shares[:, None], plan)
+        is_beyond = is_astray & (ahead > 0) & (depths > ahead)
+        reach = np.where(is_beyond, ahead / np.maximum(depths, 1e-6), 1)
+        crosses = wall.distance(eye[:2] + rays[:, :2] * reach[:, None]) < BOX_FIT.slack
+        shares = np.where(crosses, np.minimum(shares, reach), shares)
+    return eye + rays * shares[:, None]
 
 
 def _under_top(seen: MapObject, claimed: Array, plan: FloorPlan) -> MapObject:
