@@ -165,7 +165,7 @@ _SORTS = {
     "book": "cookbook guidebook handbook notebook sketchbook storybook textbook workbook",
     "bottle": "waterbottle",
     "bowl": "fishbowl",
-    "box": "lunchbox shoebox toybox",
+    "box": "lunchbox shoebox toolbox toybox",
     "brush": "hairbrush paintbrush toothbrush",
     "can": "trashcan",
     "chair": "armchair deckchair highchair wheelchair",
@@ -267,8 +267,10 @@ def has_room(noun: str) -> bool:
 
 
 def is_bulky(noun: str) -> bool:
-    """Whether it is a common thing that is never flush with a wall."""
+    """Whether it is a common thing in which a depth sensor never finds one flat, upright face."""
     kinds = classes_of(noun)
+    if "mirror" in synonyms(noun):  # the sensor measures what it reflects
+        return True
     return bool(kinds) and all(k.stance is not Stance.IN_WALL and k.names[0] not in _BUILT_IN for k in kinds)
 
 

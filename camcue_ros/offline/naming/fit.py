@@ -13,7 +13,8 @@ from camcue_ros.perception.objects.naming import Weights, chances
 from camcue_ros.perception.objects.vocabulary import Vocabulary
 
 _MISS = 2.0  # how many times as much a missed name costs as a false one
-_RIDGE = 0.5
+_RIDGE = 0.5  # which pulls each weight toward 0, or toward its prior:
+_PRIOR = {"detector": 1, "verifier": 1, "sort": 1, "no name": -2, "bulky but flush": -4}
 _LABEL_NOISE = 0.01  # so that a name which neither model can see does not pull the weights
 
 
@@ -46,6 +47,6 @@ def fit(examples: Examples, vocabulary: Vocabulary) -> Weights:
         weights = dict(zip(keys, values, strict=True))
         return log_loss(examples, weights, vocabulary) + _RIDGE * float(((values - start) ** 2).sum())
 
-    start = np.isin(keys, ["detector", "verifier", "sort"]) - 2.0 * np.isin(keys, ["no name"])
+    start = np.array([_PRIOR.get(key, 0.0) for key in keys])
     best = minimize(cost, start, method="BFGS", options={"gtol": 0.05, "eps": 1e-6}).x
     return dict(zip(keys, best.round(2).tolist(), strict=True))

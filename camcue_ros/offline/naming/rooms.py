@@ -23,17 +23,24 @@ from camcue_ros.perception.objects.vocabulary import by_name
 from camcue_ros.perception.scheduler import run
 from camcue_ros.recordings.sources import remember
 from camcue_ros.sim.room import KINDS, furnish
+from camcue_ros.views.view import View
 
 _SETTINGS = override(Settings(), {"device": "cpu", "detector.precision": "float32"})
 _SEEDS = range(1, 7)  # none of which `make score` uses
 _FRAMES = 32
 _FAINTEST = 0.1  # the weight of a proposal
 
+Labeller = Callable[[Sequence[Proposal]], list[Label]]
+
 
 def examples_by_room(folder: Path) -> dict[str, dict[str, Examples]]:
     """Return the "unverified" and the "verified" examples of each room. The simulated ones count as one."""
     cache = AttachmentCache(_SETTINGS.cache_path)
-    examples_in = partial(_examples, Recogniser(_SETTINGS, cache), cache)
+    recogniser = Recogniser(_SETTINGS, cache)
+
+    def examples_in(memory: Memory, label: Labeller) -> dict[str, Examples]:
+        return _examples(recogniser, DepthSource(_SETTINGS, cache).views(memory.snapshot().keyframes), label)
+
     parts: dict[str, list[dict[str, Examples]]] = {"simulated": []}
     for name in labelled_rooms():
         memories = (
@@ -53,12 +60,11 @@ def examples_by_room(folder: Path) -> dict[str, dict[str, Examples]]:
 
 def _examples(
     recogniser: Recogniser,
-    cache: AttachmentCache,
-    memory: Memory,
-    label: Callable[[Sequence[Proposal]], list[Label]],
+    views: Sequence[View],
+    label: Labeller,
 ) -> dict[str, Examples]:
     mapper = Mapper(recogniser)
-    mapper.follow(DepthSource(_SETTINGS, cache).views(memory.snapshot().keyframes))
+    mapper.follow(views)
     deque(run(mapper.stages(with_objects=True)), maxlen=0)
     (level,), vocabulary, texts = (
         mapper.catalogue.levels,
@@ -73,7 +79,7 @@ def _examples(
     embeddings = {}
     for row in (row for row in known if level.proposals[row].instance.weight > _FAINTEST):
         proposal = level.proposals[row]
-        crops = proposal.detections[: 2 if proposal.instance.weight > VERIFYING.well_seen else 1]
+        crops = proposal.crops[: 2 if proposal.instance.weight > VERIFYING.well_seen else 1]
         for seen in crops:
             recogniser.verify(seen)
         embeddings[row] = recogniser.mean_appearance(crops)

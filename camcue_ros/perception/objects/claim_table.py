@@ -47,6 +47,13 @@ class ClaimTable:
         is_in = ((where > 0) & (where < 1)).all(1, keepdims=True) & (scaled[:, 2:] > 0)
         return np.where(is_in, where, np.nan)
 
+    def framing(self, claims: Array, patches: Array) -> Array:
+        """Return the box that these patches would have in each claim's image. It is empty if none is in it."""
+        where = self._projected(self.view_of[claims], self.patches.centres[patches])
+        is_in = ~np.isnan(where)
+        low, high = where.min(2, initial=1, where=is_in), where.max(2, initial=0, where=is_in)
+        return np.hstack([low, np.maximum(low, high)])
+
     def is_outside(self, claims: Array, patches: Array) -> Mask:
         """Return which (claims, patches) lie in a claim's image but not in its box, be they hidden or not."""
         where, boxes = (

@@ -17,8 +17,8 @@ from camcue_ros.views.view import Frusta
 
 _MOST_SIGHTINGS = 24
 _FAINT = 0.3  # of its best score. A fainter box may be of the bare place where a thing was.
-_COINCIDENT = 0.45  # from which two boxes hold one thing, whatever their names
-_LEAST_SHARED = 2  # frames
+_COINCIDENT = 0.45  # from which two boxes of one name hold one thing,
+_IDENTICAL = 0.6  # and of any names
 _INSIDE = 0.7  # the share of its points that lie in the box of a namesake, from which it is part of that
 
 
@@ -64,19 +64,12 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
     return found
 
 
-def _were_side_by_side(item: MapObject, other: MapObject) -> bool:
-    """Whether the detector mostly drew a box around each, as it does for a crate and the bag in it."""
-    frames = {seen.frame for seen in other.sightings}
-    shared = sum(seen.frame in frames for seen in item.sightings)
-    return shared > max(_LEAST_SHARED, len(item.sightings) / 2)
-
-
 def _repeats(item: MapObject, other: MapObject) -> bool:
     if max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general:
         is_nested = max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
         return is_nested or coincidence(item, other) > _COINCIDENT
-    if coincidence(item, other) > _COINCIDENT and not _were_side_by_side(item, other):
-        return True
     # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
+    if coincidence(item, other) > _IDENTICAL:
+        return True
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
     return are_standing and not has_room(other.name) and share_inside(item.points, other) > _INSIDE

@@ -81,11 +81,9 @@ def evidence_of(
         "too tall": _excess(heights, vocabulary.most_heights),
         "too small": _excess(vocabulary.sizes / _SIZE_LEEWAY, largest),
         "standing in the air": np.outer(aloft, stands),
-        "bulky but flat": np.outer(flatness, vocabulary.is_bulky),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
-        "faint furniture": np.outer(
-            (_CLEAR - strength).clip(min=0) / _CLEAR, vocabulary.stances == Stance.STANDING
-        ),
+        "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, stands),
+        "bulky but flush": np.outer(flatness * each(lambda p: p.wall_share), vocabulary.is_bulky),
         "frequency": np.broadcast_to(vocabulary.frequencies, mean.shape),
         "company": _company(proposals, mean, vocabulary),
     }

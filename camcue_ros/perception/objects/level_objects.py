@@ -12,7 +12,6 @@ from camcue_ros.perception.objects.claims import claims_of
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.entries import duplicates, entry_for
 from camcue_ros.perception.objects.evidence import evidence_of
-from camcue_ros.perception.objects.instances import BEST
 from camcue_ros.perception.objects.namer import Namer
 from camcue_ros.perception.objects.naming import names_for
 from camcue_ros.perception.objects.proposals import Proposal, propose
@@ -81,7 +80,7 @@ class LevelObjects:
     def _next_crop(self, row: int) -> Detection | None:
         """Return the detection that the verifier should see next, while the name is still open."""
         proposal = self.proposals[row]
-        for count, seen in enumerate(proposal.detections[: VERIFYING.most_crops], start=1):
+        for count, seen in enumerate(proposal.crops[: VERIFYING.most_crops], start=1):
             self._crops[proposal] = count
             if self._recogniser.appearance(seen) is None:
                 return seen
@@ -99,9 +98,9 @@ class LevelObjects:
         """
         if proposal not in self._crops:
             return None
-        embedding = self._recogniser.mean_appearance(proposal.detections[: self._crops[proposal]])
+        embedding = self._recogniser.mean_appearance(proposal.crops[: self._crops[proposal]])
         return (
-            self._recogniser.mean_appearance(proposal.detections[:BEST]) if embedding is None else embedding
+            self._recogniser.mean_appearance(proposal.crops) if embedding is None else embedding
         )
 
     @property

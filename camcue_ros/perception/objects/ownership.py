@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.boxes import overlap
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.instances import Instance
 
@@ -17,6 +19,9 @@ class Ownership:
     same: float = 0.6  # the share that each has in the other, from which they are one whatever their names
     touching: float = 0.05  # the share from which a piece may go on into another
     alike: float = 0.6  # the likeness of their names, from which the lighter is then a duplicate
+    within: float = 0.85
+    framed: float = 0.35  # the intersection over union in an image, from which a box is of that thing
+    reach: float = 2.0  # metres between the middles of two that may be one
     least_strength: float = 0.15  # of one that may take patches from others
     per_area: float = 1 / 3  # the power of its area that divides a bid, so that a cushion outbids its sofa
     least_owned: float = 0.25  # one that would own less keeps all its patches
@@ -50,21 +55,33 @@ def distinct(table: ClaimTable, instances: Sequence[Instance]) -> list[Instance]
 def pooled(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
     """Return groups of claims, in which each instance has joined a heavier one that is the same thing."""
     shares = shares_in(table, instances)
-    mutual = shares.minimum(shares.T).tocsr()
-    touching = sparse.tril(shares > OWNERSHIP.touching, -1).tocsr()
     profiles = table.vocabulary.profiles(np.array([each.logits for each in instances]))
+    centres = np.array([table.patches.centres[each.patches].mean(0) for each in instances])
     groups: dict[int, list[Array]] = {}
-    for index, each in enumerate(instances):
-        home = index
-        for other in np.sort(touching.indices[touching.indptr[index] : touching.indptr[index + 1]]).tolist():
-            is_piece = profiles[other] @ profiles[index] > OWNERSHIP.alike and _is_cut_off(
-                each, instances[other]
-            )
-            if other in groups and (is_piece or mutual[index, other] > OWNERSHIP.same):
-                home = other
-                break
-        groups.setdefault(home, []).append(each.rows)
+    for index, near in enumerate(cKDTree(centres).query_ball_point(centres, OWNERSHIP.reach)):
+        each, others = instances[index], np.array([other for other in sorted(near) if other in groups], int)
+        ours, theirs = shares[[index]].toarray()[0, others], shares[:, [index]].toarray()[others, 0]
+        are_alike = profiles[others] @ profiles[index] > OWNERSHIP.alike
+        homes = (
+            other
+            for other, share, mutual, is_alike in zip(others, ours, np.minimum(ours, theirs), are_alike, strict=True)
+            if mutual > OWNERSHIP.same
+            or (is_alike and share > OWNERSHIP.touching and _is_cut_off(each, instances[other]))
+            or (is_alike and _is_shadow(table, each, instances[other]))
+        )
+        groups.setdefault(int(next(homes, index)), []).append(each.rows)
     return [np.concatenate(rows) for rows in groups.values()]
+
+
+def _is_shadow(table: ClaimTable, shadow: Instance, thing: Instance) -> bool:
+    """A box around leaves or a thin frame may claim what lies behind them, yet it frames the thing itself."""
+    rows = shadow.rows[:_BEST_FEW]
+    rivals = thing.rows[table.quality[thing.rows] > table.quality[rows].mean() / 2]
+    if np.isin(table.view_of[rows], table.view_of[rivals]).any():
+        return False
+    of_union, of_smaller = overlap(table.framing(rows, thing.patches), table.boxes[rows])
+    is_framed = (of_union > OWNERSHIP.framed) & (of_smaller > OWNERSHIP.within)
+    return bool(np.average(is_framed, weights=table.quality[rows]) > 0.5)
 
 
 def _is_cut_off(piece: Instance, whole: Instance) -> bool:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.kinds import has_room
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.association import assign, cluster
 from camcue_ros.perception.objects.claim_table import ClaimTable
@@ -21,6 +22,7 @@ from camcue_ros.views.comparison import compare_points
 
 _MOST_POINTS = 800
 _COLOURED_BY = 5  # detections
+_CUT_CROP = 0.6  # for each side on which the image's edge cuts a crop
 _SIZED_BY = 4
 _ROUGHNESS = (0.01, 0.025)  # metres from their plane: of the points of a flat thing, and of a bulky one
 _ALIKE = 0.8
@@ -64,6 +66,15 @@ class Proposal:
         return float(np.interp(roughness, _ROUGHNESS, (1, 0))) if self.detections[0].view.measured else 0.0
 
     @cached_property
+    def crops(self) -> list[Detection]:
+        """Its best detections, in the order in which the verifier sees them. It does badly on a part."""
+        return sorted(self.detections[:BEST], key=lambda seen: -seen.quality * _CUT_CROP**seen.truncations)
+
+    @cached_property
+    def wall_share(self) -> float:
+        return float(self.plan.wall[self.plan.cells(self.claimed[:, :2])].mean())
+
+    @cached_property
     def colours(self) -> tuple[tuple[int, int, int] | None, Array | None]:
         """Its usual RGB, and how much each colour's name fits. A greyscale camera gives neither."""
         best = [seen for seen in self.detections[:BEST] if not is_grey(seen.view)][:_COLOURED_BY]
@@ -84,7 +95,9 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
     yield
     if not instances:
         return []
-    in_heavier = sparse.tril(shares_in(table, instances), -1).tocsr()
+    # What stands under a table, or on it, is no part of it.
+    may_have_parts = [not has_room(table.vocabulary.names[table.vocabulary.likeliest(e.logits)]) for e in instances]
+    in_heavier = sparse.tril(shares_in(table, instances) * np.array(may_have_parts), -1).tocsr()
     nested, wholes = in_heavier.max(1).toarray(), in_heavier.argmax(1)
     contrasts = [
         _contrast(table, each, instances[whole]) for each, whole in zip(instances, wholes, strict=True)

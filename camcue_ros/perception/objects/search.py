@@ -7,6 +7,7 @@ best places.
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy.special import expit, logit
@@ -25,6 +26,7 @@ from camcue_ros.perception.objects.naming import Chances, names_for
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
+from camcue_ros.views.comparison import compare_points
 from camcue_ros.views.view import View
 
 
@@ -36,6 +38,7 @@ class Search:
     views: int = 40  # those with the noun's best boxes
     places: int = 4
     crops: int = 3  # of each place
+    framed: float = 0.2  # the share of a place's points in a box, from which that is a crop of it
     hopeless: float = 0.01  # the noun's chance after one crop, under which a place gets no more
     asked: float = 1.0  # log odds for the likeliest place, since someone asks for the thing
 
@@ -80,16 +83,14 @@ class NounSearch:
     def _compete(self) -> Generator[None, None, dict[Proposal, MapObject]]:
         """The detector's boxes are scored anew, and no frame is."""
         level, proposals = self._level, self._level.proposals
-        namer = Namer(
-            evidence_of(proposals, self._vocabulary, self._logits_of), self._vocabulary, self._recogniser
-        )
+        namer = self._namer(proposals)
         embeddings = list(map(level.embedding, proposals))
         rows = range(len(proposals))
         chances = namer.chances(rows, embeddings).loose[:, self._name]
         likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
         for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
             if self._may_verify():
-                embeddings[row] = self._verified(proposals[row].detections[0])
+                embeddings[row] = self._verified(proposals[row].crops[0])
                 yield
         likely.sort()
         entries = self._entries(namer, proposals, likely, [embeddings[row] for row in likely])
@@ -100,19 +101,26 @@ class NounSearch:
         best = sorted(self._logits, key=lambda view: -self._scores(view).max(initial=0))[: SEARCH.views]
         detections = {view: self._own_boxes(view) for view in self._logits if view in best}
         places = (yield from proposals_on(self._level.layout, detections, self._vocabulary))[: SEARCH.places]
-        namer = Namer(evidence_of(places, self._vocabulary), self._vocabulary, self._recogniser)
-        embeddings = []
-        for row, place in enumerate(places):
-            embeddings.append((yield from self._clearest(namer, row, place)))
-        return list(self._entries(namer, places, range(len(places)), embeddings).values())
+        everything = [*self._level.proposals, *places]  # the rest show the detector's habits, and the company
+        rows = range(len(everything) - len(places), len(everything))
+        placed = {seen for place in places for seen in place.detections}
+        loose = [seen for found in detections.values() for seen in found if seen not in placed]
+        namer, embeddings = self._namer(everything), []
+        for row in rows:
+            embeddings.append((yield from self._clearest(namer, row, _crops_of(everything[row], loose))))
+        return list(self._entries(namer, everything, rows, embeddings).values())
 
-    def _clearest(self, namer: Namer, row: int, place: Proposal) -> Generator[None, None, Array | None]:
+    def _namer(self, proposals: Sequence[Proposal]) -> Namer:
+        evidence = evidence_of(proposals, self._vocabulary, self._logits_of)
+        return Namer(evidence, self._vocabulary, self._recogniser)
+
+    def _clearest(self, namer: Namer, row: int, crops: Sequence[Detection]) -> Generator[None, None, Array | None]:
         """Return the verifier's embedding of the crop that shows the noun best.
 
         In the others, a thin or half-hidden thing is lost among what is around it.
         """
         best, clearest = -1.0, None
-        for seen in place.detections[: SEARCH.crops]:
+        for seen in crops:
             embedding = self._verified(seen)
             yield
             chance = namer.chances([row], [embedding]).loose[0, self._name]
@@ -174,3 +182,16 @@ class NounSearch:
 
     def _confidence(self, item: MapObject) -> float:
         return max(names_meaning(self._noun, item).values(), default=0.0)
+
+
+def _crops_of(place: Proposal, loose: Sequence[Detection]) -> list[Detection]:
+    """Return the best boxes around a place. Those of a thing that gives no depth may have joined none."""
+
+    def frames_it(seen: Detection) -> bool:
+        shown = compare_points(seen.view, place.box.points)
+        where = shown.where.T[~shown.is_hidden]
+        is_inside = ((where > seen.box[:2]) & (where < seen.box[2:])).all(1)
+        return bool(is_inside.sum() > SEARCH.framed * len(place.box.points))
+
+    best_first = sorted([*place.detections, *loose], key=lambda seen: -seen.score)
+    return list(islice((seen for seen in best_first if seen in place.detections or frames_it(seen)), SEARCH.crops))
