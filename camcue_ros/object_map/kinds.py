@@ -107,6 +107,7 @@ _COMPATIBLE = (
     ("cabinet", "sideboard, wardrobe, locker, counter"),
     ("picture", "noticeboard, sign"),
     ("backpack", "handbag"),
+    ("glass door, balcony door, patio door, french door, sliding door", "window"),
 )
 _USUAL = """door, window, chair, table, desk, sofa, cabinet, shelf, picture, lamp, potted plant, cushion,
     curtain, rug, box, counter"""
@@ -263,7 +264,7 @@ def has_top(noun: str) -> bool:
 
 def has_room(noun: str) -> bool:
     """Whether other furniture may stand within its box: under it, or built into it."""
-    return has_top(noun) or not set(synonyms(noun)).isdisjoint(("counter", "bed", "staircase", "piano"))
+    return has_top(noun) or not set(synonyms(noun)).isdisjoint(("counter", "staircase", "piano"))
 
 
 def is_bulky(noun: str) -> bool:

@@ -40,13 +40,15 @@ def from_boxes(room: str, proposals: Sequence[Proposal]) -> list[Label]:
             by_stamp[record["stamp_ns"]].append(record)
     labels: list[Label] = []
     for proposal in proposals:
-        matches = (
+        matches = [
             frozenset(record["names"])
             for seen in proposal.detections[:_BEST]
             for record in by_stamp[seen.view.keyframe.stamp_ns]
             if overlap(seen.box, np.array(record["box"]))[0] > _SAME_BOX
-        )
-        label = next(matches, frozenset() if proposal.instance.weight < _FAINT else None)
+        ]
+        label = next(iter(matches), frozenset() if proposal.instance.weight < _FAINT else None)
+        if label and 2 * matches.count(frozenset()) >= len(matches):  # a stray box of a real thing joined it
+            label = frozenset()
         sizes = [kind.size for name in label or () for kind in classes_of(name)]
         if sizes and proposal.box.size.max() < _LEAST_SIZE * min(sizes):
             label = frozenset()

@@ -81,10 +81,10 @@ class Detection:
         camera = self.view.intrinsics
         return (self.box[2:] - self.box[:2]) * (camera.width / camera.fx, camera.height / camera.fy)
 
-    def span_at(self, point: Array) -> float:
-        """Return its box's longer side, in metres, at the depth of a point in the world."""
+    def depth_of(self, point: Array) -> float:
+        """Return how far a point in the world is ahead of its camera."""
         pose = self.view.camera_pose
-        return float(self.sides.max() * ((point - pose[:3, 3]) @ pose[:3, 2]))
+        return float((point - pose[:3, 3]) @ pose[:3, 2])
 
 
 def detections_in(view: View, boxes: Array, logits: Array, vocabulary: Vocabulary) -> list[Detection]:

@@ -72,4 +72,5 @@ def _repeats(item: MapObject, other: MapObject) -> bool:
     if coincidence(item, other) > _IDENTICAL:
         return True
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
-    return are_standing and not has_room(other.name) and share_inside(item.points, other) > _INSIDE
+    may_be_inside = has_room(other.name) and not has_room(item.name)
+    return are_standing and not may_be_inside and share_inside(item.points, other) > _INSIDE

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.special import softmax
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.kinds import Stance
@@ -21,6 +22,9 @@ _LOW = 0.5  # metres above the floor, under which a foot may have been hidden or
 _AROUND = 1.5  # metres, within which things keep each other company,
 _LANDMARK = 0.2  # if they have this weight
 _CLEAR = 0.4  # the strength that the detector gives to most furniture
+_NEAREST = 0.3  # metres
+_SURFACE_LEEWAY = 2.0  # logits, by which a thing's name beats those of walls and floors
+_THIN = (0.1, 0.3)  # a box's depth, as a share of its width, from thin to bulky
 _LIKE_COLOURS = 10.0  # in CIELAB
 
 
@@ -51,18 +55,20 @@ def evidence_of(
     def each(value: Callable[[Proposal], float]) -> Array:
         return np.array([value(proposal) for proposal in proposals], np.float32)
 
-    mean, best = np.zeros((2, len(proposals), len(vocabulary.names)), np.float32)
+    mean, votes = np.zeros((2, len(proposals), len(vocabulary.names)), np.float32)
     for row, proposal in enumerate(proposals):
         detections = proposal.detections[:BEST]
         logits = np.array([logits_of(seen) for seen in detections])
         mean[row] = np.average(logits, 0, [seen.quality**2 for seen in detections])
-        best[row] = logits.max(0)
+        votes[row] = np.average(softmax(2 * logits, 1), 0, [seen.quality for seen in detections])
     nested, flatness = each(lambda p: p.nested_share), each(lambda p: p.flatness)
     strength = each(lambda p: p.strength)
     of_thing = {
         "bias": np.ones(len(proposals)),
         "weight": np.log(each(lambda p: p.instance.weight * max(1, _FEW_VIEWS / p.views))),
         "strength": strength,
+        "range": np.log(each(lambda p: p.detections[0].depth_of(p.box.centre)).clip(min=_NEAREST)),
+        "like a wall": (_SURFACE_LEEWAY + _behind_best(mean)[:, vocabulary.is_surface].max(1)).clip(min=0),
         "bare": flatness * np.exp(-each(lambda p: p.pattern) / 5),
         "crowded": each(lambda p: p.crowded_share),
         "flat part": nested * flatness,
@@ -76,7 +82,7 @@ def evidence_of(
     habit = _behind_best(mean).sum(0) / (len(mean) + 20)
     of_name = {
         "detector": _behind_best(mean),
-        "detector's best": _behind_best(best),
+        "detector's votes": np.log(votes + 1e-3),
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
         "too tall": _excess(heights, vocabulary.most_heights),
         "too small": _excess(vocabulary.sizes / _SIZE_LEEWAY, largest),
@@ -84,6 +90,9 @@ def evidence_of(
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
         "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, stands),
         "bulky but flush": np.outer(flatness * each(lambda p: p.wall_share), vocabulary.is_bulky),
+        "bulky but thin": np.outer(
+            np.interp(each(lambda p: p.box.size[1] / p.box.size[0]), _THIN, (1, 0)), vocabulary.is_bulky
+        ),
         "frequency": np.broadcast_to(vocabulary.frequencies, mean.shape),
         "company": _company(proposals, mean, vocabulary),
     }

@@ -82,10 +82,14 @@ def _one_to_a_view(table: ClaimTable, group: Array) -> Array:
 
 def _main_components(points: Array, weights: Array) -> Mask:
     """Return which points are in the heaviest connected component, or in one nearly as heavy."""
-    cell = max(VOTING.least_cell, np.ptp(points, axis=0).max() / VOTING.cells_across)
+    labels = components(points, max(VOTING.least_cell, np.ptp(points, axis=0).max() / VOTING.cells_across))
+    mass = np.bincount(labels, weights)
+    return mass[labels] >= VOTING.rival_component * mass.max()
+
+
+def components(points: Array, cell: float) -> Array:
+    """Number the groups of (n, 3) points that lie in touching cubes, and return each point's number."""
     index = tuple(((points - points.min(0)) / cell).astype(int).T)
     filled = np.zeros(np.max(index, axis=1) + 1, bool)
     filled[index] = True
-    components = ndimage.label(filled, np.ones((3, 3, 3)))[0][index]
-    mass = np.bincount(components, weights)
-    return mass[components] >= VOTING.rival_component * mass.max()
+    return ndimage.label(filled, np.ones((3, 3, 3)))[0][index]

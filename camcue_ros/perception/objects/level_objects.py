@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.object_map.objects import MapObject
+from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.claims import claims_of
 from camcue_ros.perception.objects.detections import Detection
@@ -68,6 +68,7 @@ class LevelObjects:
         self._crops = {proposals[row]: 1 for row in rows}  # how many each is to get
         self.unverified = [row for row in reversed(rows) if self._next_crop(row)]  # the heaviest last
         self._entries: dict[Proposal, MapObject] | None = None
+        self._duplicates: set[Proposal] = set()
         self.verified = 0
 
     def verify_one(self) -> None:
@@ -103,6 +104,10 @@ class LevelObjects:
             self._recogniser.mean_appearance(proposal.crops) if embedding is None else embedding
         )
 
+    def is_duplicate(self, proposal: Proposal) -> bool:
+        """Whether it would be listed, were it not another entry over again."""
+        return proposal not in self.entries and proposal in self._duplicates
+
     @property
     def entries(self) -> dict[Proposal, MapObject]:
         """The entry of each proposal that has one, without its id."""
@@ -115,5 +120,6 @@ class LevelObjects:
                 if entry := entry_for(proposal, names, embeddings[row], self.frusta):
                     entries[proposal] = entry
             spare = duplicates(list(entries.values()))
+            self._duplicates = {each for each, entry in entries.items() if entry in spare and entry.confidence >= LISTED}
             self._entries = {proposal: entry for proposal, entry in entries.items() if entry not in spare}
         return self._entries

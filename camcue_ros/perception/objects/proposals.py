@@ -9,7 +9,7 @@ from scipy import sparse
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan
-from camcue_ros.object_map.kinds import has_room
+from camcue_ros.object_map.kinds import Stance, has_room, stance_of
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.association import assign, cluster
 from camcue_ros.perception.objects.claim_table import ClaimTable
@@ -17,6 +17,7 @@ from camcue_ros.perception.objects.colour import colours_of, is_grey, pixels_at
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.instances import BEST, Instance, vote
 from camcue_ros.perception.objects.ownership import distinct, owned, pooled, shares_in
+from camcue_ros.perception.objects.rugs import traced
 from camcue_ros.perception.objects.shape import fit_box, share_inside
 from camcue_ros.views.comparison import compare_points
 
@@ -54,7 +55,7 @@ class Proposal:
     @cached_property
     def span(self) -> float:
         """The longer side of its boxes, in metres. A thing that gives little depth is larger than its points."""
-        spans = [seen.span_at(self.box.centre) for seen in self.detections[:_SIZED_BY]]
+        spans = [seen.sides.max() * seen.depth_of(self.box.centre) for seen in self.detections[:_SIZED_BY]]
         return float(np.median(spans))
 
     @cached_property
@@ -95,8 +96,12 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
     yield
     if not instances:
         return []
-    # What stands under a table, or on it, is no part of it.
-    may_have_parts = [not has_room(table.vocabulary.names[table.vocabulary.likeliest(e.logits)]) for e in instances]
+    names = [table.vocabulary.names[table.vocabulary.likeliest(each.logits)] for each in instances]
+    instances = [
+        traced(each, table.patches, plan.floor_z) if stance_of(name) is Stance.FLAT else each
+        for each, name in zip(instances, names, strict=True)
+    ]
+    may_have_parts = [not has_room(name) for name in names]  # what stands under a table is no part of it
     in_heavier = sparse.tril(shares_in(table, instances) * np.array(may_have_parts), -1).tocsr()
     nested, wholes = in_heavier.max(1).toarray(), in_heavier.argmax(1)
     contrasts = [

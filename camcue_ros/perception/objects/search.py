@@ -88,6 +88,7 @@ class NounSearch:
         rows = range(len(proposals))
         chances = namer.chances(rows, embeddings).loose[:, self._name]
         likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
+        likely = [row for row in likely if not level.is_duplicate(proposals[row])]
         for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
             if self._may_verify():
                 embeddings[row] = self._verified(proposals[row].crops[0])

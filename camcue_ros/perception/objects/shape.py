@@ -83,7 +83,7 @@ def completed(
     gap = seen.bottom - plan.floor_z
     if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < BOX_FIT.highest_foot:
         centre[2], size[2] = centre[2] - gap / 2, size[2] + gap
-    front = _front(replace(seen, centre=centre, size=size, seen_points=points), seen_from, plan)
+    front = _front(replace(seen, name=name, centre=centre, size=size, seen_points=points), seen_from, plan)
     # It goes on where no camera looked, which is away from those that saw it.
     lack = (size_limits(name).least_depth - size[:2]).clip(min=0)
     centre[:2] -= ((2 * seen.axes @ seen_from).clip(-1, 1) * lack / 2) @ seen.axes
@@ -123,7 +123,7 @@ def _front(item: MapObject, seen_from: Array, plan: FloorPlan) -> Array:
     """Each side of the box is weighed by four cues; the result is short where they disagree."""
     centre, size, points = item.centre, item.size, item.points
     sides, votes = front_votes(centre, size, item.yaw, plan)
-    is_flat = size[1] < BOX_FIT.flat
+    is_flat = size[1] < BOX_FIT.flat or stance_of(item.name) is Stance.IN_WALL
 
     # It was seen from the front more than from behind.
     votes += sides @ seen_from * (BOX_FIT.flat_seen_from if is_flat else BOX_FIT.seen_from)
