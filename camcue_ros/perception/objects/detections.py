@@ -19,7 +19,7 @@ class Suppression:
     """Non-maximum suppression, whatever the names."""
 
     least_score: float = 0.03
-    most_boxes: int = 24  # in a keyframe
+    most_boxes: int = 40  # in a keyframe
     same_box: float = 0.55  # intersection over union
     nested: float = 0.85  # share of the smaller box, from which two of one name are a whole and its part
     pooled: int = 3  # candidates that speak for one box

@@ -37,7 +37,7 @@ def entry_for(
         return None
     rgb, colours = proposal.colours
     return replace(
-        completed(proposal.box, proposal.claimed, name, detections, proposal.plan),
+        completed(proposal.box, proposal.claimed, proposal.tops, name, detections, proposal.plan),
         confidence=confidence,
         other_names=dict(others),
         rgb=rgb,

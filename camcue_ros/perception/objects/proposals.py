@@ -37,6 +37,7 @@ class Proposal:
     instance: Instance
     box: MapObject  # around the points that it owns
     claimed: Array  # (n, 3) points on all that its detections agree on, whoever owns them
+    tops: Array  # (n, 3) points on the level parts of that
     plan: FloorPlan
     views: int  # that the detector has seen on its level
     pattern: float  # in CIELAB, the spread of its colours
@@ -116,7 +117,7 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
     facts = zip(patterns, nested, contrasts, _crowding(table, instances, boxes), strict=True)
     return [
         Proposal(
-            instance, box, table.patches.points(instance.patches, _MOST_POINTS), plan, len(table.views), *rest
+            instance, box, table.patches.points(instance.patches, _MOST_POINTS), table.patches.points(table.patches.facing_up(instance.patches), _MOST_POINTS), plan, len(table.views), *rest
         )
         for instance, box, rest in zip(instances, boxes, facts, strict=True)
     ]

@@ -9,6 +9,7 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.object_map.from_boxes import front_votes
 from camcue_ros.object_map.kinds import Stance, has_top, is_door, stance_of
+from camcue_ros.object_map.names import FIT, is_seat, name_fit
 from camcue_ros.object_map.objects import MapObject, box
 from camcue_ros.object_map.sizes import size_limits
 from camcue_ros.perception.objects.detections import Detection
@@ -29,7 +30,7 @@ class BoxFit:
     highest_foot: float = 0.9  # a standing thing that was first seen higher up stands on something else
     recess: float = 0.3  # how far a window may be set into its wall
     top_thickness: float = 0.06
-    least_top: float = 0.2  # the share of a table's points that must lie in its top
+    least_top: int = 100  # points
     flat: float = 0.3  # a thing thinner than this shows only its front, and has no backrest
     seen_from: float = 1.0
     flat_seen_from: float = 4.0
@@ -69,7 +70,7 @@ def share_inside(points: Array, item: MapObject) -> float:
 
 
 def completed(
-    seen: MapObject, claimed: Array, name: str, detections: Sequence[Detection], plan: FloorPlan
+    seen: MapObject, claimed: Array, tops: Array, name: str, detections: Sequence[Detection], plan: FloorPlan
 ) -> MapObject:
     """Return the box with its front, and with the parts that a thing of this name has though unseen."""
     looks = np.array([each.view.camera_pose[:2, 3] - seen.centre[:2] for each in detections])
@@ -78,7 +79,7 @@ def completed(
     if stance_of(name) is Stance.IN_WALL:
         seen = fit_box(_on_wall(claimed, detections[0].view.camera_pose[:3, 3], plan), plan)
     points = seen.points
-    seen = _under_top(seen, claimed, plan) if has_top(name) else seen
+    seen = _under_top(seen, tops, plan) if has_top(name) else seen
     centre, size = seen.centre.copy(), seen.size.copy()
     gap = seen.bottom - plan.floor_z
     if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < BOX_FIT.highest_foot:
@@ -104,14 +105,14 @@ def _on_wall(points: Array, eye: Array, plan: FloorPlan) -> Array:
     return eye + rays * shares[:, None]
 
 
-def _under_top(seen: MapObject, claimed: Array, plan: FloorPlan) -> MapObject:
+def _under_top(seen: MapObject, tops: Array, plan: FloorPlan) -> MapObject:
     """Return the box under a table's top, without the chairs around it or the things on it."""
-    heights = np.sort(claimed[:, 2])
+    heights = np.sort(tops[:, 2])
     counts = np.searchsorted(heights, heights + BOX_FIT.top_thickness) - np.arange(len(heights))
-    if counts.max() < BOX_FIT.least_top * len(heights) or heights[counts.argmax()] < seen.centre[2]:
+    if counts.max(initial=0) < BOX_FIT.least_top or heights[counts.argmax()] < seen.centre[2]:
         return seen
     lowest = heights[counts.argmax()]
-    top = fit_box(claimed[(claimed[:, 2] >= lowest) & (claimed[:, 2] < lowest + BOX_FIT.top_thickness)], plan)
+    top = fit_box(tops[(tops[:, 2] >= lowest) & (tops[:, 2] < lowest + BOX_FIT.top_thickness)], plan)
     return replace(
         top,
         centre=np.append(top.centre[:2], (seen.bottom + top.top) / 2),
@@ -129,8 +130,9 @@ def _front(item: MapObject, seen_from: Array, plan: FloorPlan) -> Array:
     votes += sides @ seen_from * (BOX_FIT.flat_seen_from if is_flat else BOX_FIT.seen_from)
 
     # A backrest or a headboard is the highest part.
+    has_back = is_seat(item.name) or name_fit("bed", item.name) >= FIT.general
     highest = points[points[:, 2] >= centre[2] + BOX_FIT.backrest_from * size[2], :2]
-    if not is_flat and size[2] >= BOX_FIT.flat and len(highest):
+    if has_back and not is_flat and size[2] >= BOX_FIT.flat and len(highest):
         behind = sides @ (centre[:2] - highest.mean(0)) / (size[[0, 1, 0, 1]] / 2)
         votes += BOX_FIT.backrest * behind.clip(-BOX_FIT.backrest_most, BOX_FIT.backrest_most)
 

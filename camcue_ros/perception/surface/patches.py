@@ -6,8 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.perception.surface.samples import unit
 from camcue_ros.perception.surface.surface import Surface
 from camcue_ros.perception.surface.tiles import Tile
+
+_LEVEL = 0.85  # the cosine between a normal and the vertical
 
 
 class Patches:
@@ -18,6 +21,8 @@ class Patches:
         self.centres = np.concatenate([np.empty((0, 3)), *(t.patches.offsets.T + t.origin for t in tiles)])
         self.areas = np.concatenate([np.empty(0, int), *(t.counts for t in tiles)])  # in fused points
         self.colours = np.concatenate([np.empty((0, 3)), *(t.patches.lab.T for t in tiles)])
+        self.normals = np.concatenate([np.empty((0, 3)), *(unit(t.patches.normals).T for t in tiles)])
+        self._is_sensed = np.concatenate([np.empty(0, bool), *(t.patches.sureness > 0.5 for t in tiles)])
         self._first_points = np.concatenate(
             [np.empty(0, int), *(t.counts.cumsum() - t.counts for t in tiles)]
         )
@@ -41,8 +46,14 @@ class Patches:
         areas = self.areas[matrix.indices].astype(np.float32)
         return sparse.csr_array((areas, matrix.indices, matrix.indptr), matrix.shape)
 
+    def facing_up(self, numbers: Array) -> Array:
+        """Return those of these patches that are level, and more than a guess."""
+        return numbers[(self.normals[numbers, 2] > _LEVEL) & self._is_sensed[numbers]]
+
     def points(self, numbers: Array, most: int) -> Array:
         """Return (n, 3) world points, spread evenly over these patches."""
+        if not len(numbers):
+            return np.empty((0, 3))
         ends = self.areas[numbers].cumsum()
         count = min(most, ends[-1])
         picks = np.arange(count) * ends[-1] // count

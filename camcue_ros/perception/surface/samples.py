@@ -59,9 +59,13 @@ class Samples:
         return lab
 
     @property
+    def sureness(self) -> Array:
+        """The share of its depths that are more than a guess across a hole in a sensor's."""
+        return self.rows[9]
+
+    @property
     def is_sure(self) -> Mask:
-        """Whether its depth is more than a guess across a hole in a sensor's."""
-        return self.rows[9] > 0
+        return self.sureness > 0
 
     @property
     def is_measured(self) -> Mask:
