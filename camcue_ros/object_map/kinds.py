@@ -287,6 +287,11 @@ def is_see_through(noun: str) -> bool:
     return not names.isdisjoint(("door", "window", "curtain", "elevator", "mirror"))
 
 
+def shows_things(noun: str) -> bool:
+    """Whether a camera sees things in its face that are not there."""
+    return not set(synonyms(noun)).isdisjoint(("picture", "mirror", "television", "monitor"))
+
+
 def is_door(noun: str) -> bool:
     """Whether people walk through it."""
     return any(kind.names[0] == "door" for kind in classes_of(head_of(noun) or noun))

@@ -9,6 +9,7 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.claims import claims_of
+from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.entries import duplicates, entry_for
 from camcue_ros.perception.objects.evidence import evidence_of
@@ -28,7 +29,8 @@ _VIEWS_PER_STEP = 50
 class Verifying:
     """The verifier is slow, so it sees only the proposals whose name it could change."""
 
-    least_thing: float = 0.45  # the chance that it is a thing at all
+    least_thing: float = 0.6  # the chance that it is a thing at all
+    least_name: float = 0.2  # the confidence of its best name
     sure: float = 0.95  # the confidence of a name, from which the detector's word is enough
     disputed: float = 0.7  # the share of that chance that its best name keeps, under which it gets more crops
     most_crops: int = 3
@@ -63,12 +65,13 @@ class LevelObjects:
         self.frusta, self._recogniser = Frusta(layout.views), recogniser
         self._namer = Namer(evidence_of(proposals, vocabulary), vocabulary, recogniser)
         alone = self._namer.chances(range(len(proposals)), ())
-        is_open = (alone.thing > VERIFYING.least_thing) & (alone.family.max(1, initial=0) < VERIFYING.sure)
+        best = alone.family.max(1, initial=0)
+        is_open = (alone.thing > VERIFYING.least_thing) & (best > VERIFYING.least_name) & (best < VERIFYING.sure)
         rows = np.flatnonzero(is_open).tolist() if recogniser.verifier_texts else []
         self._crops = {proposals[row]: 1 for row in rows}  # how many each is to get
         self.unverified = [row for row in reversed(rows) if self._next_crop(row)]  # the heaviest last
         self._entries: dict[Proposal, MapObject] | None = None
-        self._duplicates: set[Proposal] = set()
+        self._spare: set[Proposal] = set()
         self.verified = 0
 
     def verify_one(self) -> None:
@@ -104,9 +107,9 @@ class LevelObjects:
             self._recogniser.mean_appearance(proposal.crops) if embedding is None else embedding
         )
 
-    def is_duplicate(self, proposal: Proposal) -> bool:
-        """Whether it would be listed, were it not another entry over again."""
-        return proposal not in self.entries and proposal in self._duplicates
+    def is_spare(self, proposal: Proposal) -> bool:
+        """Whether it would be listed, were it not another entry over again, or a picture of a thing."""
+        return proposal not in self.entries and proposal in self._spare
 
     @property
     def entries(self) -> dict[Proposal, MapObject]:
@@ -120,6 +123,10 @@ class LevelObjects:
                 if entry := entry_for(proposal, names, embeddings[row], self.frusta):
                     entries[proposal] = entry
             spare = duplicates(list(entries.values()))
-            self._duplicates = {each for each, entry in entries.items() if entry in spare and entry.confidence >= LISTED}
-            self._entries = {proposal: entry for proposal, entry in entries.items() if entry not in spare}
+            kept = {each: entry for each, entry in entries.items() if entry not in spare}
+            pictures = pictures_among(kept.values())
+            self._entries = {
+                each: entry for each, entry in kept.items() if not is_depicted(each, [p for p in pictures if p is not entry])
+            }
+            self._spare = {each for each, entry in entries.items() if entry.confidence >= LISTED} - {*self._entries}
         return self._entries

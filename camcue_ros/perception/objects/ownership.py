@@ -18,7 +18,7 @@ class Ownership:
     nested: float = 0.6  # the share of one instance's area that is the other's too
     same: float = 0.6  # the share that each has in the other, from which they are one whatever their names
     touching: float = 0.05  # the share from which a piece may go on into another
-    alike: float = 0.6  # the likeness of their names, from which the lighter is then a duplicate
+    alike: float = 0.75  # the likeness of their names, from which the lighter is then a duplicate
     within: float = 0.85
     framed: float = 0.35  # the intersection over union in an image, from which a box is of that thing
     reach: float = 2.0  # metres between the middles of two that may be one

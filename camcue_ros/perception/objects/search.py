@@ -17,6 +17,7 @@ from camcue_ros.object_map.findings import names_meaning
 from camcue_ros.object_map.identity import coincidence
 from camcue_ros.object_map.kinds import classes_of
 from camcue_ros.object_map.objects import LISTED, MapObject
+from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
 from camcue_ros.perception.objects.entries import duplicates, entry_for
 from camcue_ros.perception.objects.evidence import evidence_of
@@ -66,6 +67,7 @@ class NounSearch:
             akin = kinds[0].names[0] if kinds else recogniser.nearest_name(noun)
             self._vocabulary = common.joined(Vocabulary.of([noun], [akin]))
         self._name = self._vocabulary.names.tolist().index(noun)
+        self._pictures = pictures_among(level.entries.values())
         self._logits = {view: recogniser.logits(view.keyframe, self._vocabulary) for view in level.examined}
 
     def run(self) -> Generator[None, None, list[tuple[Proposal | None, MapObject]]]:
@@ -88,7 +90,7 @@ class NounSearch:
         rows = range(len(proposals))
         chances = namer.chances(rows, embeddings).loose[:, self._name]
         likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
-        likely = [row for row in likely if not level.is_duplicate(proposals[row])]
+        likely = [row for row in likely if not level.is_spare(proposals[row]) and self._is_real(proposals[row])]
         for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
             if self._may_verify():
                 embeddings[row] = self._verified(proposals[row].crops[0])
@@ -101,7 +103,8 @@ class NounSearch:
     def _look_again(self) -> Generator[None, None, list[MapObject]]:
         best = sorted(self._logits, key=lambda view: -self._scores(view).max(initial=0))[: SEARCH.views]
         detections = {view: self._own_boxes(view) for view in self._logits if view in best}
-        places = (yield from proposals_on(self._level.layout, detections, self._vocabulary))[: SEARCH.places]
+        proposals = yield from proposals_on(self._level.layout, detections, self._vocabulary)
+        places = list(islice(filter(self._is_real, proposals), SEARCH.places))
         everything = [*self._level.proposals, *places]  # the rest show the detector's habits, and the company
         rows = range(len(everything) - len(places), len(everything))
         placed = {seen for place in places for seen in place.detections}
@@ -110,6 +113,10 @@ class NounSearch:
         for row in rows:
             embeddings.append((yield from self._clearest(namer, row, _crops_of(everything[row], loose))))
         return list(self._entries(namer, everything, rows, embeddings).values())
+
+    def _is_real(self, proposal: Proposal) -> bool:
+        own = self._level.entries.get(proposal)
+        return not is_depicted(proposal, (picture for picture in self._pictures if picture is not own))
 
     def _namer(self, proposals: Sequence[Proposal]) -> Namer:
         evidence = evidence_of(proposals, self._vocabulary, self._logits_of)

@@ -31,6 +31,8 @@ class BoxFit:
     recess: float = 0.3  # how far a window may be set into its wall
     top_thickness: float = 0.06
     least_top: int = 100  # points
+    below_rim: float = 0.7  # the share of a sink's points
+    bowl: float = 0.18  # its least height
     flat: float = 0.3  # a thing thinner than this shows only its front, and has no backrest
     seen_from: float = 1.0
     flat_seen_from: float = 4.0
@@ -80,6 +82,7 @@ def completed(
         seen = fit_box(_on_wall(claimed, detections[0].view.camera_pose[:3, 3], plan), plan)
     points = seen.points
     seen = _under_top(seen, tops, plan) if has_top(name) else seen
+    seen = _under_tap(seen) if name_fit("sink", name) >= FIT.general else seen
     centre, size = seen.centre.copy(), seen.size.copy()
     gap = seen.bottom - plan.floor_z
     if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < BOX_FIT.highest_foot:
@@ -118,6 +121,13 @@ def _under_top(seen: MapObject, tops: Array, plan: FloorPlan) -> MapObject:
         centre=np.append(top.centre[:2], (seen.bottom + top.top) / 2),
         size=np.append(top.size[:2], top.top - seen.bottom),
     )
+
+
+def _under_tap(seen: MapObject) -> MapObject:
+    """A detector's box of a sink holds the tap above it, and a camera seldom sees down into the bowl."""
+    rim = float(np.quantile(seen.points[:, 2], BOX_FIT.below_rim))
+    height = max(rim - seen.bottom, BOX_FIT.bowl)
+    return replace(seen, centre=np.append(seen.centre[:2], rim - height / 2), size=np.append(seen.size[:2], height))
 
 
 def _front(item: MapObject, seen_from: Array, plan: FloorPlan) -> Array:

@@ -1,0 +1,40 @@
+"""What a poster, a screen or a mirror shows is not in the room."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from camcue_ros.object_map.kinds import shows_things
+from camcue_ros.object_map.objects import LISTED, MapObject
+from camcue_ros.perception.objects.proposals import Proposal
+
+_PROUD = 0.05  # metres, by which what is printed on it may seem to stand out
+_MARGIN = 0.05  # metres around it
+_FRAMED = 0.8  # the share of a thing's points that were seen within it
+_LARGEST = 0.8  # of its area; anything larger is the picture itself, under another name
+
+
+def pictures_among(entries: Iterable[MapObject]) -> list[MapObject]:
+    return [item for item in entries if item.confidence >= LISTED and shows_things(item.name)]
+
+
+def is_depicted(proposal: Proposal, pictures: Iterable[MapObject]) -> bool:
+    """Whether it lies in the face of one of these, or was seen through it as a reflection is."""
+    return any(_shows(picture, proposal) for picture in pictures)
+
+
+def _shows(picture: MapObject, proposal: Proposal) -> bool:
+    """Work in the picture's frame, whose axes run along it, out of it and up."""
+    axes = np.eye(3)
+    axes[:2, :2] = picture.axes
+    eye = axes @ (proposal.detections[0].view.camera_pose[:3, 3] - picture.centre)
+    points = (proposal.claimed - picture.centre) @ axes.T
+    ahead = points[:, 1] * np.sign(eye[1])
+    is_behind = ahead < min(_PROUD, abs(eye[1]) / 2)
+    if is_behind.mean() < _FRAMED:
+        return False
+    reach = abs(eye[1]) / (abs(eye[1]) - ahead[is_behind])
+    crossings = (eye + (points[is_behind] - eye) * reach[:, None])[:, ::2]
+    is_framed = (np.abs(crossings) < picture.size[::2] / 2 + _MARGIN).all(1)
+    is_smaller = np.ptp(crossings, axis=0).prod() < _LARGEST * picture.size[::2].prod()
+    return bool(is_smaller and is_framed.sum() > _FRAMED * len(points))
