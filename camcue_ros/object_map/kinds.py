@@ -107,6 +107,7 @@ _COMPATIBLE = (
     ("cabinet", "sideboard, wardrobe, locker, counter"),
     ("picture", "noticeboard, sign"),
     ("backpack", "handbag"),
+    ("keyboard", "piano"),
     ("glass door, balcony door, patio door, french door, sliding door", "window"),
 )
 _USUAL = """door, window, chair, table, desk, sofa, cabinet, shelf, picture, lamp, potted plant, cushion,

@@ -16,8 +16,9 @@ from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 
 _FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
 _SIZE_LEEWAY = 1.5  # a factor
-_SLACK = 0.05  # metres, by which any length may be off
-_MOST_EXCESS = 4.0  # a factor
+_SLACK = 0.06  # metres, by which any length may be off
+_MOST_EXCESS = 2.7  # a factor
+_MOST_IN_HEIGHT = 1.5  # which is measured best
 _LOW = 0.5  # metres above the floor, under which a foot may have been hidden or missed
 _AROUND = 1.5  # metres, within which things keep each other company,
 _LANDMARK = 0.2  # if they have this weight
@@ -84,7 +85,7 @@ def evidence_of(
         "detector": _behind_best(mean),
         "detector's votes": np.log(votes + 1e-3),
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
-        "too tall": _excess(heights, vocabulary.most_heights),
+        "too tall": _excess(heights - np.where(stands, 0, _SLACK), vocabulary.most_heights, _MOST_IN_HEIGHT),
         "too small": _excess(vocabulary.sizes / _SIZE_LEEWAY, largest),
         "standing in the air": np.outer(aloft, stands),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
@@ -99,10 +100,10 @@ def evidence_of(
     return Evidence(of_thing, of_name)
 
 
-def _excess(lengths: Array, limits: Array) -> Array:
-    """Return the log of the factor by which each length passes its limit, or 0 where either is unknown."""
+def _excess(lengths: Array, limits: Array, most: float = _MOST_EXCESS) -> Array:
+    """Return how far each length passes its limit: from 0, as when that is unknown, to 1 at `most` times it."""
     factors = np.nan_to_num((lengths + _SLACK) / (limits + _SLACK), nan=1.0)
-    return np.log(factors.clip(1, _MOST_EXCESS), dtype=np.float32)
+    return (np.log(factors.clip(1, most)) / np.log(most)).astype(np.float32)
 
 
 def _behind_best(logits: Array) -> Array:

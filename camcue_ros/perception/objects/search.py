@@ -15,8 +15,9 @@ from scipy.special import expit, logit
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.findings import names_meaning
 from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.kinds import classes_of
+from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of
 from camcue_ros.object_map.objects import LISTED, MapObject
+from camcue_ros.object_map.sizes import size_limits
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
 from camcue_ros.perception.objects.entries import duplicates, entry_for
@@ -33,15 +34,18 @@ from camcue_ros.views.view import View
 
 @dataclass(frozen=True)
 class Search:
-    worth_verifying: float = 0.05  # the noun's chance, from which a proposal gets one crop, or more
+    worth_verifying: float = 0.01  # the noun's chance, from which a proposal gets one crop, or more
     most_verified: int = 12  # proposals
     boxes_per_view: int = 2
     views: int = 40  # those with the noun's best boxes
     places: int = 4
     crops: int = 3  # of each place
     framed: float = 0.2  # the share of a place's points in a box, from which that is a crop of it
-    hopeless: float = 0.01  # the noun's chance after one crop, under which a place gets no more
-    asked: float = 1.0  # log odds for the likeliest place, since someone asks for the thing
+    hopeless: float = 0.003  # the noun's chance after one crop, under which a place gets no more
+    asked: float = 0.5  # log odds for the likeliest place, since someone asks for the thing
+    plain_lead: float = 1.5  # of the noun over its rivals, in the verifier's logits. The rest is added too,
+    uncommon_gains: tuple[float, float] = (0.0, 3.0)  # within these limits,
+    common_gains: tuple[float, float] = (-1.5, 0.7)  # or these for a noun that the map has been searched for
 
 
 SEARCH = Search()
@@ -74,7 +78,8 @@ class NounSearch:
         """Return the entries that the noun may mean, each with the level's proposal that it is, if any."""
         found: dict[Proposal, MapObject] = {} if self._name < COMMON else (yield from self._compete())
         new = []
-        if self._may_verify() and all(self._confidence(item) < LISTED for item in found.values()):
+        is_furniture = size_limits(self._noun).least_depth > 0  # which is never too small or faint to list
+        if not is_furniture and self._may_verify() and all(self._confidence(item) < LISTED for item in found.values()):
             for item in (yield from self._look_again()):
                 if (same := self._proposal_of(item)) is None:
                     new.append((None, item))
@@ -146,7 +151,7 @@ class NounSearch:
         embeddings: Sequence[Array | None],
     ) -> dict[Proposal, MapObject]:
         result, entries = namer.chances(rows, embeddings), {}
-        result = self._as_asked_for(result, [embedding is not None for embedding in embeddings])
+        result = self._as_asked_for(result, namer, [proposals[row] for row in rows], embeddings)
         for index, (row, embedding) in enumerate(zip(rows, embeddings, strict=True)):
             names = names_for(result, index, self._vocabulary)
             entry = entry_for(proposals[row], names, embedding, self._level.frusta)
@@ -154,12 +159,29 @@ class NounSearch:
                 entries[proposals[row]] = entry
         return entries
 
-    def _as_asked_for(self, result: Chances, are_verified: Sequence[bool]) -> Chances:
-        """People mostly ask for what they have, so the one that fits their word best is likely meant."""
-        family = result.family.copy()
-        if len(family) and are_verified[best := int(result.loose[:, self._name].argmax())]:
-            family[best, self._name] = expit(logit(family[best, self._name]) + SEARCH.asked)
+    def _as_asked_for(
+        self, result: Chances, namer: Namer, proposals: Sequence[Proposal], embeddings: Sequence[Array | None]
+    ) -> Chances:
+        """People mostly ask for what they have. So a place is likelier if the verifier plainly sees it there."""
+        family, name = result.family.copy(), self._name
+        limits = SEARCH.common_gains if name < COMMON else SEARCH.uncommon_gains
+        for index, (proposal, embedding) in enumerate(zip(proposals, embeddings, strict=True)):
+            gain = np.log(1 - self._rival_confidence(proposal))
+            if embedding is not None and self._vocabulary.frequencies[name] >= 0:
+                logits = namer.verifier_logits(embedding)
+                lead = logits[name] - logits[:COMMON][self._vocabulary.rivals[name]].max()
+                gain += np.clip(lead - SEARCH.plain_lead, *limits)
+                gain += SEARCH.asked if index == result.loose[:, name].argmax() else 0
+            family[index, name] = expit(logit(family[index, name]) + gain)
         return replace(result, family=family)
+
+    def _rival_confidence(self, place: Proposal) -> float:
+        """A common noun has lost once to whatever is listed there, on all the boxes and not on its best."""
+        same = self._proposal_of(place.box) if self._name < COMMON else None
+        entry = self._level.entries[same] if same else None
+        if entry is None or entry.confidence < LISTED:
+            return 0.0
+        return entry.confidence * self._vocabulary.rivals[self._name, COMMON_NAMES.index(entry.name)]
 
     def _logits_of(self, seen: Detection) -> Array:
         return self._logits[seen.view][seen.rows].max(0)
