@@ -13,6 +13,7 @@ from camcue_ros.object_map.kinds import classes_of
 class SizeLimits:
     """In metres."""
 
+    least_size: float = 0.0  # its longest side, under which it is more likely a fragment
     least_depth: float = 0.0  # from front to back
     most_width: float = math.inf  # along its longer horizontal side
     most_height: float = math.inf
@@ -22,6 +23,7 @@ def size_limits(noun: str) -> SizeLimits:
     """Return limits that hold for every kind that the noun names. An uncommon noun has none."""
     rows = [_table()[kind.names[0]] for kind in classes_of(noun)] or [SizeLimits()]
     return SizeLimits(
+        min(row.least_size for row in rows),
         min(row.least_depth for row in rows),
         max(row.most_width for row in rows),
         max(row.most_height for row in rows),

@@ -15,7 +15,6 @@ from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 
 _FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
-_SIZE_LEEWAY = 1.5  # a factor
 _SLACK = 0.06  # metres, by which any length may be off
 _MOST_EXCESS = 2.7  # a factor
 _MOST_IN_HEIGHT = 1.5  # which is measured best
@@ -86,7 +85,7 @@ def evidence_of(
         "detector's votes": np.log(votes + 1e-3),
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
         "too tall": _excess(heights - np.where(stands, 0, _SLACK), vocabulary.most_heights, _MOST_IN_HEIGHT),
-        "too small": _excess(vocabulary.sizes / _SIZE_LEEWAY, largest),
+        "too small": _excess(vocabulary.least_sizes, largest),
         "standing in the air": np.outer(aloft, stands),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
         "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, stands),
@@ -101,8 +100,8 @@ def evidence_of(
 
 
 def _excess(lengths: Array, limits: Array, most: float = _MOST_EXCESS) -> Array:
-    """Return how far each length passes its limit: from 0, as when that is unknown, to 1 at `most` times it."""
-    factors = np.nan_to_num((lengths + _SLACK) / (limits + _SLACK), nan=1.0)
+    """Return how far each length passes its limit: from 0, to 1 at `most` times it."""
+    factors = (lengths + _SLACK) / (limits + _SLACK)
     return (np.log(factors.clip(1, most)) / np.log(most)).astype(np.float32)
 
 

@@ -164,7 +164,7 @@ class NounSearch:
     ) -> Chances:
         """People mostly ask for what they have. So a place is likelier if the verifier plainly sees it there."""
         family, name = result.family.copy(), self._name
-        limits = SEARCH.common_gains if name < COMMON else SEARCH.uncommon_gains
+        limits = SEARCH.common_gains if classes_of(self._noun) else SEARCH.uncommon_gains
         for index, (proposal, embedding) in enumerate(zip(proposals, embeddings, strict=True)):
             gain = np.log(1 - self._rival_confidence(proposal))
             if embedding is not None and self._vocabulary.frequencies[name] >= 0:
@@ -177,7 +177,7 @@ class NounSearch:
 
     def _rival_confidence(self, place: Proposal) -> float:
         """A common noun has lost once to whatever is listed there, on all the boxes and not on its best."""
-        same = self._proposal_of(place.box) if self._name < COMMON else None
+        same = self._proposal_of(place.box) if classes_of(self._noun) else None
         entry = self._level.entries[same] if same else None
         if entry is None or entry.confidence < LISTED:
             return 0.0

@@ -15,7 +15,6 @@ from camcue_ros.object_map.kinds import (
     PROMPTS,
     SURFACES,
     Stance,
-    classes_of,
     compatible_with,
     generals_of,
     head_of,
@@ -38,7 +37,7 @@ class Vocabulary:
     is_door: Mask
     is_surface: Mask
     is_bulky: Mask  # known to stand out from a wall
-    sizes: Array  # the usual longest side; NaN where that is not known
+    least_sizes: Array
     most_widths: Array
     most_heights: Array
     frequencies: Array
@@ -62,15 +61,16 @@ class Vocabulary:
         generals, itself = marked(map(sorts_of, names)), marked([name] for name in names)
         lineage = marked(map(generals_of, COMMON_NAMES)) | np.eye(COMMON, dtype=bool)
         kin = (generals | itself) @ lineage.T
+        limits = [size_limits(_sized_as(name)) for name in names]
         return cls(
             np.array(names, object),
             np.array([stance_of(name) for name in names]),
             np.array([is_door(name) for name in names]),
             np.isin(names, SURFACES),
             np.array([is_bulky(name) for name in names]),
-            np.array([_usual_size(name) for name in names]),
-            np.array([size_limits(_sized_as(name)).most_width for name in names]),
-            np.array([size_limits(_sized_as(name)).most_height for name in names]),
+            np.array([each.least_size for each in limits]),
+            np.array([each.most_width for each in limits]),
+            np.array([each.most_height for each in limits]),
             np.array([FREQUENCY.get(head_of(name) or name, 0.0) for name in names]),
             np.array([[name in company for company in COMPANIES] for name in names]),
             generals,
@@ -106,11 +106,6 @@ def by_name(logits: Array) -> Array:
     named = np.delete(logits, np.s_[COMMON : len(PROMPTS)], axis=-1)
     np.maximum.at(named.T, _PROMPTED, logits[..., COMMON : len(PROMPTS)].T)
     return named
-
-
-def _usual_size(name: str) -> float:
-    classes = classes_of(_sized_as(name))
-    return classes[-1].size if classes else np.nan
 
 
 def _sized_as(name: str) -> str:
