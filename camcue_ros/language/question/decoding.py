@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from itertools import groupby, pairwise
 
 from camcue_ros.language.question.labels import Ask, Role, Slot
@@ -81,7 +80,9 @@ def decode(ask: Ask, words: Labelled) -> Program:
         every=ask is Ask.WHETHER and len(subjects) == 1 and _is_of_all(words),
         anywhere=Role.ANYWHERE in roles,
         true_or_false={"true", "false"} <= {word for word, _, _ in words},
-        turn_degrees=0.0 if _forbids_turning(words) else next((each.degrees or 0.0 for each in turn.filters), 0.0),
+        turn_degrees=0.0
+        if _forbids_turning(words)
+        else next((each.degrees or 0.0 for each in turn.filters), 0.0),
     )
     if ask is Ask.DISTANCE and len(subjects) == 2 and not asked.origin:
         program = replace(program, subjects=(subjects[0],), origin=subjects[1])
@@ -96,7 +97,10 @@ def decode(ask: Ask, words: Labelled) -> Program:
 
 def _forbids_turning(words: Labelled) -> bool:
     """Whether the turn is one that is not to be made, as in "without turning round"."""
-    return any(word == "without" and following.startswith(("turn", "look", "spin")) for (word, _, _), (following, _, _) in pairwise(words))
+    return any(
+        word == "without" and following.startswith(("turn", "look", "spin"))
+        for (word, _, _), (following, _, _) in pairwise(words)
+    )
 
 
 def decode_choice(text: str, words: Labelled) -> Choice:

@@ -14,7 +14,15 @@ from camcue_ros.perception.objects.vocabulary import Vocabulary
 
 _MISS = 2.0  # how many times as much a missed name costs as a false one
 _RIDGE = 0.5  # which pulls each weight toward 0, or toward its prior:
-_PRIOR = {"detector": 1, "verifier": 1, "sort": 1, "no name": -2, "like a wall": -1, "standing in the air": -3}
+_PRIOR = {
+    "detector": 1,
+    "verifier": 1,
+    "sort": 1,
+    "no name": -2,
+    "like a wall": -1,
+    "standing in the air": -3,
+}
+_PRIOR |= {"verifier, in doubt": -0.7, "detector, in doubt": 1}
 _PRIOR |= {"too wide": -2, "too tall": -3, "too small": -4, "bulky but flush": -4}
 _LABEL_NOISE = 0.01  # so that a name which neither model can see does not pull the weights
 

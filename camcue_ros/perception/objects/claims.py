@@ -154,9 +154,7 @@ class _Shown:
         middle = depth[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
         width, height = seen.sides
         least, share = CLAIMING.depth_window
-        return (
-            np.abs(depth - middle) < least + share * max(width, CLAIMING.of_height * height) * middle
-        )
+        return np.abs(depth - middle) < least + share * max(width, CLAIMING.of_height * height) * middle
 
 
 def _is_foremost(seen: Comparison) -> Mask:

@@ -57,7 +57,9 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
     is_listed = np.array([item.confidence >= LISTED for item in entries], bool)
     found = set()
     for index, item in enumerate(entries):
-        is_near = np.linalg.norm(centres[:index] - item.centre, axis=1) < np.maximum(radii[:index], radii[index])
+        is_near = np.linalg.norm(centres[:index] - item.centre, axis=1) < np.maximum(
+            radii[:index], radii[index]
+        )
         if any(_repeats(item, entries[other]) for other in np.flatnonzero(is_near & is_listed[:index])):
             found.add(item)
             is_listed[index] = False

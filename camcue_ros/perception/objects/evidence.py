@@ -25,6 +25,7 @@ _CLEAR = 0.4  # the strength that the detector gives to most furniture
 _NEAREST = 0.3  # metres
 _SURFACE_LEEWAY = 2.0  # logits, by which a thing's name beats those of walls and floors
 _THIN = (0.1, 0.3)  # a box's depth, as a share of its width, from thin to bulky
+_UNLIKE_ALL = (8.0, 11.0)  # the verifier's best logit, from a crop that is like nothing to a plain one
 _LIKE_COLOURS = 10.0  # in CIELAB
 
 
@@ -42,7 +43,12 @@ class Evidence:
         )
 
     def with_verifier(self, logits: Array) -> "Evidence":
-        return Evidence(self.of_thing, self.of_name | {"verifier": _behind_best(logits)})
+        """A crop that is like no name at all, being blurred or mostly hidden, says less of which it is."""
+        behind, doubt = _behind_best(logits), np.interp(logits.max(1, keepdims=True), _UNLIKE_ALL, (1, 0))
+        added = {"verifier": behind, "verifier, in doubt": behind * doubt}
+        return Evidence(
+            self.of_thing, self.of_name | added | {"detector, in doubt": self.of_name["detector"] * doubt}
+        )
 
 
 def evidence_of(

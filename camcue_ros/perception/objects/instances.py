@@ -38,6 +38,11 @@ class Instance:
     weight: float
     logits: Array  # the detector's mean for each name
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the image's edge cuts each of its best few boxes."""
+        return all(seen.truncations for seen in self.detections[:_STRONGEST])
+
     def strength(self, views: int) -> float:
         """Return the mean of its best few scores, among that many views."""
         scores = sorted(seen.score for seen in self.detections)

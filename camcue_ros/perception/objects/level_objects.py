@@ -66,7 +66,9 @@ class LevelObjects:
         self._namer = Namer(evidence_of(proposals, vocabulary), vocabulary, recogniser)
         alone = self._namer.chances(range(len(proposals)), ())
         best = alone.family.max(1, initial=0)
-        is_open = (alone.thing > VERIFYING.least_thing) & (best > VERIFYING.least_name) & (best < VERIFYING.sure)
+        is_open = (
+            (alone.thing > VERIFYING.least_thing) & (best > VERIFYING.least_name) & (best < VERIFYING.sure)
+        )
         rows = np.flatnonzero(is_open).tolist() if recogniser.verifier_texts else []
         self._crops = {proposals[row]: 1 for row in rows}  # how many each is to get
         self.unverified = [row for row in reversed(rows) if self._next_crop(row)]  # the heaviest last
@@ -103,9 +105,7 @@ class LevelObjects:
         if proposal not in self._crops:
             return None
         embedding = self._recogniser.mean_appearance(proposal.crops[: self._crops[proposal]])
-        return (
-            self._recogniser.mean_appearance(proposal.crops) if embedding is None else embedding
-        )
+        return self._recogniser.mean_appearance(proposal.crops) if embedding is None else embedding
 
     def is_spare(self, proposal: Proposal) -> bool:
         """Whether it would be listed, were it not another entry over again, or a picture of a thing."""
@@ -126,7 +126,11 @@ class LevelObjects:
             kept = {each: entry for each, entry in entries.items() if entry not in spare}
             pictures = pictures_among(kept.values())
             self._entries = {
-                each: entry for each, entry in kept.items() if not is_depicted(each, [p for p in pictures if p is not entry])
+                each: entry
+                for each, entry in kept.items()
+                if not is_depicted(each, [p for p in pictures if p is not entry])
             }
-            self._spare = {each for each, entry in entries.items() if entry.confidence >= LISTED} - {*self._entries}
+            self._spare = {each for each, entry in entries.items() if entry.confidence >= LISTED} - {
+                *self._entries
+            }
         return self._entries

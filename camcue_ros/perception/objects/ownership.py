@@ -64,7 +64,9 @@ def pooled(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
         are_alike = profiles[others] @ profiles[index] > OWNERSHIP.alike
         homes = (
             other
-            for other, share, mutual, is_alike in zip(others, ours, np.minimum(ours, theirs), are_alike, strict=True)
+            for other, share, mutual, is_alike in zip(
+                others, ours, np.minimum(ours, theirs), are_alike, strict=True
+            )
             if mutual > OWNERSHIP.same
             or (is_alike and share > OWNERSHIP.touching and _is_cut_off(each, instances[other]))
             or (is_alike and _is_shadow(table, each, instances[other]))
@@ -87,7 +89,7 @@ def _is_shadow(table: ClaimTable, shadow: Instance, thing: Instance) -> bool:
 def _is_cut_off(piece: Instance, whole: Instance) -> bool:
     """What the image's edge cut off goes on beyond it, unless some view showed the two side by side."""
     views = {seen.view for seen in whole.detections}
-    return all(seen.truncations and seen.view not in views for seen in piece.detections[:_BEST_FEW])
+    return piece.is_cut_off and all(seen.view not in views for seen in piece.detections[:_BEST_FEW])
 
 
 def owned(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan
-from camcue_ros.object_map.kinds import Stance, has_room, stance_of
+from camcue_ros.object_map.kinds import has_room
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.association import assign, cluster
 from camcue_ros.perception.objects.claim_table import ClaimTable
@@ -17,8 +17,8 @@ from camcue_ros.perception.objects.colour import colours_of, is_grey, pixels_at
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.instances import BEST, Instance, vote
 from camcue_ros.perception.objects.ownership import distinct, owned, pooled, shares_in
-from camcue_ros.perception.objects.rugs import traced
 from camcue_ros.perception.objects.shape import fit_box, share_inside
+from camcue_ros.perception.objects.tracing import traced
 from camcue_ros.views.comparison import compare_points
 
 _MOST_POINTS = 800
@@ -93,16 +93,13 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
     yield
     instances = vote(table, assign(table, instances)) if instances else []
     yield
-    instances = distinct(table, vote(table, pooled(table, instances))) if instances else []
+    instances = vote(table, pooled(table, instances)) if instances else []
+    instances = distinct(table, [traced(each, _name(each, table), table.patches) for each in instances])
     yield
     if not instances:
         return []
-    names = [table.vocabulary.names[table.vocabulary.likeliest(each.logits)] for each in instances]
-    instances = [
-        traced(each, table.patches, plan.floor_z) if stance_of(name) is Stance.FLAT else each
-        for each, name in zip(instances, names, strict=True)
-    ]
-    may_have_parts = [not has_room(name) for name in names]  # what stands under a table is no part of it
+    # What stands under a table is no part of it.
+    may_have_parts = [not has_room(_name(each, table)) for each in instances]
     in_heavier = sparse.tril(shares_in(table, instances) * np.array(may_have_parts), -1).tocsr()
     nested, wholes = in_heavier.max(1).toarray(), in_heavier.argmax(1)
     contrasts = [
@@ -117,10 +114,21 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
     facts = zip(patterns, nested, contrasts, _crowding(table, instances, boxes), strict=True)
     return [
         Proposal(
-            instance, box, table.patches.points(instance.patches, _MOST_POINTS), table.patches.points(table.patches.facing_up(instance.patches), _MOST_POINTS), plan, len(table.views), *rest
+            instance,
+            box,
+            table.patches.points(instance.patches, _MOST_POINTS),
+            table.patches.points(table.patches.facing_up(instance.patches), _MOST_POINTS),
+            plan,
+            len(table.views),
+            *rest,
         )
         for instance, box, rest in zip(instances, boxes, facts, strict=True)
     ]
+
+
+def _name(instance: Instance, table: ClaimTable) -> str:
+    """Return the detector's."""
+    return table.vocabulary.names[table.vocabulary.likeliest(instance.logits)]
 
 
 def _contrast(table: ClaimTable, part: Instance, whole: Instance) -> float:

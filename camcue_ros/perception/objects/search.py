@@ -79,7 +79,11 @@ class NounSearch:
         found: dict[Proposal, MapObject] = {} if self._name < COMMON else (yield from self._compete())
         new = []
         is_furniture = size_limits(self._noun).least_depth > 0  # which is never too small or faint to list
-        if not is_furniture and self._may_verify() and all(self._confidence(item) < LISTED for item in found.values()):
+        if (
+            not is_furniture
+            and self._may_verify()
+            and all(self._confidence(item) < LISTED for item in found.values())
+        ):
             for item in (yield from self._look_again()):
                 if (same := self._proposal_of(item)) is None:
                     new.append((None, item))
@@ -95,7 +99,9 @@ class NounSearch:
         rows = range(len(proposals))
         chances = namer.chances(rows, embeddings).loose[:, self._name]
         likely = [row for row in np.argsort(-chances, kind="stable") if chances[row] > SEARCH.worth_verifying]
-        likely = [row for row in likely if not level.is_spare(proposals[row]) and self._is_real(proposals[row])]
+        likely = [
+            row for row in likely if not level.is_spare(proposals[row]) and self._is_real(proposals[row])
+        ]
         for row in [row for row in likely if embeddings[row] is None][: SEARCH.most_verified]:
             if self._may_verify():
                 embeddings[row] = self._verified(proposals[row].crops[0])
@@ -127,7 +133,9 @@ class NounSearch:
         evidence = evidence_of(proposals, self._vocabulary, self._logits_of)
         return Namer(evidence, self._vocabulary, self._recogniser)
 
-    def _clearest(self, namer: Namer, row: int, crops: Sequence[Detection]) -> Generator[None, None, Array | None]:
+    def _clearest(
+        self, namer: Namer, row: int, crops: Sequence[Detection]
+    ) -> Generator[None, None, Array | None]:
         """Return the verifier's embedding of the crop that shows the noun best.
 
         In the others, a thin or half-hidden thing is lost among what is around it.
@@ -224,4 +232,6 @@ def _crops_of(place: Proposal, loose: Sequence[Detection]) -> list[Detection]:
         return bool(is_inside.sum() > SEARCH.framed * len(place.box.points))
 
     best_first = sorted([*place.detections, *loose], key=lambda seen: -seen.score)
-    return list(islice((seen for seen in best_first if seen in place.detections or frames_it(seen)), SEARCH.crops))
+    return list(
+        islice((seen for seen in best_first if seen in place.detections or frames_it(seen)), SEARCH.crops)
+    )

@@ -127,7 +127,9 @@ def _under_tap(seen: MapObject) -> MapObject:
     """A detector's box of a sink holds the tap above it, and a camera seldom sees down into the bowl."""
     rim = float(np.quantile(seen.points[:, 2], BOX_FIT.below_rim))
     height = max(rim - seen.bottom, BOX_FIT.bowl)
-    return replace(seen, centre=np.append(seen.centre[:2], rim - height / 2), size=np.append(seen.size[:2], height))
+    return replace(
+        seen, centre=np.append(seen.centre[:2], rim - height / 2), size=np.append(seen.size[:2], height)
+    )
 
 
 def _front(item: MapObject, seen_from: Array, plan: FloorPlan) -> Array:
