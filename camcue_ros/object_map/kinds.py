@@ -110,6 +110,8 @@ _COMPATIBLE = (
     ("keyboard", "piano"),
     ("glass door, balcony door, patio door, french door, sliding door", "window"),
 )
+# What fills a vessel. An entry that is both is listed as the vessel.
+FILLINGS = ("fruit", "food")
 _USUAL = """door, window, chair, table, desk, sofa, cabinet, shelf, picture, lamp, potted plant, cushion,
     curtain, rug, box, counter"""
 _RARE = """piano, treadmill, pool table, car, vending machine, bicycle, christmas tree, guitar, wheelchair,

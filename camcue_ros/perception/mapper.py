@@ -18,6 +18,7 @@ from camcue_ros.perception.structure.levels import split_into_levels
 from camcue_ros.views.view import Frusta, View
 
 _DETECTIONS_PER_ROUND = 12  # so that the map grows even when the detector never catches up
+_VIEWS_PER_DETECTION = 20
 _SEARCHED = frozenset(COMMON_NAMES).union(*(kind.names for kind in CLASSES))
 
 
@@ -43,7 +44,6 @@ class Mapper:
             lambda: -(-catalogue.unexamined // recogniser.batch_size),
             catalogue.examine,
             may_wait=lambda: True,
-            quota=_DETECTIONS_PER_ROUND,
         )
         self._placing = resumable(
             "Placing objects",
@@ -58,7 +58,15 @@ class Mapper:
     def stages(self, with_objects: bool) -> list[Stage]:
         """Return the stages in order. Objects that were placed always follow a loop closure."""
         if with_objects:
-            return [self._laying_out, self._loading, self._detecting, self._placing, self._checking]
+            # Placing takes longer in a larger place, so there it is done less often.
+            quota = max(_DETECTIONS_PER_ROUND, len(self.views) // _VIEWS_PER_DETECTION)
+            return [
+                self._laying_out,
+                self._loading,
+                replace(self._detecting, quota=quota),
+                self._placing,
+                self._checking,
+            ]
         return [self._laying_out, self._placing] if self.have_places_moved else [self._laying_out]
 
     @property

@@ -12,9 +12,9 @@ from camcue_ros.perception.objects.evidence import Evidence
 from camcue_ros.perception.objects.naming import Weights, chances
 from camcue_ros.perception.objects.vocabulary import Vocabulary
 
-_MISS = 2.0  # how many times as much a missed name costs as a false one
+_MISS = 2.5  # how many times as much a missed name costs as a false one
 _RIDGE = 0.5  # which pulls each weight toward 0, or toward its prior:
-_PRIOR = {
+_PRIOR: Weights = {
     "detector": 1,
     "verifier": 1,
     "sort": 1,

@@ -48,7 +48,7 @@ class ClaimTable:
         return np.where(is_in, where, np.nan)
 
     def framing(self, claims: Array, patches: Array) -> Array:
-        """Return the box that these patches would have in each claim's image. It is empty if none is in it."""
+        """Return the box around these patches in each claim's image. It is empty if none is in it."""
         where = self._projected(self.view_of[claims], self.patches.centres[patches])
         is_in = ~np.isnan(where)
         low, high = where.min(2, initial=1, where=is_in), where.max(2, initial=0, where=is_in)

@@ -1,6 +1,6 @@
 """One physical thing: the claims that were made of it, and the patches that they agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from camcue_ros.perception.objects.detections import Detection
 
 BEST = 12  # of its claims, which give an instance its weight and its names
 _STRONGEST = 3
+_PER_STEP = 200
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ class Instance:
         return sum(scores[-_STRONGEST:]) / min(_STRONGEST, views)
 
 
-def vote(table: ClaimTable, groups: Sequence[Array]) -> list[Instance]:
-    """Return an instance for each group of claims that is heavy enough, heaviest first."""
+def vote(table: ClaimTable, groups: Sequence[Array]) -> Generator[None, None, list[Instance]]:
+    """In short steps, make an instance of each group that is heavy enough, and put the heaviest first."""
     groups = [_one_to_a_view(table, group) for group in groups]
     groups = [group for group in groups if table.quality[group[:BEST]].sum() > VOTING.least_weight]
     if not groups:
@@ -77,6 +78,8 @@ def vote(table: ClaimTable, groups: Sequence[Array]) -> list[Instance]:
         logits = np.average(table.logits[group[:BEST]], 0, quality[:BEST] ** 2)
         detections = [table.claims[row].detection for row in group]
         instances.append(Instance(group, detections, patches[kept], agreement[kept], weight, logits))
+        if len(instances) % _PER_STEP == 0:
+            yield
     return sorted(instances, key=lambda each: -each.weight)
 
 

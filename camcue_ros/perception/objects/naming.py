@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.object_map.kinds import COMMON_NAMES, FILLINGS
 from camcue_ros.object_map.objects import LISTED, PRESUMED
 from camcue_ros.perception.objects.evidence import Evidence
 from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
@@ -16,6 +17,8 @@ from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
 WEIGHTS = Path(__file__).with_name("naming.json")
 _SURE_SORT = 0.6  # the chance from which an armchair is listed as one, and not as a chair
 _BEST_SORT, _LEAST_LEEWAY, _MOST_LEEWAY = 3.5, 0.5, 7.0  # log odds
+_FILLING = 0.75  # the share of its chance that counts, when an entry's own name is chosen
+_IS_FILLING = np.isin(COMMON_NAMES, FILLINGS)
 _FAINTEST = 0.03  # a confidence below which a name is left out
 _MOST_NAMES = 8
 _RUNNER_UP = 0.9 * PRESUMED  # the most that a rival of the likeliest name keeps
@@ -77,7 +80,7 @@ def names_for(result: Chances, row: int, vocabulary: Vocabulary) -> dict[str, fl
 
 
 def _own_name(chances: Array, vocabulary: Vocabulary) -> int:
-    best = int(chances[:COMMON].argmax())
+    best = int((chances[:COMMON] * np.where(_IS_FILLING, _FILLING, 1)).argmax())
     if chances[best] < LISTED:  # or else the list would depend on what had been asked
         return int(chances.argmax())
     sorts = chances[:COMMON] * vocabulary.generals[:COMMON, best]

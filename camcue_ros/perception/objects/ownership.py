@@ -56,11 +56,12 @@ def pooled(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
     """Return groups of claims, in which each instance has joined a heavier one that is the same thing."""
     shares = shares_in(table, instances)
     profiles = table.vocabulary.profiles(np.array([each.logits for each in instances]))
+    reverse = shares.T.tocsr()
     centres = np.array([table.patches.centres[each.patches].mean(0) for each in instances])
     groups: dict[int, list[Array]] = {}
     for index, near in enumerate(cKDTree(centres).query_ball_point(centres, OWNERSHIP.reach)):
         each, others = instances[index], np.array([other for other in sorted(near) if other in groups], int)
-        ours, theirs = shares[[index]].toarray()[0, others], shares[:, [index]].toarray()[others, 0]
+        ours, theirs = _row(shares, index)[others], _row(reverse, index)[others]
         are_alike = profiles[others] @ profiles[index] > OWNERSHIP.alike
         homes = (
             other
@@ -73,6 +74,13 @@ def pooled(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
         )
         groups.setdefault(int(next(homes, index)), []).append(each.rows)
     return [np.concatenate(rows) for rows in groups.values()]
+
+
+def _row(matrix: sparse.csr_array, index: int) -> Array:
+    """Indexing the matrix itself is slow."""
+    row, filled = np.zeros(matrix.shape[1]), slice(*matrix.indptr[index : index + 2])
+    row[matrix.indices[filled]] = matrix.data[filled]
+    return row
 
 
 def _is_shadow(table: ClaimTable, shadow: Instance, thing: Instance) -> bool:

@@ -55,7 +55,7 @@ class Proposal:
 
     @cached_property
     def span(self) -> float:
-        """The longer side of its boxes, in metres. A thing that gives little depth is larger than its points."""
+        """The longer side of its boxes, in metres. A thing with little depth is larger than its points."""
         spans = [seen.sides.max() * seen.depth_of(self.box.centre) for seen in self.detections[:_SIZED_BY]]
         return float(np.median(spans))
 
@@ -89,11 +89,13 @@ class Proposal:
 
 def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Proposal]]:
     """Work in short steps, and return the heaviest first."""
-    instances = distinct(table, vote(table, cluster(table))) if table.claims else []
+    groups = cluster(table) if table.claims else []
     yield
-    instances = vote(table, assign(table, instances)) if instances else []
-    yield
-    instances = vote(table, pooled(table, instances)) if instances else []
+    instances = distinct(table, (yield from vote(table, groups)))
+    for regroup in (assign, pooled):
+        groups = regroup(table, instances) if instances else []
+        yield
+        instances = yield from vote(table, groups)
     instances = distinct(table, [traced(each, _name(each, table), table.patches) for each in instances])
     yield
     if not instances:

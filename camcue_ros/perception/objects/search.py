@@ -35,7 +35,7 @@ from camcue_ros.views.view import View
 @dataclass(frozen=True)
 class Search:
     worth_verifying: float = 0.01  # the noun's chance, from which a proposal gets one crop, or more
-    most_verified: int = 12  # proposals
+    most_verified: int = 8  # proposals
     boxes_per_view: int = 2
     views: int = 40  # those with the noun's best boxes
     places: int = 4
@@ -170,7 +170,7 @@ class NounSearch:
     def _as_asked_for(
         self, result: Chances, namer: Namer, proposals: Sequence[Proposal], embeddings: Sequence[Array | None]
     ) -> Chances:
-        """People mostly ask for what they have. So a place is likelier if the verifier plainly sees it there."""
+        """People mostly ask for what they have, so a place gains if the verifier plainly sees it there."""
         family, name = result.family.copy(), self._name
         limits = SEARCH.common_gains if classes_of(self._noun) else SEARCH.uncommon_gains
         for index, (proposal, embedding) in enumerate(zip(proposals, embeddings, strict=True)):
