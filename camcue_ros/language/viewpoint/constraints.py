@@ -66,6 +66,14 @@ def read_constraints(said: Sequence[Said], style: Style) -> list[Constraint]:
     walls = [c.thing for c in constraints if c.relation is Relation.FACING and c.thing.noun == WALL]
     flanks = [anchor.thing for wall in walls if len(wall.anchors) == 2 for anchor in wall.anchors]
     constraints += [Constraint(Relation.IN_VIEW, flank, implied=True) for flank in flanks]
+    # From the head of a table, facing it, one looks down its length.
+    ends = {
+        c.thing.noun
+        for c in constraints
+        if c.thing.part is Part.END and c.relation in (Relation.AT, Relation.NEAR)
+    }
+    faced = [c.thing for c in constraints if c.relation is Relation.FACING and c.thing.part is None]
+    constraints += [Constraint(Relation.ALONG, thing, implied=True) for thing in faced if thing.noun in ends]
     return [constraint for constraint in constraints if constraint.thing != Thing(ROOM)]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
-from camcue_ros.object_map.objects import LISTED, MapObject
+from camcue_ros.object_map.objects import LISTED, PRESUMED, MapObject
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.claims import claims_of
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
@@ -66,9 +66,8 @@ class LevelObjects:
         self._namer = Namer(evidence_of(proposals, vocabulary), vocabulary, recogniser)
         alone = self._namer.chances(range(len(proposals)), ())
         best = alone.family.max(1, initial=0)
-        is_open = (
-            (alone.thing > VERIFYING.least_thing) & (best > VERIFYING.least_name) & (best < VERIFYING.sure)
-        )
+        is_likely = (alone.thing > VERIFYING.least_thing) & (best > VERIFYING.least_name)
+        is_open = (is_likely | (best > PRESUMED)) & (best < VERIFYING.sure)
         rows = np.flatnonzero(is_open).tolist() if recogniser.verifier_texts else []
         self._crops = {proposals[row]: 1 for row in rows}  # how many each is to get
         self.unverified = [row for row in reversed(rows) if self._next_crop(row)]  # the heaviest last
