@@ -68,19 +68,21 @@ def test_a_thing_that_was_moved_is_found_where_it_is_now():
     assert plan.height[found.distance(plan.centres()) == 0].max() > 0.3
 
 
-def test_a_door_that_ends_well_above_the_floor_is_doubted(monkeypatch):
+def test_what_ends_well_above_the_floor_is_a_window_though_the_detector_leans_to_a_door(monkeypatch):
     room, _ = furnished()
-    found = TrueBoxes.found
+    logits = TrueBoxes.logits
 
-    def with_windows_as_doors(self, keyframe):
-        boxes, names = found(self, keyframe)
-        return boxes, [{"window": "door", "door": "mirror"}.get(name, name) for name in names]
+    def leaning_to_doors(self, keyframe, vocabulary, rows=slice(None)):
+        scores, names = logits(self, keyframe, vocabulary, rows), vocabulary.names.tolist()
+        scores[scores[:, names.index("window")] > 0, names.index("door")] = 1.1
+        return scores
 
-    furnished()
-    monkeypatch.setattr(TrueBoxes, "found", with_windows_as_doors)
-    scene = scene_of(room)
-    assert furnished()[1].object_map.presence("window") > 0.9
-    assert scene.object_map.presence("door") < furnished()[1].object_map.presence("door") - 0.02
+    monkeypatch.setattr(TrueBoxes, "logits", leaning_to_doors)
+    names = [item.name for item in scene_of(room).object_map.things()]
+    assert (names.count("window"), names.count("door")) == (
+        len(room.named("window")),
+        len(room.named("door")),
+    )
 
 
 def test_a_thing_never_seen_has_no_instances():
@@ -102,3 +104,20 @@ def test_an_appliance_seen_only_from_the_front_has_its_depth_behind_that():
         (item,), found = room.named(noun), scene.object_map.find(noun)[0]
         assert found.size[:2].min() > 0.5
         assert found.centre[:2] == pytest.approx(item.centre[:2], abs=0.12)
+
+
+@pytest.mark.parametrize("noun", ["rug", "coffee table"])
+def test_a_level_thing_that_no_box_holds_whole_is_traced_to_its_ends(noun, monkeypatch):
+    room, _ = furnished()
+    found = TrueBoxes.found
+
+    def cut_boxes_only(self, keyframe):
+        """Of that thing, only boxes that the image's edge cuts are kept."""
+        boxes, names = found(self, keyframe)
+        is_cut = (boxes[:, :2] < 0.01).any(1) | (boxes[:, 2:] > 0.99).any(1)
+        rows = [row for row, name in enumerate(names) if name != noun or is_cut[row]]
+        return boxes[rows], [names[row] for row in rows]
+
+    monkeypatch.setattr(TrueBoxes, "found", cut_boxes_only)
+    (item,), best = room.named(noun), scene_of(room).object_map.find(noun)[0]
+    assert best.size[:2] == pytest.approx(sorted(item.size[:2], reverse=True), abs=0.2)

@@ -23,7 +23,7 @@ class Change:
     least_pixels: float = 3.0  # and across how many coarse pixels
     changed: float = 0.3  # the share of its box that must differ, or half the share of what stood out,
     stood_out: float = 0.1  # if that is at least this share of the box
-    unchanged: float = 0.2  # the share under which a view still shows it
+    unchanged: float = 0.15  # the share under which a view still shows it
     colour: float = 30.0  # levels, by which a pixel differs from all that are near it in the later view
     near: int = 2  # coarse pixels, for the error of the poses
     degrees: float = 25.0  # between two lines of sight; beyond that, gloss and shape alone change its look
