@@ -17,13 +17,18 @@ _RIDGE = 0.5  # which pulls each weight toward 0, or toward its prior:
 _PRIOR: Weights = {
     "detector": 1,
     "verifier": 1,
+    "detector, in doubt": 1,
+    "verifier, in doubt": -0.7,
     "sort": 1,
     "no name": -2,
+    # The rooms hold few examples of these faults, so they start from what is physically possible.
     "like a wall": -1,
     "standing in the air": -3,
+    "too wide": -2,
+    "too tall": -3,
+    "too small": -4,
+    "bulky but flush": -4,
 }
-_PRIOR |= {"verifier, in doubt": -0.7, "detector, in doubt": 1}
-_PRIOR |= {"too wide": -2, "too tall": -3, "too small": -4, "bulky but flush": -4}
 _LABEL_NOISE = 0.01  # so that a name which neither model can see does not pull the weights
 
 

@@ -1,6 +1,6 @@
 """From named proposals to the map's entries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from camcue_ros.object_map.kinds import Stance, has_room, is_see_through, stance
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
 from camcue_ros.perception.objects.change import has_gone
+from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.shape import completed, share_inside
 from camcue_ros.views.view import Frusta
@@ -47,6 +48,18 @@ def entry_for(
         last_seen_ns=max(stamps),
         sightings=tuple(Sighting(s.view.frame_key, s.box, s.score) for s in detections[:_MOST_SIGHTINGS]),
     )
+
+
+def without_spares(entries: Mapping[Proposal, MapObject]) -> dict[Proposal, MapObject]:
+    """Leave out the duplicates, and then whatever a picture or a mirror among the rest shows."""
+    spare = duplicates(list(entries.values()))
+    kept = {proposal: entry for proposal, entry in entries.items() if entry not in spare}
+    pictures = pictures_among(kept.values())
+    return {
+        proposal: entry
+        for proposal, entry in kept.items()
+        if not is_depicted(proposal, (picture for picture in pictures if picture is not entry))
+    }
 
 
 def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:

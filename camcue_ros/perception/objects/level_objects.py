@@ -9,9 +9,8 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.objects import LISTED, PRESUMED, MapObject
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.claims import claims_of
-from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection
-from camcue_ros.perception.objects.entries import duplicates, entry_for
+from camcue_ros.perception.objects.entries import entry_for, without_spares
 from camcue_ros.perception.objects.evidence import evidence_of
 from camcue_ros.perception.objects.namer import Namer
 from camcue_ros.perception.objects.naming import names_for
@@ -72,7 +71,7 @@ class LevelObjects:
         self._crops = {proposals[row]: 1 for row in rows}  # how many each is to get
         self.unverified = [row for row in reversed(rows) if self._next_crop(row)]  # the heaviest last
         self._entries: dict[Proposal, MapObject] | None = None
-        self._spare: set[Proposal] = set()
+        self._listed: set[Proposal] = set()  # before the spare ones are left out
         self.verified = 0
 
     def verify_one(self) -> None:
@@ -108,7 +107,7 @@ class LevelObjects:
 
     def is_spare(self, proposal: Proposal) -> bool:
         """Whether it would be listed, were it not another entry over again, or a picture of a thing."""
-        return proposal not in self.entries and proposal in self._spare
+        return proposal not in self.entries and proposal in self._listed
 
     @property
     def entries(self) -> dict[Proposal, MapObject]:
@@ -121,15 +120,6 @@ class LevelObjects:
                 names = names_for(result, row, self._namer.vocabulary)
                 if entry := entry_for(proposal, names, embeddings[row], self.frusta):
                     entries[proposal] = entry
-            spare = duplicates(list(entries.values()))
-            kept = {each: entry for each, entry in entries.items() if entry not in spare}
-            pictures = pictures_among(kept.values())
-            self._entries = {
-                each: entry
-                for each, entry in kept.items()
-                if not is_depicted(each, [p for p in pictures if p is not entry])
-            }
-            self._spare = {each for each, entry in entries.items() if entry.confidence >= LISTED} - {
-                *self._entries
-            }
+            self._entries = without_spares(entries)
+            self._listed = {each for each, entry in entries.items() if entry.confidence >= LISTED}
         return self._entries

@@ -19,8 +19,8 @@ class Ownership:
     same: float = 0.6  # the share that each has in the other, from which they are one whatever their names
     touching: float = 0.05  # the share from which a piece may go on into another
     alike: float = 0.75  # the likeness of their names, from which the lighter is then a duplicate
-    within: float = 0.85
-    framed: float = 0.35  # the intersection over union in an image, from which a box is of that thing
+    framed: float = 0.35  # the intersection over union with its outline, from which a box frames a thing,
+    within: float = 0.85  # if this share of the smaller lies in the larger
     reach: float = 2.0  # metres between the middles of two that may be one
     least_strength: float = 0.15  # of one that may take patches from others
     per_area: float = 1 / 3  # the power of its area that divides a bid, so that a cushion outbids its sofa

@@ -2,7 +2,7 @@
 
 An uncommon noun first competes with the common names for every proposal. Small and faint things lose their
 boxes to their neighbours, so where that finds nothing, the verifier has a second look at the noun's own
-best places.
+best places. Furniture is too plain to be lost, so it gets none.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -34,7 +34,7 @@ from camcue_ros.views.view import View
 
 @dataclass(frozen=True)
 class Search:
-    worth_verifying: float = 0.01  # the noun's chance, from which a proposal gets one crop, or more
+    worth_verifying: float = 0.01  # the noun's chance, from which a proposal gets a crop
     most_verified: int = 8  # proposals
     boxes_per_view: int = 2
     views: int = 40  # those with the noun's best boxes

@@ -21,7 +21,7 @@ class Patches:
         self.centres = np.concatenate([np.empty((0, 3)), *(t.patches.offsets.T + t.origin for t in tiles)])
         self.areas = np.concatenate([np.empty(0, int), *(t.counts for t in tiles)])  # in fused points
         self.colours = np.concatenate([np.empty((0, 3)), *(t.patches.lab.T for t in tiles)])
-        self.normals = np.concatenate([np.empty((0, 3)), *(unit(t.patches.normals).T for t in tiles)])
+        self._normals = np.concatenate([np.empty((0, 3)), *(unit(t.patches.normals).T for t in tiles)])
         self._is_sensed = np.concatenate([np.empty(0, bool), *(t.patches.sureness > 0.5 for t in tiles)])
         self._first_points = np.concatenate(
             [np.empty(0, int), *(t.counts.cumsum() - t.counts for t in tiles)]
@@ -48,7 +48,7 @@ class Patches:
 
     def facing_up(self, numbers: Array) -> Array:
         """Return those of these patches that are level, and more than a guess."""
-        return numbers[(self.normals[numbers, 2] > _LEVEL) & self._is_sensed[numbers]]
+        return numbers[(self._normals[numbers, 2] > _LEVEL) & self._is_sensed[numbers]]
 
     def points(self, numbers: Array, most: int) -> Array:
         """Return (n, 3) world points, spread evenly over these patches."""
