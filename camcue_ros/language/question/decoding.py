@@ -40,6 +40,10 @@ _SIZES = {
     "tall": Order.TALLEST,
     "long": Order.LONGEST,
 }
+_EXTREMES = {
+    *("nearest", "closest", "farthest", "furthest", "biggest", "largest", "smallest"),
+    *("tallest", "highest", "lowest", "longest", "shortest"),
+}
 _TO_THE_ASKER = {"my": "your", "me": "you", "our": "your", "us": "you", "i": "you", "am": "are"}
 
 
@@ -67,6 +71,7 @@ def decode(ask: Ask, words: Labelled) -> Program:
 
     unread = [word for token in others if token.role not in _HARMLESS for word in token.words]
     unread += [mention.thing.noun for mention in strays if mention.thing]
+    unread += _ranking(words)
     program = Program(
         ask,
         tuple(subjects),
@@ -93,6 +98,15 @@ def decode(ask: Ask, words: Labelled) -> Program:
     loose = (part for part in parts_of(replace(program, choices=())) if isinstance(part, Filter))
     unread += [part.relation.value for part in loose if lacks_other(part)]
     return replace(program, unread=tuple(unread))
+
+
+def _ranking(words: Labelled) -> list[str]:
+    """Return the words that ask for a whole order, as in "nearest to farthest". No program gives one."""
+    plain = [word for word, _, _ in words]
+    for first, link, last in zip(plain, plain[1:], plain[2:], strict=False):
+        if link == "to" and first in _EXTREMES and last in _EXTREMES:
+            return [first, link, last]
+    return []
 
 
 def _forbids_turning(words: Labelled) -> bool:

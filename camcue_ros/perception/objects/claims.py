@@ -36,6 +36,7 @@ class Claiming:
     least_wall: float = (
         0.3  # the share of a door's or a window's box from which it is taken to be on that wall
     )
+    sparse: tuple[float, float] = (0.04, 0.4)  # the share of a thin thing's box that is in front of the wall
     least_floor: float = 0.4  # the share of a rug's box that is floor
     of_height: float = 0.7  # how much a box's height says of a thing's depth, beside its width
     depth_window: tuple[float, float] = (0.05, 0.5)  # metres, and a share of the box's size
@@ -66,7 +67,7 @@ def claims_of(
     if not tiles:
         return ViewClaims(view, tiles, np.empty(0, int), ())
     shown = _Shown(view, tiles, plan)
-    claims = (shown.claim(seen, names.stances[seen.name]) for seen in detections)
+    claims = (shown.claim(seen, names.stances[seen.name], names.is_bulky[seen.name]) for seen in detections)
     return ViewClaims(view, tiles, shown.indices, tuple(claim for claim in claims if claim))
 
 
@@ -95,7 +96,7 @@ class _Shown:
 
         self._view, self._centres = view, cKDTree(offsets[:, self.indices].T + origin, balanced_tree=False)
 
-    def claim(self, seen: Detection, stance: Stance) -> Claim | None:
+    def claim(self, seen: Detection, stance: Stance, is_bulky: bool) -> Claim | None:
         """Return None where the box shows nothing that a thing of that stance could be."""
         if self._missing_share(seen.box) > CLAIMING.missing:
             return None  # it would claim whatever stood behind a thing that has gone
@@ -115,6 +116,9 @@ class _Shown:
         on_wall = may_be & self._is_wall[inside]
         if stance is Stance.IN_WALL and weights[on_wall].sum() > CLAIMING.least_wall * weights[may_be].sum():
             may_be = on_wall  # the rest stands in front of it, or is seen through its glass
+        in_front = weights[may_be & ~on_wall].sum() / weights[may_be].sum()
+        if is_bulky and stance is not Stance.IN_WALL and CLAIMING.sparse[0] < in_front < CLAIMING.sparse[1]:
+            may_be &= ~on_wall  # which shows between its leaves or its legs
         if self._span(inside[may_be & is_contained]) > CLAIMING.least_span * self._span(inside[may_be]):
             may_be &= is_contained
         inside, weights = inside[may_be], weights[may_be]

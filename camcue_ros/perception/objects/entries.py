@@ -7,7 +7,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.kinds import Stance, has_room, is_see_through, stance_of
+from camcue_ros.object_map.kinds import Stance, has_room, has_top, is_see_through, stance_of
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject, Sighting
 from camcue_ros.perception.objects.change import has_gone
@@ -20,6 +20,7 @@ _MOST_SIGHTINGS = 24
 _FAINT = 0.3  # of its best score. A fainter box may be of the bare place where a thing was.
 _COINCIDENT = 0.45  # from which two boxes of one name hold one thing,
 _IDENTICAL = 0.6  # and of any names
+_LEVEL = 0.1  # metres between two tops
 _INSIDE = 0.7  # the share of its points that lie in the box of a namesake, from which it is part of that
 
 
@@ -83,9 +84,17 @@ def _repeats(item: MapObject, other: MapObject) -> bool:
     if max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general:
         is_nested = max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
         return is_nested or coincidence(item, other) > _COINCIDENT
+    if has_top(other.name) and _is_top_of(item, other):
+        return True
     # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
     if coincidence(item, other) > _IDENTICAL:
         return True
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
     may_be_inside = has_room(other.name) and not has_room(item.name)
     return are_standing and not may_be_inside and share_inside(item.points, other) > _INSIDE
+
+
+def _is_top_of(item: MapObject, table: MapObject) -> bool:
+    """Seen from above, much of a table's top passes for a cabinet's."""
+    is_most_of = item.size[0] > table.size[0] / 2 and abs(item.top - table.top) < _LEVEL
+    return bool(is_most_of and share_inside(item.points, table) > _INSIDE)

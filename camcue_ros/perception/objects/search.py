@@ -15,7 +15,8 @@ from scipy.special import expit, logit
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.findings import names_meaning
 from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of
+from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of, head_of, is_conspicuous
+from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.object_map.sizes import size_limits
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
@@ -44,8 +45,9 @@ class Search:
     hopeless: float = 0.003  # the noun's chance after one crop, under which a place gets no more
     asked: float = 0.5  # log odds for the likeliest place, since someone asks for the thing
     plain_lead: float = 1.5  # of the noun over its rivals, in the verifier's logits. The rest is added too,
-    uncommon_gains: tuple[float, float] = (0.0, 3.0)  # within these limits,
-    common_gains: tuple[float, float] = (-1.5, 0.7)  # or these for a noun that the map has been searched for
+    most_gain: float = 3.0  # up to this,
+    most_common_gain: float = 0.7  # or this for a sort of a common thing,
+    least_gain: float = -1.5  # and down to this for a common thing, which the map has been searched for
 
 
 SEARCH = Search()
@@ -78,7 +80,7 @@ class NounSearch:
         """Return the entries that the noun may mean, each with the level's proposal that it is, if any."""
         found: dict[Proposal, MapObject] = {} if self._name < COMMON else (yield from self._compete())
         new = []
-        is_furniture = size_limits(self._noun).least_depth > 0  # which is never too small or faint to list
+        is_furniture = size_limits(self._noun).least_depth > 0 or is_conspicuous(self._noun)
         if (
             not is_furniture
             and self._may_verify()
@@ -171,17 +173,22 @@ class NounSearch:
         self, result: Chances, namer: Namer, proposals: Sequence[Proposal], embeddings: Sequence[Array | None]
     ) -> Chances:
         """People mostly ask for what they have, so a place gains if the verifier plainly sees it there."""
-        family, name = result.family.copy(), self._name
-        limits = SEARCH.common_gains if classes_of(self._noun) else SEARCH.uncommon_gains
+        family, names = result.family.copy(), self._vocabulary.names
+        meant = [index for index, name in enumerate(names) if name_fit(self._noun, name) >= FIT.general]
         for index, (proposal, embedding) in enumerate(zip(proposals, embeddings, strict=True)):
-            gain = np.log(1 - self._rival_confidence(proposal))
-            if embedding is not None and self._vocabulary.frequencies[name] >= 0:
-                logits = namer.verifier_logits(embedding)
-                lead = logits[name] - logits[:COMMON][self._vocabulary.rivals[name]].max()
-                gain += np.clip(lead - SEARCH.plain_lead, *limits)
-                gain += SEARCH.asked if index == result.loose[:, name].argmax() else 0
-            family[index, name] = expit(logit(family[index, name]) + gain)
+            if embedding is not None and self._vocabulary.frequencies[self._name] >= 0:
+                gain = self._gain(namer.verifier_logits(embedding))
+                gain += SEARCH.asked if index == result.loose[:, self._name].argmax() else 0
+                family[index, meant] = expit(logit(family[index, meant]) + gain)
+            family[index, meant] *= 1 - self._rival_confidence(proposal)
         return replace(result, family=family)
+
+    def _gain(self, logits: Array) -> float:
+        """Return the log odds that the verifier's lead for the noun adds."""
+        lead = logits[self._name] - logits[:COMMON][self._vocabulary.rivals[self._name]].max()
+        least = SEARCH.least_gain if classes_of(self._noun) else 0
+        most = SEARCH.most_common_gain if classes_of(head_of(self._noun) or self._noun) else SEARCH.most_gain
+        return float(np.clip(lead - SEARCH.plain_lead, least, most))
 
     def _rival_confidence(self, place: Proposal) -> float:
         """A common noun has lost once to whatever is listed there, on all the boxes and not on its best."""
