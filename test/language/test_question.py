@@ -117,3 +117,13 @@ def test_a_question_past_the_limit_is_not_read():
 def test_one_command_trains_a_reader(tmp_path):
     assert train(["--out", str(tmp_path), "--sentences", "48"]) == 0
     assert QuestionReader(tmp_path).read("Where is the lamp?").probability < 0.5
+
+
+def test_a_turn_that_is_forbidden_is_not_made():
+    assert READER.read("Can I see the game controller without turning round?").program.turn_degrees == 0
+    assert READER.read("Can I see the game controller if I turn round?").program.turn_degrees == 180
+
+
+def test_a_whole_order_is_not_taken_for_one_of_its_ends():
+    question = "Order these from nearest to farthest: the sofa, the lamp and the door"
+    assert "farthest" in READER.read(question).program.unread
