@@ -120,6 +120,7 @@ _RARE = """piano, treadmill, pool table, car, vending machine, bicycle, christma
 FREQUENCY = {
     name.strip(): odds for names, odds in ((_USUAL, 0.5), (_RARE, -1.0)) for name in names.split(",")
 }
+_OPENWORK = ("potted plant", "flower", "floor lamp", "coat rack", "ladder", "bicycle", "railing", "fan")
 _BUILT_IN = (
     *("cabinet", "wardrobe", "locker", "refrigerator", "dishwasher", "stove", "microwave", "fireplace"),
     *("television", "paper"),
@@ -276,6 +277,11 @@ def is_bulky(noun: str) -> bool:
     if "mirror" in synonyms(noun):  # the sensor measures what it reflects
         return True
     return bool(kinds) and all(k.stance is not Stance.IN_WALL and k.names[0] not in _BUILT_IN for k in kinds)
+
+
+def is_openwork(noun: str) -> bool:
+    """Whether most of a box around it may show what is behind it."""
+    return not {*synonyms(noun), *generals_of(noun)}.isdisjoint(_OPENWORK)
 
 
 def is_conspicuous(noun: str) -> bool:

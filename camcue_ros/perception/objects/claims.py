@@ -67,7 +67,9 @@ def claims_of(
     if not tiles:
         return ViewClaims(view, tiles, np.empty(0, int), ())
     shown = _Shown(view, tiles, plan)
-    claims = (shown.claim(seen, names.stances[seen.name], names.is_bulky[seen.name]) for seen in detections)
+    claims = (
+        shown.claim(seen, names.stances[seen.name], names.is_openwork[seen.name]) for seen in detections
+    )
     return ViewClaims(view, tiles, shown.indices, tuple(claim for claim in claims if claim))
 
 
@@ -96,7 +98,7 @@ class _Shown:
 
         self._view, self._centres = view, cKDTree(offsets[:, self.indices].T + origin, balanced_tree=False)
 
-    def claim(self, seen: Detection, stance: Stance, is_bulky: bool) -> Claim | None:
+    def claim(self, seen: Detection, stance: Stance, is_thin: bool) -> Claim | None:
         """Return None where the box shows nothing that a thing of that stance could be."""
         if self._missing_share(seen.box) > CLAIMING.missing:
             return None  # it would claim whatever stood behind a thing that has gone
@@ -117,7 +119,7 @@ class _Shown:
         if stance is Stance.IN_WALL and weights[on_wall].sum() > CLAIMING.least_wall * weights[may_be].sum():
             may_be = on_wall  # the rest stands in front of it, or is seen through its glass
         in_front = weights[may_be & ~on_wall].sum() / weights[may_be].sum()
-        if is_bulky and stance is not Stance.IN_WALL and CLAIMING.sparse[0] < in_front < CLAIMING.sparse[1]:
+        if is_thin and CLAIMING.sparse[0] < in_front < CLAIMING.sparse[1]:
             may_be &= ~on_wall  # which shows between its leaves or its legs
         if self._span(inside[may_be & is_contained]) > CLAIMING.least_span * self._span(inside[may_be]):
             may_be &= is_contained

@@ -81,6 +81,7 @@ def evidence_of(
         "part of one colour": nested * np.exp(-each(lambda p: p.contrast) / _LIKE_COLOURS),
     }
     stands = (vocabulary.stances == Stance.STANDING) | vocabulary.is_door
+    is_solid = stands & ~vocabulary.is_openwork  # a thin stem gives no depth, and only a faint box
     tops = each(lambda p: p.box.top - p.plan.floor_z)[:, None]
     heights = np.where(stands, tops, each(lambda p: p.box.size[2])[:, None]).clip(min=0)
     largest = np.maximum(each(lambda p: max(p.box.size[0], p.span))[:, None], heights)
@@ -92,9 +93,9 @@ def evidence_of(
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
         "too tall": _excess(heights - np.where(stands, 0, _SLACK), vocabulary.most_heights, _MOST_IN_HEIGHT),
         "too small": _excess(vocabulary.least_sizes, largest),
-        "standing in the air": np.outer(aloft, stands),
+        "standing in the air": np.outer(aloft, is_solid),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
-        "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, stands),
+        "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, is_solid),
         "bulky but flush": np.outer(flatness * each(lambda p: p.wall_share), vocabulary.is_bulky),
         "bulky but thin": np.outer(
             np.interp(each(lambda p: p.box.size[1] / p.box.size[0]), _THIN, (1, 0)), vocabulary.is_bulky

@@ -8,7 +8,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.object_map.from_boxes import front_votes
-from camcue_ros.object_map.kinds import Stance, has_top, is_door, stance_of
+from camcue_ros.object_map.kinds import Stance, has_top, is_door, is_openwork, stance_of
 from camcue_ros.object_map.names import FIT, is_seat, name_fit
 from camcue_ros.object_map.objects import MapObject, box
 from camcue_ros.object_map.sizes import size_limits
@@ -85,7 +85,8 @@ def completed(
     seen = _under_tap(seen) if name_fit("sink", name) >= FIT.general else seen
     centre, size = seen.centre.copy(), seen.size.copy()
     gap = seen.bottom - plan.floor_z
-    if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < BOX_FIT.highest_foot:
+    highest = np.inf if is_openwork(name) else BOX_FIT.highest_foot
+    if (stance_of(name) is Stance.STANDING or is_door(name)) and 0 < gap < highest:
         centre[2], size[2] = centre[2] - gap / 2, size[2] + gap
     front = _front(replace(seen, name=name, centre=centre, size=size, seen_points=points), seen_from, plan)
     # It goes on where no camera looked, which is away from those that saw it.

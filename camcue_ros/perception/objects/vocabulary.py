@@ -20,6 +20,7 @@ from camcue_ros.object_map.kinds import (
     head_of,
     is_bulky,
     is_door,
+    is_openwork,
     stance_of,
 )
 from camcue_ros.object_map.sizes import size_limits
@@ -37,6 +38,7 @@ class Vocabulary:
     is_door: Mask
     is_surface: Mask
     is_bulky: Mask  # known to stand out from a wall
+    is_openwork: Mask
     least_sizes: Array
     most_widths: Array
     most_heights: Array
@@ -68,6 +70,7 @@ class Vocabulary:
             np.array([is_door(name) for name in names]),
             np.isin(names, SURFACES),
             np.array([is_bulky(name) for name in names]),
+            np.array([is_openwork(name) for name in names]),
             np.array([each.least_size for each in limits]),
             np.array([each.most_width for each in limits]),
             np.array([each.most_height for each in limits]),
