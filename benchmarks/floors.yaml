@@ -79,12 +79,12 @@ map/arkit_kitchen, depth, bfloat16:
   recall@0.25: {floor: 31.2}
   recall@0.5: {floor: 0.0}
 map/arkit_kitchen, depth, float32:
-  f1@0.25: {floor: 51.6}
-  f1@0.5: {floor: 3.2}
-  precision@0.25: {floor: 46.6}
-  precision@0.5: {floor: 0.0}
-  recall@0.25: {floor: 43.7}
-  recall@0.5: {floor: 0.0}
+  f1@0.25: {floor: 56.2}
+  f1@0.5: {floor: 43.7}
+  precision@0.25: {floor: 50.0}
+  precision@0.5: {floor: 37.5}
+  recall@0.25: {floor: 50.0}
+  recall@0.5: {floor: 37.5}
 map/arkit_living, RGB only, bfloat16:
   f1@0.25: {floor: 52.0}
   f1@0.5: {floor: 0.0}
@@ -123,7 +123,7 @@ requests/kitchen, depth, bfloat16:
   right: {floor: 37.0}
   sure_and_wrong: {ceiling: 6}
 requests/kitchen, depth, float32:
-  right: {floor: 43.5}
+  right: {floor: 64.5}
   sure_and_wrong: {ceiling: 5}
 search, true boxes:
   all: {floor: 2.1}

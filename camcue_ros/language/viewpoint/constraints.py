@@ -9,6 +9,7 @@ from camcue_ros.language.viewpoint import measures
 from camcue_ros.language.viewpoint.mentions import Mention, without_part
 from camcue_ros.language.viewpoint.tags import Tag
 from camcue_ros.language.vocabulary import NUMBERS, ORDINALS
+from camcue_ros.object_map.kinds import has_top
 
 _AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG)
 _BESIDE = (Relation.NEAR, Relation.AT, Relation.IN_FRONT_OF, Relation.BEHIND)
@@ -73,7 +74,11 @@ def read_constraints(said: Sequence[Said], style: Style) -> list[Constraint]:
         if c.thing.part is Part.END and c.relation in (Relation.AT, Relation.NEAR)
     }
     faced = [c.thing for c in constraints if c.relation is Relation.FACING and c.thing.part is None]
-    constraints += [Constraint(Relation.ALONG, thing, implied=True) for thing in faced if thing.noun in ends]
+    constraints += [
+        Constraint(Relation.ALONG, thing, implied=True)
+        for thing in faced
+        if thing.noun in ends and has_top(thing.noun)
+    ]
     return [constraint for constraint in constraints if constraint.thing != Thing(ROOM)]
 
 
