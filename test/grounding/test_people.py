@@ -95,6 +95,7 @@ def test_from_the_head_of_a_table_one_looks_down_its_length():
     room = [*CLASSROOM[:2], ("table", (4, 3, 0.4), (2.0, 0.9, 0.8))]
     objects = [{"name": name, "centre": centre, "size": size} for name, centre, size in room]
     pipeline = Pipeline(Settings(), parse_map(json.dumps({"floor_z": 0, "objects": objects})))
-    result = pipeline.ask(Query("at the head of the table closest to the whiteboard, facing it"))
+    words = "The camera is at the head of the table closest to the whiteboard, facing it."
+    result = pipeline.ask(Query(words))
     assert "along the table" in result.evidence.understood
     assert abs(result.camera_pose[1, 3] - 3) < 0.3 and np.cos(yaw_of(result.camera_pose)) < -0.95

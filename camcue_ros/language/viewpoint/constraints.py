@@ -67,19 +67,16 @@ def read_constraints(said: Sequence[Said], style: Style) -> list[Constraint]:
     walls = [c.thing for c in constraints if c.relation is Relation.FACING and c.thing.noun == WALL]
     flanks = [anchor.thing for wall in walls if len(wall.anchors) == 2 for anchor in wall.anchors]
     constraints += [Constraint(Relation.IN_VIEW, flank, implied=True) for flank in flanks]
-    # From the head of a table, facing it, one looks down its length.
-    ends = {
-        c.thing.noun
-        for c in constraints
-        if c.thing.part is Part.END and c.relation in (Relation.AT, Relation.NEAR)
-    }
-    faced = [c.thing for c in constraints if c.relation is Relation.FACING and c.thing.part is None]
-    constraints += [
-        Constraint(Relation.ALONG, thing, implied=True)
-        for thing in faced
-        if thing.noun in ends and has_top(thing.noun)
-    ]
+    constraints += _along_tables(constraints) if style is Style.PHOTO else []
     return [constraint for constraint in constraints if constraint.thing != Thing(ROOM)]
+
+
+def _along_tables(constraints: list[Constraint]) -> list[Constraint]:
+    """A picture of a table from its head looks down its length."""
+    near = (c.thing for c in constraints if c.relation in (Relation.AT, Relation.NEAR))
+    ends = {thing.noun for thing in near if thing.part is Part.END and has_top(thing.noun)}
+    faced = (c.thing for c in constraints if c.relation is Relation.FACING and c.thing.part is None)
+    return [Constraint(Relation.ALONG, thing, implied=True) for thing in faced if thing.noun in ends]
 
 
 def _read(said: Said, style: Style) -> list[Constraint]:
