@@ -126,4 +126,4 @@ def test_a_turn_that_is_forbidden_is_not_made():
 
 def test_a_whole_order_is_not_taken_for_one_of_its_ends():
     question = "Order these from nearest to farthest: the sofa, the lamp and the door"
-    assert "farthest" in READER.read(question).program.unread
+    assert "unread 'nearest to farthest'" in program_of(question, "")

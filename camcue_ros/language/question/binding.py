@@ -39,6 +39,8 @@ def bound(program: Program, options: Sequence[Choice], antecedent: Thing | None)
 
     program = _each_mention(program, resolved)
     unknown = [p.purpose for p in parts_of(program) if isinstance(p, Mention) and p.purpose and not p.serving]
+    if program.ranking and not options:
+        unknown.append(program.ranking)
     return replace(program, unread=(*program.unread, *unknown))
 
 

@@ -71,7 +71,6 @@ def decode(ask: Ask, words: Labelled) -> Program:
 
     unread = [word for token in others if token.role not in _HARMLESS for word in token.words]
     unread += [mention.thing.noun for mention in strays if mention.thing]
-    unread += _ranking(words)
     program = Program(
         ask,
         tuple(subjects),
@@ -84,6 +83,7 @@ def decode(ask: Ask, words: Labelled) -> Program:
         either=Role.OR in roles and len(subjects) > 1,
         every=ask is Ask.WHETHER and len(subjects) == 1 and _is_of_all(words),
         anywhere=Role.ANYWHERE in roles,
+        ranking=_ranking(words),
         true_or_false={"true", "false"} <= {word for word, _, _ in words},
         turn_degrees=0.0
         if _forbids_turning(words)
@@ -100,13 +100,13 @@ def decode(ask: Ask, words: Labelled) -> Program:
     return replace(program, unread=tuple(unread))
 
 
-def _ranking(words: Labelled) -> list[str]:
-    """Return the words that ask for a whole order, as in "nearest to farthest". No program gives one."""
+def _ranking(words: Labelled) -> str:
+    """Return the words that ask for a whole order, as in "nearest to farthest"."""
     plain = [word for word, _, _ in words]
     for first, link, last in zip(plain, plain[1:], plain[2:], strict=False):
         if link == "to" and first in _EXTREMES and last in _EXTREMES:
-            return [first, link, last]
-    return []
+            return f"{first} {link} {last}"
+    return ""
 
 
 def _forbids_turning(words: Labelled) -> bool:

@@ -147,6 +147,7 @@ class Program:
     anywhere: bool = False  # "in the room"
     true_or_false: bool = False  # those are the words for a yes and a no
     turn_degrees: float = 0.0  # to the left, before looking
+    ranking: str = ""  # words that ask for a whole order, which only options can give
     unread: tuple[str, ...] = ()  # words that bear on the answer and have no place above
 
     @property
