@@ -15,6 +15,7 @@ from camcue_ros.geometry.poses import make_pose, pitch_of, yaw_of
 from camcue_ros.grounding.aims import Aim, turned_to
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.objects import Kind
+from camcue_ros.object_map.sight import Horizon
 
 if TYPE_CHECKING:  # it brings in torch, and the node must take in frames before that has loaded
     from camcue_ros.stages import Grounding
@@ -203,8 +204,7 @@ def _on_seen_floor(ideal: Array, eye: Array, plan: FloorPlan, robot_radius: floa
     places = plan.centres()[clear]
     places = places[np.argsort(np.linalg.norm(places - ideal, axis=1))[: _SEARCH.candidates]]
     # The nearest floor may be in the next room, from where the camera sees none of the view.
-    walled = plan.wall[plan.cells(np.linspace(eye, places, _SEARCH.sight_steps))].any(0)
-    nearest = places[walled.argmin()]
+    nearest = places[Horizon(plan, eye).reaches(places).argmax()]
     offset = float(np.linalg.norm(ideal - nearest))
     if offset > _SEARCH.reach:
         return None

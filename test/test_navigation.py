@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -5,7 +7,7 @@ from support.true_scene import furnished
 
 from camcue_ros.geometry.poses import camera_at, make_pose, wrap_angle, yaw_of
 from camcue_ros.navigation import PlannerGrid, base_goal
-from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.floor_plan import FloorPlan, Wall
 
 
 def open_floor(cells=60):
@@ -25,7 +27,7 @@ def test_on_open_floor_the_mounted_camera_lands_on_the_imagined_one(seed):
 
 
 def test_the_goal_is_not_behind_a_wall():
-    plan = open_floor()
+    plan = replace(open_floor(), walls=(Wall(np.array([3.0, 3]), np.array([-1.0, 0]), 6.0, 12.0),))
     plan.wall[:, 30] = True
     plan.free[:, 18:31] = False  # a deep desk against that wall
     assert base_goal(camera_at([2.8, 3, 1.2], 0), None, plan, 0.25)[0, 3] == pytest.approx(1.5)

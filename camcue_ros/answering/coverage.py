@@ -20,6 +20,7 @@ class Probing:
     beyond_frontier: float = 1.0  # how far the floor is taken to go on, where nothing was seen to end it
     sight: float = 4.0  # from farther away, the detector misses most things
     around: float = 1.5  # a place that is given by an object lies within this of it
+    behind: float = 4.5  # errors of depth behind a surface, within which a thing would show past it
     probes: int = 4000
 
 
@@ -50,8 +51,10 @@ def coverage_of(place: Place, plan: FloorPlan, views: Sequence[View]) -> Coverag
         return Coverage(1.0, points)
     unseen = points
     for view in Frusta(views).facing(points):
-        is_near = np.linalg.norm(unseen - view.camera_pose[:3, 3], axis=1) < PROBING.sight
-        unseen = unseen[~(is_near & view.locate(unseen, strictly=place.is_enclosed)[1])]
+        seen = view.coarse.compare(unseen)
+        is_near = np.linalg.norm(unseen[seen.indices] - view.camera_pose[:3, 3], axis=1) < PROBING.sight
+        is_shown = seen.excess > (0 if place.is_enclosed else -PROBING.behind)
+        unseen = np.delete(unseen, seen.indices[is_near & is_shown], 0)
     share = 1 - len(unseen) / len(points)
     if place.contains is None:
         # In a direction that the camera never faced, the level is as likely as not to go on much farther.

@@ -17,6 +17,7 @@ from camcue_ros.language.question.labels import Ask, Role
 from camcue_ros.language.question.program import VIEWER, Filter, Mention, Program, Relation
 from camcue_ros.object_map.kinds import contents_of, is_conspicuous
 from camcue_ros.object_map.objects import LISTED, Kind, MapObject
+from camcue_ros.object_map.sight import Horizon
 from camcue_ros.stages import Answer, Situation
 from camcue_ros.views.scene import Scene
 
@@ -165,7 +166,7 @@ def _place_of(filters: list[Filter], situation: Situation) -> tuple[Scene, Place
         is_in, others = np.ones(len(points), bool), filters
         if anchor is not None and anchor.kind is Kind.AREA:
             # An area's box holds only what was seen of it, so all around it counts, up to the walls.
-            is_in = ~plan.walled_off(anchor.centre[:2], points[:, :2])
+            is_in = Horizon(plan, anchor.centre[:2]).reaches(points[:, :2])
             others = [each for each in filters if each is not contact]
         elif anchor is not None and contact is not None and contact.relation is Relation.BELOW:
             is_in = (

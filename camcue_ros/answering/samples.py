@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.comparison import PosedDepth
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
-from camcue_ros.geometry.visibility import Panorama, against_depth
-from camcue_ros.object_map.objects import POINT_SPACING, MapObject
+from camcue_ros.object_map.objects import MapObject
+from camcue_ros.object_map.sight import Panorama, is_front
 from camcue_ros.query import Alternative
 from camcue_ros.stages import Situation
 
@@ -168,19 +169,17 @@ class PoseSamples:
 
     @cached_property
     def _panoramas(self) -> list[Panorama]:
-        return [Panorama(pose[:3, 3], self._scene.object_map.surfaces, POINT_SPACING) for pose in self._poses]
+        return [Panorama(self._scene.object_map.surfaces, pose[:3, 3]) for pose in self._poses]
 
     def _lines_of_sight(self, points: Array) -> Mask:
         """(samples, objects, points). The imagined view decides wherever it shows something really seen."""
         flat, view = points.reshape(-1, 3), self._view
-        clear = np.stack([panorama.reaches(flat) for panorama in self._panoramas])
         plan = self._scene.object_map.floor_plan
-        # The panorama's slack would let sight through a wall. A window in a recess is over no floor.
-        is_over_floor = plan.inside[plan.cells(points[..., :2].mean(1))].repeat(points.shape[1])
-        clear &= ~(is_over_floor & [plan.walled_off(pose[:2, 3], flat[:, :2]) for pose in self._poses])
+        is_in_recess = ~plan.inside[plan.cells(points[..., :2].mean(1))].repeat(points.shape[1])
+        clear = np.stack([panorama.reaches(flat, is_in_recess) for panorama in self._panoramas])
         if view is not None and view.depth is not None:
-            known, front = against_depth(flat, view.camera_pose, view.intrinsics, view.depth * view.seen)
-            clear[0, known] = front[known]
+            seen = PosedDepth(view.intrinsics, view.depth * view.seen, view.camera_pose).compare(flat)
+            clear[0, seen.indices[seen.is_sure]] = is_front(seen.depth, seen.recorded)[seen.is_sure]
         return clear[self._mode].reshape(self.count, *points.shape[:2])
 
 

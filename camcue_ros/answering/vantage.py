@@ -10,12 +10,13 @@ from camcue_ros.answering.samples import PoseSamples
 from camcue_ros.answering.votes import subject_of
 from camcue_ros.answering.wording import name_of
 from camcue_ros.errors import InvalidQueryError
-from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import camera_at
 from camcue_ros.grounding.aims import Aim
 from camcue_ros.language.request import NO_VIEWPOINT, Request
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.objects import MapObject
+from camcue_ros.object_map.sight import Panorama
 from camcue_ros.stages import Grounding, Situation
 from camcue_ros.views.scene import Scene
 
@@ -30,7 +31,6 @@ class Vantage:
     cramped_cost: float = 3.0  # for each metre of clearance that is lacking
     side_cost: float = 0.5  # of standing square to the side from which it was seen
     blocked_cost: float = 5.0
-    sight_steps: int = 40
     candidates: int = 2000  # cells
 
 
@@ -86,18 +86,23 @@ def _facing(item: MapObject, scene: Scene) -> Pose:
     outward = places - item.centre[:2]
     outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-9
 
-    line = np.linspace(places, item.nearest(places), VANTAGE.sight_steps)
-    cells = plan.cells(line)
-    is_in_way = plan.wall[cells] | (plan.height[cells] > max(item.top - plan.floor_z, VANTAGE.eye_height))
+    eyes = np.column_stack([places, np.full(len(places), plan.floor_z + VANTAGE.eye_height)])
     cost = (
         np.abs(item.distance(places) - VANTAGE.gap)
         + VANTAGE.cramped_cost * (VANTAGE.clearance - clearance).clip(min=0)
         + VANTAGE.side_cost * (1 - outward @ _open_side(item, scene))
-        + VANTAGE.blocked_cost * (is_in_way & (item.distance(line) > 2 * plan.resolution)).any(0)
+        + VANTAGE.blocked_cost * ~_shows_to(item, eyes, scene)
     )
-    eye = np.append(places[cost.argmin()], plan.floor_z + VANTAGE.eye_height)
+    eye = eyes[cost.argmin()]
     x, y, z = item.centre - eye
     return camera_at(eye, float(np.arctan2(y, x)), float(np.arctan2(z, np.hypot(x, y))))
+
+
+def _shows_to(item: MapObject, eyes: Array, scene: Scene) -> Mask:
+    """Sight goes both ways, so look from over the thing, which also clears whatever it stands on."""
+    surfaces = scene.object_map.on_level(item.level).surfaces
+    lookout = np.append(item.centre[:2], max(item.top, eyes[0, 2]))
+    return Panorama(surfaces, lookout, item.front).reaches(eyes)
 
 
 def _open_side(item: MapObject, scene: Scene) -> Array:

@@ -1,7 +1,6 @@
 """Where boxes lie from each place on the grid. Shapes are (boxes, places, ...)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,18 +9,10 @@ from torch import Tensor
 
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.object_map.objects import Kind, MapObject
+from camcue_ros.object_map.sight import Horizon
 
 _TINY = 1e-6
-
-
-@dataclass(frozen=True)
-class Occlusion:
-    through_wall: float = 0.1  # what is left to a place that a wall parts from the thing
-    in_wall: float = 0.3  # metres: a thing this near a wall belongs to the side that it faces
-    at_wall: float = 0.15  # and a place this near one is on both sides
-
-
-OCCLUSION = Occlusion()
+_THROUGH_WALL = 0.1  # what is left to a place that a wall parts from the thing
 
 
 def unit(vectors: Tensor) -> Tensor:
@@ -73,21 +64,9 @@ class Sightlines:
 
     def in_sight(self) -> Tensor:
         """1 where no wall stands between a place and a thing, and little where one does."""
-        plan, seen = self.grid.plan, torch.ones_like(self.gap)
-        here, front = (self.centre - self.to_centre)[:1], self.front
-        there = here + (self.to_nearest + self.to_centre) / 2
-        for wall in plan.walls:
-            centre, normal = self.grid.tensor(wall.centre - plan.origin), self.grid.tensor(wall.normal)
-            near, far = dot(here - centre, normal), dot(there - centre, normal)
-            far = torch.where(
-                far.abs() < OCCLUSION.in_wall, _TINY * (dot(front, normal) + OCCLUSION.in_wall), far
-            )
-            if len(crossing := ((near * far < 0) & (near.abs() > OCCLUSION.at_wall)).nonzero()):
-                box, place = crossing.T
-                share = (near[0, place] / (near[0, place] - far[box, place]))[:, None]
-                points = plan.origin + torch.lerp(here[0, place], there[box, place], share).cpu().numpy()
-                beside = points + plan.resolution * np.array([-1, 0, 1])[:, None, None] * wall.normal
-                walled = plan.wall[plan.cells(beside)].any(0) & (wall.distance(points) < plan.resolution)
-                blocked = self.grid.tensor(walled).bool()
-                seen[box[blocked], place[blocked]] = OCCLUSION.through_wall
-        return torch.where(self.flags([box.kind is Kind.THING for box in self.boxes]), seen, 1.0)
+        seen = np.ones(self.gap.shape, np.float32)
+        for row, box in zip(seen, self.boxes, strict=True):
+            if box.kind is Kind.THING:
+                horizon = Horizon(self.grid.plan, box.centre[:2], box.front)
+                row[~horizon.reaches(self.grid.places)] = _THROUGH_WALL
+        return self.grid.tensor(seen)

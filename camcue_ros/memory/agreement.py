@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import minimum_filter
 
 from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import invert, transform
-from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, PosedFrame
+from camcue_ros.memory.keyframe import PosedFrame
 from camcue_ros.memory.localisation import Features, Landmarks, features_of, match, solve_pose
 
 _Cells = set[tuple[int, ...]]
@@ -22,6 +21,7 @@ _Cells = set[tuple[int, ...]]
 class AgreementParameters:
     slack: float = 0.15  # metres by which localisation may err between two visits,
     angle_slack: float = 0.05  # and radians
+    depth_slack: float = 4.2  # the same, in errors of depth
     cell: float = 0.4  # metres
     nearby: int = 6  # references that a frame is held against at its own pose
     searched: int = 100  # references in which it is looked for elsewhere
@@ -149,27 +149,20 @@ class _Surface:
     """A frame's depth, coarsely."""
 
     def __init__(self, frame: PosedFrame) -> None:
-        self._camera, self._pose = frame.intrinsics.with_width(THUMBNAIL_WIDTH), frame.camera_pose
-        depth = frame.thumbnails()[1]
-        self._depth = np.zeros((self._camera.height, self._camera.width)) if depth is None else depth
-        grid = self._camera.unproject(np.where(self._depth > 0, self._depth, np.nan))[::3, ::3]
-        grid = transform(self._pose, grid.astype(np.float64))
+        self._frame = frame.coarse()
+        grid = np.where(self._frame.depth[..., None] > 0, self._frame.points(), np.nan)[::3, ::3]
         normals = np.cross(grid[1:, :-1] - grid[:-1, :-1], grid[:-1, 1:] - grid[:-1, :-1])
         upright = np.abs(normals[..., 2]) < _PARAMETERS.level * np.linalg.norm(normals, axis=-1)
         self.points = grid[:-1, :-1][upright]
-        # The nearest surface within the angle by which two visits may be misaligned.
-        reach = int(np.ceil(_PARAMETERS.angle_slack * self._camera.fx))
-        self._nearest = minimum_filter(np.where(self._depth > 0, self._depth, np.inf), 2 * reach + 1)
 
     def judge(self, points: Array) -> tuple[Array, Array]:
         """The points that lie on its surface, and those that it sees through."""
-        local = transform(invert(self._pose), points)
-        inside = self._camera.contains(local)
-        columns, rows = (self._camera.project(local[inside]) + 0.5).astype(int).T
-        z, measured, nearest = local[inside, 2], self._depth[rows, columns], self._nearest[rows, columns]
-        slack = _PARAMETERS.slack + _PARAMETERS.angle_slack * z
-        on_surface, seen_through = np.abs(z - measured) < slack, z < nearest - slack
-        return points[inside][on_surface & (measured > 0)], points[inside][seen_through & (measured > 0)]
+        seen = self._frame.compare(points)
+        # Two visits may be misaligned by this many pixels.
+        reach = int(np.ceil(_PARAMETERS.angle_slack * self._frame.camera.fx))
+        is_on_surface = np.abs(seen.excess) < _PARAMETERS.depth_slack
+        is_seen_through = seen.clearance(reach, ignoring_holes=True) > _PARAMETERS.depth_slack
+        return points[seen.indices[is_on_surface]], points[seen.indices[is_seen_through]]
 
 
 def _on_rays(points: Array, rays: Array, camera_pose: Pose) -> Mask:

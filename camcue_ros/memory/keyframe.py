@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
+
 from camcue_ros.geometry.arrays import Array, Depth, Image, Pose
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.comparison import PosedDepth
 from camcue_ros.memory.packed import Packed, shrunk, unpacked
 
 Attachment = dict[str, Array]
@@ -70,6 +73,13 @@ class PosedFrame:
         camera, depth = self.intrinsics.with_width(THUMBNAIL_WIDTH), self.stored_depth
         size = (camera.width, camera.height)
         return shrunk(self.stored_image, size), None if depth is None else shrunk(depth, size)
+
+    def coarse(self) -> PosedDepth:
+        """Return its thumbnail's depth, which is all unknown if it has none."""
+        camera, stored = self.intrinsics.with_width(THUMBNAIL_WIDTH), self.stored_depth
+        size = (camera.width, camera.height)
+        depth = np.zeros(size[::-1], np.float32) if stored is None else shrunk(stored, size)
+        return PosedDepth(camera, depth, self.camera_pose)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,6 @@ HEAD_HEIGHT = 1.7  # anything higher is in nobody's way
 STOREY = 2.4  # from a floor to its ceiling, where that is not known
 _RESOLUTION = 0.1
 _BORDER = 0.5
-_WALL_SLACK = 0.15  # what is this far behind a wall's face may be set into it
 _MAX_SIDE = 1000  # cells; a larger place gets coarser ones
 
 
@@ -66,18 +66,11 @@ class FloorPlan:
         rows, columns = self.inside.shape
         return index[..., 1].clip(0, rows - 1), index[..., 0].clip(0, columns - 1)
 
-    def walled_off(self, eye: Array, places: Array) -> Mask:
-        """Which of the (n, 2) places lie beyond a wall, from the (2,) eye. A doorway is no wall."""
-        hidden = np.zeros(len(places), bool)
-        for wall in self.walls:
-            near, far = (eye - wall.centre) @ wall.normal, (places - wall.centre) @ wall.normal
-            if abs(near) < _WALL_SLACK:
-                continue
-            beyond = np.flatnonzero(far < -_WALL_SLACK if near > 0 else far > 0)
-            crossings = eye + (near / (near - far[beyond]))[:, None] * (places[beyond] - eye)
-            is_solid = self.wall[self.cells(crossings - self.resolution / 2 * wall.normal)]
-            hidden[beyond] |= is_solid & (wall.distance(crossings) < self.resolution)
-        return hidden
+    @cached_property
+    def wall_lines(self) -> tuple[Array, Array, Array]:
+        """The walls' centres, normals and lengths, as arrays."""
+        rows = np.reshape([[*wall.centre, *wall.normal, wall.length] for wall in self.walls], (-1, 5))
+        return rows[:, :2], rows[:, 2:4], rows[:, 4]
 
     def distance_outside(self, position: Array) -> float:
         """From a (3,) world position to the space between this floor and its ceiling; 0 within it."""

@@ -1,12 +1,12 @@
 """The map between seeing and reasoning. It holds no pixels and calls no model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Pose
+from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.object_map import areas
 from camcue_ros.object_map.colours import is_monochrome
 from camcue_ros.object_map.floor_plan import FloorPlan
@@ -17,6 +17,20 @@ from camcue_ros.object_map.support import with_supports
 
 _GREY = (170, 170, 170)
 _AREA_MARKS = 3  # objects of each name that may mark out an area
+
+
+class Surfaces:
+    """Points on whatever may block a line of sight on one level, found by the cell that they are over."""
+
+    def __init__(self, plan: FloorPlan, points: Array) -> None:
+        self.plan, self.points = plan, points
+        cells = np.ravel_multi_index(plan.cells(points[:, :2]), plan.inside.shape)
+        filled, numbers = np.unique(cells, return_inverse=True)
+        self._places, self._numbers = plan.centres().reshape(-1, 2)[filled], numbers.astype(np.int32)
+
+    def where(self, is_wanted: Callable[[Array], Mask]) -> Array:
+        """Return the points over those (n, 2) places that are wanted."""
+        return self.points.compress(is_wanted(self._places).take(self._numbers), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +45,10 @@ class Level:
     def is_colourless(self) -> bool:
         """Whether it was seen only by a camera that tells no colours apart."""
         return self.colours is not None and is_monochrome(self.colours)
+
+    @cached_property
+    def surfaces(self) -> Surfaces | None:
+        return None if self.points is None else Surfaces(self.floor_plan, self.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +73,10 @@ class ObjectMap:
         return bool(self.levels) and all(level.is_colourless for level in self.levels)
 
     @cached_property
-    def surfaces(self) -> Array:
-        """(n, 3) points on whatever may block a line of sight."""
-        return self.coloured_points()[0]
+    def surfaces(self) -> Surfaces:
+        """Of a map with one level. Where nothing was seen, they are those of its boxes."""
+        (level,) = self.levels
+        return level.surfaces or Surfaces(level.floor_plan, self.coloured_points()[0])
 
     def coloured_points(self, up_to: float = np.inf) -> tuple[Array, Array]:
         """(n, 3) points on every surface that was seen, or else on the boxes; and their uint8 colours.

@@ -7,10 +7,11 @@ import numpy as np
 
 from camcue_ros.errors import NoFramesError
 from camcue_ros.geometry.arrays import Pose
+from camcue_ros.geometry.comparison import PosedDepth
 from camcue_ros.geometry.poses import invert
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.sensors.axes import OPTICAL_IN
-from camcue_ros.sensors.depth_agreement import PosedDepth, depth_agreement, sample_depths
+from camcue_ros.sensors.depth_agreement import depth_agreement, sample_depths
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array, Depth, Pose
-from camcue_ros.geometry.camera import Intrinsics
-from camcue_ros.geometry.poses import invert, transform
-from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, Keyframe
+from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.comparison import PosedDepth
+from camcue_ros.geometry.poses import transform
+from camcue_ros.memory.keyframe import Keyframe
 
 
 @dataclass(frozen=True)
@@ -16,29 +16,18 @@ class Comparing:
     frames: int = 24
     stride: int = 5  # between the pixels of a thumbnail that are compared
     apart: tuple[float, float] = (0.15, 0.25)  # metres or radians, within which two views agree regardless
-    tolerance: tuple[float, float] = (0.02, 0.025)  # metres, and more for each metre of depth
+    tolerance: float = 1.2  # errors of depth
     least_points: int = 1000  # that a second view has a say on
 
 
 _COMPARING = Comparing()
 
 
-@dataclass(frozen=True, eq=False)
-class PosedDepth:
-    camera: Intrinsics
-    depth: Depth
-    pose: Pose
-
-
 def sample_depths(keyframes: Sequence[Keyframe]) -> dict[Keyframe, PosedDepth]:
     """Return small depth maps of a few keyframes, spread over all that have depth."""
     measured = [each for each in keyframes if each.stored_depth is not None]
     chosen = np.unique(np.linspace(0, len(measured) - 1, min(len(measured), _COMPARING.frames)).astype(int))
-    return {
-        each: PosedDepth(each.intrinsics.with_width(THUMBNAIL_WIDTH), depth, each.camera_pose)
-        for each in map(measured.__getitem__, chosen.tolist())
-        if (depth := each.thumbnails()[1]) is not None
-    }
+    return {each: each.coarse() for each in map(measured.__getitem__, chosen.tolist())}
 
 
 def depth_agreement(frames: Sequence[PosedDepth]) -> float | None:
@@ -53,11 +42,7 @@ def depth_agreement(frames: Sequence[PosedDepth]) -> float | None:
     found = conflicting = 0
     for frame, place, look in zip(frames, places, looks, strict=True):
         gaps: Array = np.linalg.norm([places - place, looks - look], axis=-1).T
-        local = transform(invert(frame.pose), points[(gaps > _COMPARING.apart).sum(1)[owners] > 0])
-        local = local[frame.camera.contains(local)]
-        columns, rows = (frame.camera.project(local) + 0.5).astype(int).T
-        surface = frame.depth[rows, columns]
-        excess = (surface - local[:, 2]) / (_COMPARING.tolerance[0] + _COMPARING.tolerance[1] * local[:, 2])
-        found += int(((surface > 0) & (np.abs(excess) < 1)).sum())
-        conflicting += int((excess >= 1).sum())
+        excess = frame.compare(points[(gaps > _COMPARING.apart).sum(1)[owners] > 0]).excess
+        found += int((np.abs(excess) < _COMPARING.tolerance).sum())
+        conflicting += int((excess >= _COMPARING.tolerance).sum())
     return found / (found + conflicting) if found + conflicting >= _COMPARING.least_points else None

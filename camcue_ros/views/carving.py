@@ -7,8 +7,6 @@ import cv2
 import numpy as np
 
 from camcue_ros.geometry.arrays import Mask
-from camcue_ros.geometry.depth_warp import pixel_grid, pixel_transfer
-from camcue_ros.geometry.poses import invert
 from camcue_ros.views.view import View
 
 
@@ -18,8 +16,8 @@ class Carving:
     voters: int = 24
     spread: int = 3  # every n-th of the best overlapping votes, since the very best repeat the view itself
     least_overlap: float = 0.05
-    tolerance: tuple[float, float] = (0.03, 0.03)  # metres, and more for each metre of depth
-    estimated_tolerance: tuple[float, float] = (0.1, 0.12)
+    tolerance: float = 1.5  # errors of depth
+    estimated_tolerance: float = 3.5
     guess_support: float = 0.5  # a guess goes if more see through it than this share of those that find it
 
 
@@ -45,22 +43,19 @@ def carved(views: Sequence[View], everyone: Sequence[View]) -> list[View]:
 
 def _refuted(view: View, voters: Sequence[View]) -> Mask:
     """In its coarse pixels. Against a sensor's reading only later ones count: the thing may be new."""
-    camera, depth = view.coarse_intrinsics, view.coarse_depth
-    inverse = 1 / np.maximum(depth, 1e-3)
-    pixels = np.vstack([pixel_grid(camera.width, camera.height), inverse.ravel()])
-    is_reading = view.coarse_sure & view.measured
-    through, found = np.zeros((2, *depth.shape), np.float32)
+    eye, depth = view.camera_pose[:3, 3], view.coarse_depth
+    offsets = np.ascontiguousarray((view.coarse.points() - eye).reshape(-1, 3).T, np.float32)
+    is_reading = (view.coarse_sure & view.measured).ravel()
+    through, found = np.zeros((2, depth.size), np.float32)
+    guesses = np.flatnonzero(~is_reading & (depth.ravel() > 0))
+    known = np.flatnonzero(depth.ravel() > 0)
+    questions = [(pixels, offsets.take(pixels, 1)) for pixels in (guesses, known)]
     for voter in voters:
-        relative = invert(voter.camera_pose) @ view.camera_pose
-        transfer = pixel_transfer(relative, camera.matrix, voter.coarse_intrinsics.matrix)
-        u, v, scale = (transfer @ pixels).reshape(3, *depth.shape)
-        shrink = 1 / np.maximum(scale, 1e-6)
-        surface, free = cv2.split(cv2.remap(voter.coarse_evidence, u * shrink, v * shrink, cv2.INTER_NEAREST))
-        z = scale * depth
-        least, share = CARVING.tolerance if voter.measured else CARVING.estimated_tolerance
-        is_later = voter.measured and voter.keyframe.stamp_ns > view.keyframe.stamp_ns
-        counts = (z > 0) & (is_later | ~is_reading)
-        through += counts & (free > z + least + share * z)
-        found += counts & (surface > 0) & (np.abs(surface - z) < least + share * z)
+        pixels, asked = questions[voter.measured and voter.keyframe.stamp_ns > view.keyframe.stamp_ns]
+        if len(pixels):
+            seen = voter.coarse.compare_offsets(asked, eye)
+            tolerance = CARVING.tolerance if voter.measured else CARVING.estimated_tolerance
+            through[pixels[seen.indices[seen.clearance(ignoring_holes=True) > tolerance]]] += 1
+            found[pixels[seen.indices[seen.is_sure & (np.abs(seen.excess) < tolerance)]]] += 1
     refuted = through > np.where(is_reading | (not view.measured), found + 1, CARVING.guess_support * found)
-    return cv2.medianBlur(refuted.astype(np.uint8), 3) > 0
+    return cv2.medianBlur(refuted.reshape(depth.shape).astype(np.uint8), 3) > 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Depth, Image, Mask, Pose
 from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.comparison import PosedDepth
 from camcue_ros.memory.keyframe import THUMBNAIL_WIDTH, Keyframe, Pixels
 from camcue_ros.memory.packed import Packed, shrunk
 
@@ -17,21 +18,8 @@ SKETCH_WIDTH = 40
 _IN_CAMERA_FRAME = ("coarse_intrinsics", "coarse_depth", "coarse_sure", "sketch")
 _NEAREST, _CRACK = cv2.INTER_NEAREST_EXACT, np.ones((5, 5), np.uint8)
 _PROBE_STRIDE = 8  # coarse pixels
-
-
-@dataclass(frozen=True)
-class Tolerances:
-    """Of the coarse depth: shares of a depth, and metres more."""
-
-    sensed_share: float = 0.3  # of a coarse pixel that must have readings
-    measured_hides: float = 0.94  # a surface nearer than this share of a point's depth hides it
-    estimated_hides: float = 0.8
-    hiding_slack: float = 0.15
-    bounds_slack: float = 0.2
-    bounds_share: float = 0.12
-
-
-_TOLERANCE = Tolerances()
+_SENSED_SHARE = 0.3  # of a coarse pixel, that must have readings
+_SAY = (0.2, 1.25)  # metres, and a multiple of its farthest depth, up to which a view has a say
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +98,13 @@ class View:
             return self.coarse_depth > 0
         size = self.coarse_depth.shape[::-1]
         sensed = cv2.resize((readings > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA)
-        return (sensed > _TOLERANCE.sensed_share) & (self.coarse_depth > 0)
+        return (sensed > _SENSED_SHARE) & (self.coarse_depth > 0)
 
     @property
-    def coarse_evidence(self) -> Array:
-        """(height, width, 2): the depth that is sure, and how far all around each pixel is surely empty."""
-        depth, sure = self.coarse_depth, self.coarse_sure
-        return cv2.merge([depth * sure, cv2.erode(np.where(sure, depth, np.float32(1e6)), None) * sure])
+    def coarse(self) -> PosedDepth:
+        """What points in the world are compared with."""
+        camera = self.coarse_intrinsics
+        return PosedDepth(camera, self.coarse_depth, self.camera_pose, self.coarse_sure, self.measured)
 
     @cached_property
     def coarse_image(self) -> Image:
@@ -131,63 +119,39 @@ class View:
         return self.sketch if width == SKETCH_WIDTH else self._thinned(width)
 
     @property
-    def bounds(self) -> Array:
-        """(2, 3) corners of the world's box around the camera and all that it has a say on."""
-        return self._extent[0]
-
-    @property
     def outline(self) -> Array:
         """(n, 2) polygon of the floor that its lines of sight crossed."""
-        return self._extent[1]
+        return self._extent[0]
 
     @property
     def probes(self) -> Array:
         """(n, 3) float32 offsets from the camera, along the world's axes, of a few points that it saw."""
-        return self._extent[2]
+        return self._extent[1]
 
     @cached_property
     def frustum(self) -> Array:
-        """(5, 4) world planes, whose normals point into all that `locate` may find visible."""
+        """(5, 4) world planes, whose normals point into all that it has a say on."""
         c = self.coarse_intrinsics
         left, top, right, bottom = -0.5 - c.cx, -0.5 - c.cy, c.width - 0.5 - c.cx, c.height - 0.5 - c.cy
         normals = np.array(
             [[c.fx, 0, -left], [-c.fx, 0, right], [0, c.fy, -top], [0, -c.fy, bottom], [0, 0, -1]]
         )
         normals = normals / np.linalg.norm(normals, axis=1, keepdims=True) @ self.camera_pose[:3, :3].T
-        reach = (float(self.coarse_depth.max()) + _TOLERANCE.hiding_slack) / _TOLERANCE.estimated_hides
+        reach = _SAY[0] + _SAY[1] * float(self.coarse_depth.max())
         return np.column_stack([normals, [0, 0, 0, 0, reach] - normals @ self.camera_pose[:3, 3]])
 
-    def locate(self, points: Array, strictly: bool = False) -> tuple[Array, Mask]:
-        """Where (n, 3) world points fall, as fractions of the image, and whether nothing hides them.
-
-        Unless `strictly`, a point may lie a little behind the surface, to allow for errors of depth.
-        """
-        camera, pose = self.coarse_intrinsics, self.camera_pose
-        x, y, z = pose[:3, :3].T @ (points - pose[:3, 3]).T
-        shrink = 1 / np.maximum(z, 1e-6)
-        u, v = x * shrink * camera.fx + (camera.cx + 0.5), y * shrink * camera.fy + (camera.cy + 0.5)
-        visible = (z > 1e-6) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
-        recorded = self.coarse_depth.take(
-            (v * visible).astype(int) * camera.width + (u * visible).astype(int)
-        )
-        hides = _TOLERANCE.measured_hides if self.measured else _TOLERANCE.estimated_hides
-        visible &= recorded > (z if strictly else hides * z - _TOLERANCE.hiding_slack)
-        return np.where(z > 0, [u / camera.width, v / camera.height], -1).T, visible
-
     @cached_property
-    def _extent(self) -> tuple[Array, Array, Array]:
+    def _extent(self) -> tuple[Array, Array]:
         eye, depth = self.camera_pose[:3, 3], self.coarse_depth
         rays = self.coarse_intrinsics.unproject(depth).reshape(-1, 3)
         flat = self.camera_pose[:3, :3].astype(np.float32) @ rays.T
-        slack = _TOLERANCE.bounds_slack + _TOLERANCE.bounds_share * depth.max()
-        bounds = eye + np.array([flat.min(1, initial=0) - slack, flat.max(1, initial=0) + slack])
         offsets = flat.reshape(3, *depth.shape)
         reach = np.hypot(offsets[0], offsets[1]) * self.coarse_sure
         rows = np.argsort(reach, axis=0)[-max(1, len(reach) // 20)]  # nearly the farthest in each column
         columns = np.flatnonzero(reach[rows, np.arange(len(rows))] > 0)
         outline = eye[:2] + np.vstack([[0, 0], offsets[:2, rows[columns], columns].T])
         sparse = np.s_[_PROBE_STRIDE // 2 :: _PROBE_STRIDE]
-        return bounds, outline, offsets[:, sparse, sparse][:, depth[sparse, sparse] > 0].T
+        return outline, offsets[:, sparse, sparse][:, depth[sparse, sparse] > 0].T
 
     def _thinned(self, width: int) -> Mesh:
         stride = -(-self.intrinsics.width // width)

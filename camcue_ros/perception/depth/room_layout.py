@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import HalfspaceIntersection
+from scipy.spatial import HalfspaceIntersection, cKDTree
 
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import transform
+from camcue_ros.object_map.objects import POINT_SPACING
 from camcue_ros.perception.depth.consistency import NearnessMap
 from camcue_ros.perception.depth.pixels import reciprocal
+from camcue_ros.perception.structure.walls import find_walls
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class LayoutFit:
     outline_percent: float = 99.5  # of the points, in each direction; the rest are strays
     clearance: float = 0.15  # between a camera and the outline
     max_radius: float = 50.0  # within which walls are sought, so that a wild pose cannot exhaust the memory
-    wall_trials: int = 40
+    neighbours: int = 40  # points that give a normal,
+    flattening: float = 0.5  # among which a difference in height counts this much
     min_wall_cells: int = 40  # of surface seen
     min_wall_height: float = 1.0
     wall_reach: float = 2.5  # how far a wall is taken to go on where nothing says otherwise
@@ -41,7 +44,7 @@ _FIT = LayoutFit()
 
 
 @dataclass(frozen=True, eq=False)
-class Wall:
+class Segment:
     """Upright, between two (x, y) points."""
 
     start: Array
@@ -52,8 +55,8 @@ class Wall:
 class RoomLayout:
     floor: float | None = None  # z
     ceiling: float | None = None
-    walls: tuple[Wall, ...] = ()
-    outline: tuple[Wall, ...] = ()  # stands in where no wall was found
+    walls: tuple[Segment, ...] = ()
+    outline: tuple[Segment, ...] = ()  # stands in where no wall was found
 
     def floor_nearness(self, camera: Intrinsics, camera_pose: Pose) -> Array:
         return _level_nearness(self.floor, camera, camera_pose)
@@ -65,7 +68,7 @@ class RoomLayout:
         return np.maximum(levels, np.where(walls > 0, walls, outline))
 
 
-def _wall_nearness(walls: Sequence[Wall], camera: Intrinsics, camera_pose: Pose) -> Array:
+def _wall_nearness(walls: Sequence[Segment], camera: Intrinsics, camera_pose: Pose) -> Array:
     rays = camera.directions() @ camera_pose[:2, :3].T.astype(np.float32)
     nearest = np.zeros(rays.shape[:2], np.float32)
     for wall in walls:
@@ -106,10 +109,10 @@ def fit_layout(maps: Sequence[NearnessMap]) -> RoomLayout:
         heights < (np.inf if ceiling is None else ceiling - _FIT.cell)
     )
     inside = points[heights > bottom - _FIT.cell]
-    return RoomLayout(floor, ceiling, _find_walls(points[between], eyes[between]), _outline(inside, eyes))
+    return RoomLayout(floor, ceiling, _walls(points[between], eyes[between], bottom), _outline(inside, eyes))
 
 
-def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
+def _outline(points: Array, eyes: Array) -> tuple[Segment, ...]:
     """The convex outline of all that was seen. A wall too bare to match stands where the floor ends."""
     centre = eyes[0, :2]
     angles = np.radians(np.arange(0, 360, 3))
@@ -121,7 +124,7 @@ def _outline(points: Array, eyes: Array) -> tuple[Wall, ...]:
     corners = HalfspaceIntersection(np.column_stack([normals, -reach]), np.zeros(2)).intersections
     corners = corners[np.argsort(np.arctan2(corners[:, 1], corners[:, 0]))].astype(np.float32)
     corners = cv2.approxPolyDP(corners, _FIT.wall_thickness / 2, closed=True).reshape(-1, 2) + centre
-    return tuple(map(Wall, corners, np.roll(corners, 1, axis=0)))
+    return tuple(map(Segment, corners, np.roll(corners, 1, axis=0)))
 
 
 def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:
@@ -145,48 +148,35 @@ def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:
     )
 
 
-def _find_walls(points: Array, eyes: Array) -> tuple[Wall, ...]:
-    """A Hough transform of the points seen from above, taking the strongest line each time."""
-    if not len(points):
+def _walls(points: Array, eyes: Array, floor_z: float) -> tuple[Segment, ...]:
+    """Stereo finds only the marks and the edges of a bare wall, so each wall is drawn on beyond those."""
+    is_near = np.linalg.norm(points - np.median(eyes, 0), axis=1) < _FIT.max_radius if len(points) else []
+    if np.count_nonzero(is_near) < _FIT.min_points:
         return ()
-    centre = np.append(np.median(points[:, :2], axis=0), 0)
-    nearby = np.linalg.norm((points - centre)[:, :2], axis=1) < _FIT.max_radius
-    if nearby.sum() < _FIT.min_points:
-        return ()
-    points, eyes = points[nearby] - centre, eyes[nearby] - centre
-    cells = points[np.unique(np.floor(points / _FIT.cell), axis=0, return_index=True)[1]]
-    angles = np.radians(np.arange(180))
-    normals = np.column_stack([np.cos(angles), np.sin(angles)])
-    radius = np.linalg.norm(cells[:, :2], axis=1).max()
-    width = int(2 * radius / _FIT.wall_thickness) + 3
-
-    def votes(voters: Array) -> Array:
-        bins = ((voters[:, :2] @ normals.T + radius) / _FIT.wall_thickness).astype(int) + np.arange(
-            180
-        ) * width
-        return np.bincount(bins.ravel(), minlength=180 * width).reshape(180, width)
-
-    walls, tally = [], votes(cells)
-    for _ in range(_FIT.wall_trials):
-        paired = tally[:, :-1] + tally[:, 1:]
-        angle, offset = np.unravel_index(paired.argmax(), paired.shape)
-        if paired[angle, offset] < _FIT.min_wall_cells:
-            break
-        normal = normals[angle]
-        origin = normal * ((offset + 1) * _FIT.wall_thickness - radius)
-        for _ in range(3):
-            members = cells[np.abs((cells[:, :2] - origin) @ normal) <= _FIT.wall_thickness]
-            origin = members[:, :2].mean(0)
-            normal = np.linalg.eigh(np.cov(members[:, :2].T))[1][:, 0]
-        for start, end in _solid_stretches(origin, normal, members, points, eyes):
-            walls.append(Wall(start + centre[:2], end + centre[:2]))
-        taken = np.abs((cells[:, :2] - origin) @ normal) < 2 * _FIT.wall_thickness
-        tally -= votes(cells[taken])
-        cells = cells[~taken]
-    return tuple(walls)
+    points, eyes = points[is_near], eyes[is_near]
+    firsts = np.unique(np.floor(points / POINT_SPACING), axis=0, return_index=True)[1]
+    cells = points[firsts]
+    segments = []
+    for wall in find_walls(cells, _upright_normals(cells, eyes[firsts]), floor_z):
+        members = cells[np.abs((cells[:, :2] - wall.centre) @ wall.normal) <= _FIT.wall_thickness]
+        if len(members):
+            segments += _solid_stretches(wall.centre, wall.normal, members, points, eyes)
+    return tuple(segments)
 
 
-def _solid_stretches(origin: Array, normal: Array, members: Array, points: Array, eyes: Array) -> list[Array]:
+def _upright_normals(points: Array, eyes: Array) -> Array:
+    """Seen from above, a wall's points lie along a line. Return its normal at each, toward the camera."""
+    places = (points[:, :2] - points[0, :2]) @ (1, 1j)
+    spread = np.column_stack([places.real, places.imag, points[:, 2] * _FIT.flattening])
+    near = places[cKDTree(spread).query(spread, min(len(spread), _FIT.neighbours))[1]]
+    along = np.angle(((near - near.mean(1, keepdims=True)) ** 2).sum(1)) / 2
+    normals = np.column_stack([-np.sin(along), np.cos(along), np.zeros(len(along))])
+    return normals * np.sign((normals * (eyes - points)).sum(1, keepdims=True))
+
+
+def _solid_stretches(
+    origin: Array, normal: Array, members: Array, points: Array, eyes: Array
+) -> list[Segment]:
     """The ends of those parts of a line that stand tall and that no camera sees through."""
     along = np.array([-normal[1], normal[0]])
     places = (members[:, :2] - origin) @ along
@@ -208,5 +198,5 @@ def _solid_stretches(origin: Array, normal: Array, members: Array, points: Array
         if np.ptp(np.percentile(members[inside, 2], [3, 97])) > _FIT.min_wall_height:
             low = max(edges[run.start] - _FIT.cell, places[inside].min() - _FIT.wall_reach)
             high = min(edges[run.stop] + _FIT.cell, places[inside].max() + _FIT.wall_reach)
-            stretches.append(origin + np.outer([low, high], along))
+            stretches.append(Segment(origin + low * along, origin + high * along))
     return stretches

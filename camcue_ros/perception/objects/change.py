@@ -9,7 +9,6 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import transform
 from camcue_ros.perception.surface.fusion import FUSION
-from camcue_ros.views.comparison import compare_points
 from camcue_ros.views.view import View
 
 
@@ -64,7 +63,7 @@ def is_seen_through(points: Array, later: Sequence[View]) -> bool:
     emptied = 0
     for view in later[-CHANGE.tried :]:
         clearance = FUSION.measured_clearance if view.measured else FUSION.estimated_emptying
-        emptied += (compare_points(view, points).clearance > clearance).sum() > len(points) / 2
+        emptied += (view.coarse.compare(points).clearance() > clearance).sum() > len(points) / 2
     return emptied >= FUSION.decisive
 
 
@@ -94,7 +93,7 @@ def _changed_share(
     points: Array, colours: Array, is_inside: Array, is_around: Array, view: View
 ) -> float | None:
     """Return None where the view does not show the place well enough to tell."""
-    seen = compare_points(view, points)
+    seen = view.coarse.compare(points)
     is_shown = seen.is_measured & ~seen.is_hidden  # a hole in the depth may be someone who stands in front
     inside, around = (is_shown & part[seen.indices] for part in (is_inside, is_around))
     if inside.sum() <= CHANGE.shown * is_inside.sum() or not around.any():
@@ -111,7 +110,7 @@ def _changed_share(
     gain = np.median(before[around] / now[around, len(_NEAR) // 2], 0)
     # A pixel may be a blend of its neighbours in a view from farther away, or nearer.
     beyond = np.maximum(now.min(1) * gain - before, before - now.max(1) * gain).max(1)
-    has_changed = (beyond > CHANGE.colour) | (seen.clearance > FUSION.measured_clearance)
+    has_changed = (beyond > CHANGE.colour) | (seen.clearance() > FUSION.measured_clearance)
     # Most of a white clock's box is like its wall, so what stood out from that counts on its own too.
     stood_out = inside & (np.abs(before - np.median(before[around], 0)).max(1) > CHANGE.colour)
     is_enough = stood_out.sum() > CHANGE.stood_out * inside.sum()

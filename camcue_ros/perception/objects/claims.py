@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.comparison import Comparison
 from camcue_ros.geometry.poses import transform
 from camcue_ros.object_map.floor_plan import FloorPlan
 from camcue_ros.object_map.kinds import Stance
@@ -15,7 +16,6 @@ from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.vocabulary import Vocabulary
 from camcue_ros.perception.surface.samples import unit
 from camcue_ros.perception.surface.tiles import Tile
-from camcue_ros.views.comparison import Comparison, compare
 from camcue_ros.views.view import View
 
 
@@ -81,7 +81,7 @@ class _Shown:
         offsets = np.hstack(
             [t.patches.offsets + (t.origin - origin).astype(np.float32)[:, None] for t in tiles]
         )
-        seen = compare(view, offsets, origin)
+        seen = view.coarse.compare_offsets(offsets, origin)
         excess = seen.against(unit(np.hstack([tile.patches.normals for tile in tiles])))[0]
         is_shown = (excess > -CLAIMING.hidden) & (excess < CLAIMING.seen_through)
         is_shown |= ~seen.is_measured & _is_foremost(seen)
@@ -165,7 +165,7 @@ class _Shown:
 
 def _is_foremost(seen: Comparison) -> Mask:
     """Return which patches have no other in front of them. That serves where a view has only a guess."""
-    nearest = np.full(seen.view.coarse_depth.shape, np.inf, np.float32)
+    nearest = np.full(seen.frame.depth.shape, np.inf, np.float32)
     np.minimum.at(nearest.reshape(-1), seen.pixels, seen.depth)
     nearest = cv2.erode(nearest, None)  # patches lie a few pixels apart
     return seen.depth < nearest.take(seen.pixels) + CLAIMING.hidden * seen.error

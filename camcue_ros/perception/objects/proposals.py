@@ -19,7 +19,6 @@ from camcue_ros.perception.objects.instances import BEST, Instance, vote
 from camcue_ros.perception.objects.ownership import distinct, owned, pooled, shares_in
 from camcue_ros.perception.objects.shape import fit_box, share_inside
 from camcue_ros.perception.objects.tracing import traced
-from camcue_ros.views.comparison import compare_points
 
 _MOST_POINTS = 800
 _COLOURED_BY = 5  # detections
@@ -82,7 +81,7 @@ class Proposal:
         best = [seen for seen in self.detections[:BEST] if not is_grey(seen.view)][:_COLOURED_BY]
         pixels = []
         for seen in best:
-            shown = compare_points(seen.view, self.box.points)
+            shown = seen.view.coarse.compare(self.box.points)
             pixels.append(pixels_at(seen.pixels, seen.box, shown.where[:, ~shown.is_hidden]))
         return colours_of(pixels, [seen.score for seen in best])
 

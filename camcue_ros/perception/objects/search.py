@@ -29,7 +29,6 @@ from camcue_ros.perception.objects.naming import Chances, names_for
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.perception.objects.vocabulary import COMMON, Vocabulary
-from camcue_ros.views.comparison import compare_points
 from camcue_ros.views.view import View
 
 
@@ -233,7 +232,7 @@ def _crops_of(place: Proposal, loose: Sequence[Detection]) -> list[Detection]:
     """Return the best boxes around a place. Those of a thing that gives no depth may have joined none."""
 
     def frames_it(seen: Detection) -> bool:
-        shown = compare_points(seen.view, place.box.points)
+        shown = seen.view.coarse.compare(place.box.points)
         where = shown.where.T[~shown.is_hidden]
         is_inside = ((where > seen.box[:2]) & (where < seen.box[2:])).all(1)
         return bool(is_inside.sum() > SEARCH.framed * len(place.box.points))

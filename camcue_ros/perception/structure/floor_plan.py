@@ -34,7 +34,7 @@ def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
 
 def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     floor_z = find_floor(cloud, views)
-    walls = find_walls(cloud, floor_z)
+    walls = find_walls(cloud.points, cloud.normals, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
     plan = FloorPlan.blank(np.concatenate([cloud.points[:, :2], cameras]), floor_z, walls)
     inside, free, wall = plan.inside, plan.free, plan.wall

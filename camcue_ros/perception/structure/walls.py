@@ -6,7 +6,6 @@ from scipy.ndimage import gaussian_filter
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import Wall, main_direction
 from camcue_ros.object_map.objects import POINT_SPACING
-from camcue_ros.perception.surface.surface import Cloud
 
 _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall
@@ -18,15 +17,18 @@ _MIN_AREA = 0.5  # square metres seen
 _MAX_WALLS = 60
 
 
-def find_walls(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
-    """Largest first. They need not meet at right angles."""
-    heights = cloud.points[:, 2] - floor_z
-    upright = np.linalg.norm(cloud.normals[:, :2], axis=1) > 0.7
+def find_walls(points: Array, normals: Array, floor_z: float) -> tuple[Wall, ...]:
+    """Return them largest first. They need not meet at right angles.
+
+    The (n, 3) points are about `POINT_SPACING` apart, and their normals point toward the cameras.
+    """
+    heights = points[:, 2] - floor_z
+    upright = np.linalg.norm(normals[:, :2], axis=1) > 0.7
     if not upright.any():
         return ()
     # Above most furniture, unless the camera saw nothing that high.
     chosen = upright & (heights > min(1.1, 0.6 * np.percentile(heights[upright], 98)))
-    places, normals = cloud.points[chosen, :2], cloud.normals[chosen, :2]
+    places, normals = points[chosen, :2], normals[chosen, :2]
     walls: list[Wall] = []
     for _ in range(_MAX_WALLS):
         if len(places) * POINT_SPACING**2 < _MIN_AREA:

@@ -7,7 +7,6 @@ import numpy as np
 
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.perception.surface.samples import Samples, unit
-from camcue_ros.views.comparison import compare
 from camcue_ros.views.view import View
 
 VOXEL = 0.03  # metres
@@ -57,7 +56,7 @@ class _Votes:
         self._weights, self._shifts = np.zeros((2, len(voxels)), np.float32)
 
     def add(self, view: View, origin: Array) -> None:
-        seen = compare(view, self._offsets, origin)
+        seen = view.coarse.compare_offsets(self._offsets, origin)
         excess, shifts = seen.against(self._normals)
         has_a_say = seen.is_measured | ~self._is_measured[seen.indices]
         agrees = has_a_say & (np.abs(excess) < 1)
@@ -68,7 +67,7 @@ class _Votes:
         self._weights[found] += weights
         self._shifts[found] += weights * shifts[agrees]
 
-        clearance = seen.clearance * has_a_say
+        clearance = seen.clearance() * has_a_say
         denial = FUSION.measured_clearance if view.measured else FUSION.estimated_clearance
         denied = seen.indices[clearance > denial]
         self._denying[denied] += 1
