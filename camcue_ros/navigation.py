@@ -1,7 +1,7 @@
 """From an imagined camera pose to a goal for the robot's base."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,8 @@ from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import make_pose, pitch_of, yaw_of
 from camcue_ros.grounding.aims import Aim, turned_to
 from camcue_ros.object_map.floor_plan import FloorPlan
+from camcue_ros.object_map.kinds import has_top
+from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.objects import Kind
 from camcue_ros.object_map.sight import Horizon
 
@@ -110,6 +112,19 @@ class Goal:
     pose: Pose  # base-to-world
     moved: float  # metres from where the robot was wanted
     match: float  # from 0 to 1: how far it is still the place that was meant
+
+
+def with_tables(object_map: ObjectMap) -> FloorPlan:
+    """Return the level's plan with every table in the way, whether or not its top was seen.
+
+    A low camera sees only the floor under a table, and a plain top gives stereo nothing to match.
+    """
+    plan = object_map.floor_plan
+    height = plan.height.copy()
+    for table in (item for item in object_map.things() if has_top(item.name)):
+        window, is_under = plan.under(table)
+        height[window] = np.maximum(height[window], is_under * (table.top - plan.floor_z))
+    return replace(plan, height=height, free=plan.free & (height == 0))
 
 
 def find_goal(

@@ -18,7 +18,7 @@ from camcue_ros.map_editor import MapEditor
 from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.memory import Memory
 from camcue_ros.methods import Methods
-from camcue_ros.navigation import Goal, PlannerGrid, find_goal
+from camcue_ros.navigation import Goal, PlannerGrid, find_goal, with_tables
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.perception.supplied import SuppliedMap
 from camcue_ros.progress import Progress, silent
@@ -140,6 +140,5 @@ class Pipeline:
         mount = self._source.snapshot().mount if isinstance(self._source, Memory) else None
         if (turn := scene.from_world) is not None:
             grids = [replace(g, origin=turn @ g.origin, robot=transform(turn, g.robot)) for g in grids]
-        return find_goal(
-            grounding, mount, scene.object_map.floor_plan, self._settings.navigation.robot_radius, grids
-        )
+        plan = with_tables(scene.object_map)
+        return find_goal(grounding, mount, plan, self._settings.navigation.robot_radius, grids)

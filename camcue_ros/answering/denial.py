@@ -15,9 +15,10 @@ from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import invert, transform
 from camcue_ros.language.question.labels import Ask, Role
 from camcue_ros.language.question.program import VIEWER, Filter, Mention, Program, Relation
-from camcue_ros.object_map.kinds import contents_of, is_conspicuous
+from camcue_ros.object_map.kinds import contents_of
 from camcue_ros.object_map.objects import LISTED, Kind, MapObject
 from camcue_ros.object_map.sight import Horizon
+from camcue_ros.object_map.sizes import is_conspicuous
 from camcue_ros.stages import Answer, Situation
 from camcue_ros.views.scene import Scene
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.object_map.objects import MapObject
 
 STEP_HEIGHT = 0.15  # anything lower is floor
 HEAD_HEIGHT = 1.7  # anything higher is in nobody's way
@@ -65,6 +66,14 @@ class FloorPlan:
         index = np.round((places - self.origin) / self.resolution).astype(int)
         rows, columns = self.inside.shape
         return index[..., 1].clip(0, rows - 1), index[..., 0].clip(0, columns - 1)
+
+    def under(self, item: MapObject) -> tuple[tuple[slice, slice], Mask]:
+        """Return the window of cells around the item's box, and which of those it covers."""
+        rows, columns = self.cells(item.corners)
+        window = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        rows, columns = np.mgrid[window]
+        places = self.origin + self.resolution * np.stack([columns, rows], -1)
+        return window, item.distance(places) <= self.resolution / 2
 
     @cached_property
     def wall_lines(self) -> tuple[Array, Array, Array]:

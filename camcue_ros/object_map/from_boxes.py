@@ -114,13 +114,6 @@ def _plan(boxes: Sequence[MapObject], floor_z: float) -> FloorPlan:
     yaw = float(np.angle(sum(item.size[0] ** 2 * np.exp(4j * item.yaw) for item in boxes)) / 4)
     extent = areas.around(corners, yaw, floor_z)
     plan = FloorPlan.blank(extent.corners, floor_z)
-    centres = plan.centres()
-
-    def cover(item: MapObject) -> tuple[tuple[slice, slice], Array]:
-        rows, columns = plan.cells(item.corners)
-        window = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
-        return window, item.distance(centres[window]) <= plan.resolution / 2
-
     floors = [item for item in boxes if _is_floor(item)] or [extent]
     walls = [item for item in boxes if item.kind is Kind.WALL and item.size[1] <= LAYOUT.thickest_wall]
     standing = [
@@ -131,14 +124,14 @@ def _plan(boxes: Sequence[MapObject], floor_z: float) -> FloorPlan:
         and item.bottom < floor_z + HEAD_HEIGHT
     ]
     for item in (*floors, *standing):
-        window, covered = cover(item)
+        window, covered = plan.under(item)
         plan.inside[window] |= covered
     for item in (*standing, *walls):
-        window, covered = cover(item)
+        window, covered = plan.under(item)
         plan.height[window] = np.maximum(plan.height[window], covered * min(item.top - floor_z, HEAD_HEIGHT))
         plan.wall[window] |= covered & (item.kind is Kind.WALL)
     for item in (item for item in boxes if item.kind is Kind.OPENING):
-        window, covered = cover(replace(item, size=item.size + np.array([0, LAYOUT.probe, 0])))
+        window, covered = plan.under(replace(item, size=item.size + np.array([0, LAYOUT.probe, 0])))
         opened = covered & plan.wall[window]
         plan.wall[window][opened], plan.height[window][opened] = False, 0
     plan.inside[:] = ndimage.binary_fill_holes(plan.inside) & ~plan.wall

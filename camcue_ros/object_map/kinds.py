@@ -16,52 +16,40 @@ class Stance(Enum):
 class ObjectClass:
     names: tuple[str, ...]  # the usual one first; a name may belong to several kinds
     stance: Stance
-    size: float  # its longest side, very roughly, in metres
 
 
 _TABLE = {
-    (
-        Stance.STANDING,
-        2.0,
-    ): """sofa, couch, settee, loveseat, love seat, futon; bed, mattress; table; dining table;
-        counter, countertop, worktop, kitchen island; wardrobe, closet; staircase, stair; pillar, column;
-        pool table; treadmill; car""",
-    (Stance.STANDING, 1.5): """desk, workbench, workstation; bench; crib, cot; piano; bicycle, bike;
+    Stance.STANDING: """sofa, couch, settee, loveseat, love seat, futon; bed, mattress; table;
+        dining table; counter, countertop, worktop, kitchen island; wardrobe, closet; staircase, stair;
+        pillar, column; pool table; treadmill; car; desk, workbench, workstation; bench; crib, cot;
+        piano; bicycle, bike;
         sideboard, dresser, chest of drawers, tv stand, credenza, cabinet, tv unit, media unit;
-        refrigerator, fridge, freezer;
-        vending machine; bathtub, bath; fireplace, fire; foosball table, table football, foosball,
-        football table; floor lamp, standard lamp, standing lamp; coat rack; ladder; pallet;
-        christmas tree""",
-    (Stance.STANDING, 0.9): """armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair;
-        coffee table; stove, cooker, oven, hob; dishwasher; washing machine, dryer, washer; water cooler;
-        toilet; barrel; cart, trolley""",
-    (Stance.STANDING, 0.6): "stool; ottoman, footstool, pouffe; side table, nightstand, bedside table",
-    (Stance.FLAT, 2.0): "rug, carpet, mat",
-    (Stance.IN_WALL, 1.8): """door, doorway, entrance, exit; window; curtain, drape, blind;
-        elevator, lift; whiteboard""",
-    (Stance.IN_WALL, 0.9): """picture, painting, poster, artwork, photo, photograph, print, portrait, canvas;
-        mirror; noticeboard; radiator, heater""",
-    (Stance.IN_WALL, 0.3): "clock; sign; light switch; power outlet, socket",
-    (Stance.ANYWHERE, 1.4): """cabinet, cupboard; shelf, bookshelf, bookcase, rack; locker; railing; shower;
-        pipe; blanket, duvet; person, man, woman""",
-    (
-        Stance.ANYWHERE,
-        0.9,
-    ): """lamp, table lamp; potted plant, plant, houseplant, pot plant, palm; guitar; broom;
-        television, tv, screen, telly; air conditioner; coat, jacket, clothes; vacuum cleaner; robot""",
-    (Stance.ANYWHERE, 0.5): """cushion, pillow; ceiling light, chandelier; fan; plant pot, flowerpot; towel;
-        monitor, screen, computer; printer, photocopier; microwave; sink, basin, washbasin; bucket; basket;
-        coffee machine, coffee maker; trash can, bin, wastebasket, rubbish bin; box, cardboard box, carton;
-        crate; toolbox; fire extinguisher; backpack, rucksack, bag; plastic bag; suitcase; umbrella;
-        dog; cat""",
-    (Stance.ANYWHERE, 0.3): """candle; flower; vase; statue, ornament; laptop, computer; keyboard; speaker;
-        projector; cable; faucet, tap; kettle; toaster; bottle; bowl; plate, dish; pan, saucepan; tray;
-        jar, canister; fruit; food; book; paper; toy; handbag, bag; shoe; ball""",
-    (Stance.ANYWHERE, 0.15): "cup, mug; telephone, phone; remote control, remote, tv remote; camera",
+        refrigerator, fridge, freezer; vending machine; bathtub, bath; fireplace, fire;
+        foosball table, table football, foosball, football table;
+        floor lamp, standard lamp, standing lamp; coat rack; ladder; pallet; christmas tree;
+        armchair, easy chair, recliner; chair, seat; office chair; beanbag; wheelchair; coffee table;
+        stove, cooker, oven, hob; dishwasher; washing machine, dryer, washer; water cooler; toilet;
+        barrel; cart, trolley; stool; ottoman, footstool, pouffe; side table, nightstand, bedside table""",
+    Stance.FLAT: """rug, carpet, mat""",
+    Stance.IN_WALL: """door, doorway, entrance, exit; window; curtain, drape, blind; elevator, lift;
+        whiteboard; picture, painting, poster, artwork, photo, photograph, print, portrait, canvas;
+        mirror; noticeboard; radiator, heater; clock; sign; light switch; power outlet, socket""",
+    Stance.ANYWHERE: """cabinet, cupboard; shelf, bookshelf, bookcase, rack; locker; railing; shower;
+        pipe; blanket, duvet; person, man, woman; lamp, table lamp;
+        potted plant, plant, houseplant, pot plant, palm; guitar; broom; television, tv, screen, telly;
+        air conditioner; coat, jacket, clothes; vacuum cleaner; robot; cushion, pillow;
+        ceiling light, chandelier; fan; plant pot, flowerpot; towel; monitor, screen, computer;
+        printer, photocopier; microwave; sink, basin, washbasin; bucket; basket;
+        coffee machine, coffee maker; trash can, bin, wastebasket, rubbish bin;
+        box, cardboard box, carton; crate; toolbox; fire extinguisher; backpack, rucksack, bag;
+        plastic bag; suitcase; umbrella; dog; cat; candle; flower; vase; statue, ornament;
+        laptop, computer; keyboard; speaker; projector; cable; faucet, tap; kettle; toaster; bottle;
+        bowl; plate, dish; pan, saucepan; tray; jar, canister; fruit; food; book; paper; toy;
+        handbag, bag; shoe; ball; cup, mug; telephone, phone; remote control, remote, tv remote; camera""",
 }
 CLASSES = tuple(
-    ObjectClass(tuple(name.strip() for name in entry.split(",")), stance, size)
-    for (stance, size), entries in _TABLE.items()
+    ObjectClass(tuple(name.strip() for name in entry.split(",")), stance)
+    for stance, entries in _TABLE.items()
     for entry in entries.split(";")
 )
 SURFACES = ("wall", "floor", "ceiling", "room")
@@ -274,20 +262,19 @@ def has_room(noun: str) -> bool:
 def is_bulky(noun: str) -> bool:
     """Whether it is a common thing in which a depth sensor never finds one flat, upright face."""
     kinds = classes_of(noun)
-    if "mirror" in synonyms(noun):  # the sensor measures what it reflects
+    if reflects(noun):
         return True
     return bool(kinds) and all(k.stance is not Stance.IN_WALL and k.names[0] not in _BUILT_IN for k in kinds)
+
+
+def reflects(noun: str) -> bool:
+    """Whether a depth sensor measures what it reflects, and not the thing itself."""
+    return "mirror" in synonyms(head_of(noun) or noun)
 
 
 def is_openwork(noun: str) -> bool:
     """Whether most of a box around it may show what is behind it."""
     return not {*synonyms(noun), *generals_of(noun)}.isdisjoint(_OPENWORK)
-
-
-def is_conspicuous(noun: str) -> bool:
-    """Whether it is both rare and large, as a piano is."""
-    kinds = classes_of(head_of(noun) or noun)
-    return bool(kinds) and all(FREQUENCY.get(kind.names[0], 0) < 0 and kind.size > 1 for kind in kinds)
 
 
 def is_see_through(noun: str) -> bool:

@@ -1,4 +1,4 @@
-"""How large common things are, as makers' standard sizes go. `sizes.csv` has a row for each."""
+"""How large common things are. `sizes.csv` has generous limits for each, which are estimates."""
 
 import csv
 import math
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from camcue_ros.object_map.kinds import classes_of
+from camcue_ros.object_map.kinds import FREQUENCY, classes_of, head_of
+
+_LARGE = 0.65  # metres
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class SizeLimits:
 
     least_size: float = 0.0  # its longest side, under which it is more likely a fragment
     least_depth: float = 0.0  # from front to back
+    least_height: float = 0.0  # of its top above the floor, if it stands there
     most_width: float = math.inf  # along its longer horizontal side
     most_height: float = math.inf
 
@@ -25,9 +28,16 @@ def size_limits(noun: str) -> SizeLimits:
     return SizeLimits(
         min(row.least_size for row in rows),
         min(row.least_depth for row in rows),
+        min(row.least_height for row in rows),
         max(row.most_width for row in rows),
         max(row.most_height for row in rows),
     )
+
+
+def is_conspicuous(noun: str) -> bool:
+    """Whether it is both rare and large, as a piano is."""
+    names = [kind.names[0] for kind in classes_of(head_of(noun) or noun)]
+    return bool(names) and all(FREQUENCY.get(n, 0) < 0 and _table()[n].least_size > _LARGE for n in names)
 
 
 @cache

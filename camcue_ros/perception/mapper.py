@@ -15,6 +15,7 @@ from camcue_ros.perception.objects.search import NounSearch
 from camcue_ros.perception.scheduler import Stage, resumable
 from camcue_ros.perception.structure.layout import LevelLayout, lay_out
 from camcue_ros.perception.structure.levels import split_into_levels
+from camcue_ros.perception.structure.mirrors import mirrors_among, without_reflections
 from camcue_ros.views.view import Frusta, View
 
 _DETECTIONS_PER_ROUND = 12  # so that the map grows even when the detector never catches up
@@ -32,6 +33,8 @@ class Mapper:
         self._laid_out: Sequence[View] = self.views
         self._by_frame: dict[FrameKey, View] = {}
         self._frusta = Frusta(())
+        self._unreflected: list[LevelLayout] = []  # the layouts, without what mirrors added to them
+        self._unreflected_at: tuple[object, ...] = ()
         self._ids: dict[Proposal, int] = {}  # as the last map had them
         self._behind_doors: list[MapObject] = []  # gaps in walls, left out but keeping their ids
         catalogue = self.catalogue
@@ -54,6 +57,9 @@ class Mapper:
         self._checking = Stage(
             "Checking objects", lambda: catalogue.unverified, catalogue.verify, may_wait=lambda: True, quota=0
         )
+        self._unreflecting = resumable(
+            "Removing reflections", lambda: self._unreflected_at != self._inputs, self._remove_reflections
+        )
 
     def stages(self, with_objects: bool) -> list[Stage]:
         """Return the stages in order. Objects that were placed always follow a loop closure."""
@@ -66,17 +72,23 @@ class Mapper:
                 replace(self._detecting, quota=quota),
                 self._placing,
                 self._checking,
+                self._unreflecting,
             ]
-        return [self._laying_out, self._placing] if self.have_places_moved else [self._laying_out]
+        return [self._laying_out, *([self._placing] if self.have_places_moved else []), self._unreflecting]
 
     @property
     def is_checked(self) -> bool:
         """Whether the objects follow from all the views and the detections so far, and are verified."""
-        return not any(stage.pending() for stage in (self._laying_out, self._placing, self._checking))
+        stages = (self._laying_out, self._placing, self._checking, self._unreflecting)
+        return not any(stage.pending() for stage in stages)
 
     @property
     def state(self) -> tuple[object, ...]:
         """It differs whenever `object_map` would."""
+        return (*self._inputs, *self._unreflected)
+
+    @property
+    def _inputs(self) -> tuple[object, ...]:
         return (*self.layouts, *self.catalogue.levels, *(level.verified for level in self.catalogue.levels))
 
     def follow(self, views: Sequence[View]) -> None:
@@ -93,6 +105,15 @@ class Mapper:
             layouts.append(earlier if earlier and is_same else (yield from lay_out(members, earlier)))
         self.layouts, self._laid_out = layouts, views
 
+    def _remove_reflections(self) -> Iterator[None]:
+        """Objects stay on the surface with its reflections, since it is by those that a mirror is known."""
+        inputs, layouts = self._inputs, []
+        mirrors = mirrors_among(item for level in self.catalogue.levels for item in level.entries.values())
+        for layout in self.layouts:
+            views = tuple(without_reflections(view, mirrors) for view in layout.views)
+            layouts.append(layout if views == layout.views else (yield from lay_out(views, layout)))
+        self._unreflected, self._unreflected_at = layouts, inputs
+
     @property
     def have_places_moved(self) -> bool:
         """Whether any of the keyframes that placed the objects has been moved since."""
@@ -108,14 +129,14 @@ class Mapper:
         levels = self.catalogue.levels
         entries = {proposal: entry for level in levels for proposal, entry in level.entries.items()}
         # The structure is numbered first, so that ids do not depend on whether it was asked for alone.
-        fixtures = [each for layout in self.layouts for each in layout.fixtures]
+        fixtures = [each for layout in self._unreflected for each in layout.fixtures]
         numbered = with_ids([*fixtures, *entries.values()], [*before, *self._behind_doors], ids, favour)
         fixtures, things = numbered[: len(fixtures)], numbered[len(fixtures) :]
         self._ids = {proposal: item.id for proposal, item in zip(entries, things, strict=True)}
         doors = [item for item in things if "door" in item.name]
         self._behind_doors = [item for item in fixtures if _is_detected(item, doors)]
         objects = (*things, *(item for item in fixtures if item not in self._behind_doors))
-        return ObjectMap(objects, tuple(layout.level for layout in self.layouts), _SEARCHED)
+        return ObjectMap(objects, tuple(layout.level for layout in self._unreflected), _SEARCHED)
 
     def search(self, noun: str, has_time: Callable[[], bool]) -> Generator[None, None, list[MapObject]]:
         """Return the entries that the noun may mean. One that the last map lacks has the id 0."""

@@ -75,6 +75,12 @@ class View:
         vars(view).update({n: vars(self)[n] for n in _IN_CAMERA_FRAME if n in vars(self) and n != "sketch"})
         return view
 
+    def with_coarse_depth(self, depth: Depth) -> "View":
+        """For the surface alone, since its meshes keep the depth that it had."""
+        view = self.moved(self.keyframe)
+        vars(view).update(coarse_depth=depth.astype(np.float32), coarse_sure=self.coarse_sure)
+        return view
+
     def summarised(self) -> "View":
         """Itself, with its summaries made now, while the pixels are at hand."""
         for name in (*_IN_CAMERA_FRAME, "coarse_image"):
@@ -139,6 +145,10 @@ class View:
         normals = normals / np.linalg.norm(normals, axis=1, keepdims=True) @ self.camera_pose[:3, :3].T
         reach = _SAY[0] + _SAY[1] * float(self.coarse_depth.max())
         return np.column_stack([normals, [0, 0, 0, 0, reach] - normals @ self.camera_pose[:3, 3]])
+
+    def is_facing(self, centre: Array, radius: float) -> bool:
+        """Whether it may show any of that sphere."""
+        return bool((self.frustum[:, :3] @ centre + self.frustum[:, 3] > -radius).all())
 
     @cached_property
     def _extent(self) -> tuple[Array, Array]:

@@ -26,6 +26,7 @@ _PRIOR: Weights = {
     "standing in the air": -3,
     "too wide": -2,
     "too tall": -3,
+    "too low": -3,
     "too small": -4,
     "bulky but flush": -4,
 }

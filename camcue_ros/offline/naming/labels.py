@@ -13,6 +13,7 @@ import numpy as np
 from camcue_ros.geometry.boxes import overlap
 from camcue_ros.object_map.kinds import classes_of, generals_of
 from camcue_ros.object_map.objects import MapObject
+from camcue_ros.object_map.sizes import size_limits
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.shape import share_inside
 from camcue_ros.sim.room import Room
@@ -22,7 +23,7 @@ _SAME_BOX = 0.8  # intersection over union, with a labelled box
 _BEST = 4  # of a proposal's detections, that may give it a label
 _INSIDE = 0.5  # the share of a proposal's points that lie in a thing's box
 _FAINT = 0.2  # the weight under which a proposal with no label is taken to be nothing, as nearly all such are
-_LEAST_SIZE = 0.4  # of its kind's usual size, below which a proposal is a fragment
+_LEAST_SIZE = 0.6  # of its kind's least size, below which a proposal is a fragment
 _LEAST_SPAN = 0.5  # of a thing's diagonal, below which a proposal is a part of it
 
 Label = frozenset[str] | None
@@ -49,7 +50,7 @@ def from_boxes(room: str, proposals: Sequence[Proposal]) -> list[Label]:
         label = next(iter(matches), frozenset() if proposal.instance.weight < _FAINT else None)
         if label and 2 * matches.count(frozenset()) >= len(matches):  # a stray box of a real thing joined it
             label = frozenset()
-        sizes = [kind.size for name in label or () for kind in classes_of(name)]
+        sizes = [size_limits(name).least_size for name in label or ()]
         if sizes and proposal.box.size.max() < _LEAST_SIZE * min(sizes):
             label = frozenset()
         namesakes = [other for other, its in zip(proposals, labels, strict=False) if label and its == label]

@@ -19,7 +19,6 @@ from camcue_ros.perception.objects.evidence import evidence_of
 from camcue_ros.perception.objects.level_objects import VERIFYING
 from camcue_ros.perception.objects.proposals import Proposal
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.vocabulary import by_name
 from camcue_ros.perception.scheduler import run
 from camcue_ros.recordings.sources import remember
 from camcue_ros.sim.room import KINDS, furnish
@@ -66,12 +65,7 @@ def _examples(
     mapper = Mapper(recogniser)
     mapper.follow(views)
     deque(run(mapper.stages(with_objects=True)), maxlen=0)
-    (level,), vocabulary, texts = (
-        mapper.catalogue.levels,
-        mapper.catalogue.vocabulary,
-        recogniser.verifier_texts,
-    )
-    assert texts
+    (level,), vocabulary = mapper.catalogue.levels, mapper.catalogue.vocabulary
     labels, evidence = label(level.proposals), evidence_of(level.proposals, vocabulary)
     is_true = np.array([np.isin(vocabulary.names, list(names or ())) for names in labels])
     known = [row for row, names in enumerate(labels) if names is not None]
@@ -83,7 +77,7 @@ def _examples(
         for seen in crops:
             recogniser.verify(seen)
         embeddings[row] = recogniser.mean_appearance(crops)
-    logits = by_name(np.array(list(embeddings.values())) @ texts.of(vocabulary).T)
+    logits = recogniser.verifier_logits(np.array(list(embeddings.values())), vocabulary)
     return {
         "unverified": Examples(evidence.of(known), is_true[known]),
         "verified": Examples(evidence.of(list(embeddings)).with_verifier(logits), is_true[list(embeddings)]),

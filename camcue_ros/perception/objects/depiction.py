@@ -18,9 +18,9 @@ def pictures_among(entries: Iterable[MapObject]) -> list[MapObject]:
     return [item for item in entries if item.confidence >= LISTED and shows_things(item.name)]
 
 
-def is_depicted(proposal: Proposal, pictures: Iterable[MapObject]) -> bool:
-    """Whether it lies in the face of one of these, or was seen through it as a reflection is."""
-    return any(_shows(picture, proposal) for picture in pictures)
+def is_depicted(proposal: Proposal, pictures: Iterable[MapObject], own: MapObject | None = None) -> bool:
+    """Whether it lies in the face of one that is not its `own` entry, or was seen through it."""
+    return any(_shows(picture, proposal) for picture in pictures if picture is not own)
 
 
 def _shows(picture: MapObject, proposal: Proposal) -> bool:

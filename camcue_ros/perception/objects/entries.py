@@ -56,11 +56,7 @@ def without_spares(entries: Mapping[Proposal, MapObject]) -> dict[Proposal, MapO
     spare = duplicates(list(entries.values()))
     kept = {proposal: entry for proposal, entry in entries.items() if entry not in spare}
     pictures = pictures_among(kept.values())
-    return {
-        proposal: entry
-        for proposal, entry in kept.items()
-        if not is_depicted(proposal, (picture for picture in pictures if picture is not entry))
-    }
+    return {proposal: entry for proposal, entry in kept.items() if not is_depicted(proposal, pictures, entry)}
 
 
 def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
@@ -86,9 +82,9 @@ def _repeats(item: MapObject, other: MapObject) -> bool:
         return is_nested or coincidence(item, other) > _COINCIDENT
     if has_top(other.name) and _is_top_of(item, other):
         return True
-    # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
     if coincidence(item, other) > _IDENTICAL:
         return True
+    # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
     may_be_inside = has_room(other.name) and not has_room(item.name)
     return are_standing and not may_be_inside and share_inside(item.points, other) > _INSIDE

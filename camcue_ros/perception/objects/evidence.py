@@ -18,6 +18,7 @@ _FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
 _SLACK = 0.06  # metres, by which any length may be off
 _MOST_EXCESS = 2.7  # a factor
 _MOST_IN_HEIGHT = 1.5  # which is measured best
+_IN_VIEW = 0.8  # metres above the floor, up to which even a low camera sees a thing
 _LOW = 0.5  # metres above the floor, under which a foot may have been hidden or missed
 _AROUND = 1.5  # metres, within which things keep each other company,
 _LANDMARK = 0.2  # if they have this weight
@@ -67,6 +68,7 @@ def evidence_of(
         logits = np.array([logits_of(seen) for seen in detections])
         mean[row] = np.average(logits, 0, [seen.quality**2 for seen in detections])
         votes[row] = np.average(softmax(2 * logits, 1), 0, [seen.quality for seen in detections])
+    behind = _behind_best(mean)
     nested, flatness = each(lambda p: p.nested_share), each(lambda p: p.flatness)
     strength = each(lambda p: p.strength)
     of_thing = {
@@ -74,7 +76,7 @@ def evidence_of(
         "weight": np.log(each(lambda p: p.instance.weight * max(1, _FEW_VIEWS / p.views))),
         "strength": strength,
         "range": np.log(each(lambda p: p.detections[0].depth_of(p.box.centre)).clip(min=_NEAREST)),
-        "like a wall": (_SURFACE_LEEWAY + _behind_best(mean)[:, vocabulary.is_surface].max(1)).clip(min=0),
+        "like a wall": (_SURFACE_LEEWAY + behind[:, vocabulary.is_surface].max(1)).clip(min=0),
         "bare": flatness * np.exp(-each(lambda p: p.pattern) / 5),
         "crowded": each(lambda p: p.crowded_share),
         "flat part": nested * flatness,
@@ -86,12 +88,13 @@ def evidence_of(
     heights = np.where(stands, tops, each(lambda p: p.box.size[2])[:, None]).clip(min=0)
     largest = np.maximum(each(lambda p: max(p.box.size[0], p.span))[:, None], heights)
     aloft = each(lambda p: p.box.bottom - p.plan.floor_z - _LOW).clip(0, 1)
-    habit = _behind_best(mean).sum(0) / (len(mean) + 20)
+    habit = behind.sum(0) / (len(mean) + 20)
     of_name = {
-        "detector": _behind_best(mean),
+        "detector": behind,
         "detector's votes": np.log(votes + 1e-3),
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
         "too tall": _excess(heights - np.where(stands, 0, _SLACK), vocabulary.most_heights, _MOST_IN_HEIGHT),
+        "too low": _excess(vocabulary.least_heights.clip(max=_IN_VIEW), tops.clip(min=0), _MOST_IN_HEIGHT),
         "too small": _excess(vocabulary.least_sizes, largest),
         "standing in the air": np.outer(aloft, is_solid),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),

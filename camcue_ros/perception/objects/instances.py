@@ -4,9 +4,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
 from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.clusters import components
 from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.detections import Detection
 
@@ -41,8 +42,8 @@ class Instance:
 
     @property
     def is_cut_off(self) -> bool:
-        """Whether the image's edge cuts each of its best few boxes."""
-        return all(seen.truncations for seen in self.detections[:_STRONGEST])
+        """Whether each of its best few boxes is."""
+        return all(seen.is_cut_off for seen in self.detections[:_STRONGEST])
 
     def strength(self, views: int) -> float:
         """Return the mean of its best few scores, among that many views."""
@@ -93,11 +94,3 @@ def _main_components(points: Array, weights: Array) -> Mask:
     labels = components(points, max(VOTING.least_cell, np.ptp(points, axis=0).max() / VOTING.cells_across))
     mass = np.bincount(labels, weights)
     return mass[labels] >= VOTING.rival_component * mass.max()
-
-
-def components(points: Array, cell: float) -> Array:
-    """Number the groups of (n, 3) points that lie in touching cubes, and return each point's number."""
-    index = tuple(((points - points.min(0)) / cell).astype(int).T)
-    filled = np.zeros(np.max(index, axis=1) + 1, bool)
-    filled[index] = True
-    return ndimage.label(filled, np.ones((3, 3, 3)))[0][index]

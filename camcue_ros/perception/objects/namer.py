@@ -9,7 +9,7 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.perception.objects.evidence import Evidence
 from camcue_ros.perception.objects.naming import Chances, chances, fitted
 from camcue_ros.perception.objects.recogniser import Recogniser
-from camcue_ros.perception.objects.vocabulary import Vocabulary, by_name
+from camcue_ros.perception.objects.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +18,13 @@ class Namer:
     vocabulary: Vocabulary
     recogniser: Recogniser
 
-    def verifier_logits(self, embeddings: Array) -> Array:
-        """Return its logit for each name, in the last axis."""
-        assert self.recogniser.verifier_texts
-        return by_name(embeddings @ self.recogniser.verifier_texts.of(self.vocabulary).T)
-
     def chances(self, rows: Sequence[int], embeddings: Sequence[Array | None]) -> Chances:
         """Return the chances of these proposals. `embeddings` are the verifier's, where it has looked."""
         result = chances(self.evidence.of(rows), fitted(is_verified=False), self.vocabulary)
         verified = [index for index, embedding in enumerate(embeddings) if embedding is not None]
         if verified:
-            logits = self.verifier_logits(np.array([embeddings[index] for index in verified]))
+            seen = np.array([embeddings[index] for index in verified])
+            logits = self.recogniser.verifier_logits(seen, self.vocabulary)
             evidence = self.evidence.of([rows[index] for index in verified]).with_verifier(logits)
             better = chances(evidence, fitted(is_verified=True), self.vocabulary)
             for field in fields(Chances):

@@ -67,6 +67,11 @@ class Recogniser:
         """The detector's, as (candidates, names)."""
         return by_name(self.candidates(keyframe).logits(self.detector_texts.of(vocabulary), rows))
 
+    def verifier_logits(self, embeddings: Array, vocabulary: Vocabulary) -> Array:
+        """Return its logit for each name, in the last axis."""
+        assert self.verifier_texts
+        return by_name(embeddings @ self.verifier_texts.of(vocabulary).T)
+
     @property
     def is_loaded(self) -> bool:
         return self.detector_texts.is_prepared and (

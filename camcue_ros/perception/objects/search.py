@@ -15,10 +15,10 @@ from scipy.special import expit, logit
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.findings import names_meaning
 from camcue_ros.object_map.identity import coincidence
-from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of, head_of, is_conspicuous
+from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of, head_of
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
-from camcue_ros.object_map.sizes import size_limits
+from camcue_ros.object_map.sizes import is_conspicuous, size_limits
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
 from camcue_ros.perception.objects.entries import duplicates, entry_for
@@ -127,8 +127,7 @@ class NounSearch:
         return list(self._entries(namer, everything, rows, embeddings).values())
 
     def _is_real(self, proposal: Proposal) -> bool:
-        own = self._level.entries.get(proposal)
-        return not is_depicted(proposal, (picture for picture in self._pictures if picture is not own))
+        return not is_depicted(proposal, self._pictures, self._level.entries.get(proposal))
 
     def _namer(self, proposals: Sequence[Proposal]) -> Namer:
         evidence = evidence_of(proposals, self._vocabulary, self._logits_of)
@@ -160,7 +159,7 @@ class NounSearch:
         embeddings: Sequence[Array | None],
     ) -> dict[Proposal, MapObject]:
         result, entries = namer.chances(rows, embeddings), {}
-        result = self._as_asked_for(result, namer, [proposals[row] for row in rows], embeddings)
+        result = self._as_asked_for(result, [proposals[row] for row in rows], embeddings)
         for index, (row, embedding) in enumerate(zip(rows, embeddings, strict=True)):
             names = names_for(result, index, self._vocabulary)
             entry = entry_for(proposals[row], names, embedding, self._level.frusta)
@@ -169,14 +168,14 @@ class NounSearch:
         return entries
 
     def _as_asked_for(
-        self, result: Chances, namer: Namer, proposals: Sequence[Proposal], embeddings: Sequence[Array | None]
+        self, result: Chances, proposals: Sequence[Proposal], embeddings: Sequence[Array | None]
     ) -> Chances:
         """People mostly ask for what they have, so a place gains if the verifier plainly sees it there."""
         family, names = result.family.copy(), self._vocabulary.names
         meant = [index for index, name in enumerate(names) if name_fit(self._noun, name) >= FIT.general]
         for index, (proposal, embedding) in enumerate(zip(proposals, embeddings, strict=True)):
             if embedding is not None and self._vocabulary.frequencies[self._name] >= 0:
-                gain = self._gain(namer.verifier_logits(embedding))
+                gain = self._gain(self._recogniser.verifier_logits(embedding, self._vocabulary))
                 gain += SEARCH.asked if index == result.loose[:, self._name].argmax() else 0
                 family[index, meant] = expit(logit(family[index, meant]) + gain)
             family[index, meant] *= 1 - self._rival_confidence(proposal)

@@ -8,7 +8,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import FloorPlan, main_direction
 from camcue_ros.object_map.from_boxes import front_votes
-from camcue_ros.object_map.kinds import Stance, has_top, is_door, is_openwork, stance_of
+from camcue_ros.object_map.kinds import Stance, has_top, is_door, is_openwork, reflects, stance_of
 from camcue_ros.object_map.names import FIT, is_seat, name_fit
 from camcue_ros.object_map.objects import MapObject, box
 from camcue_ros.object_map.sizes import size_limits
@@ -79,7 +79,7 @@ def completed(
     looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9
     seen_from = np.average(looks, 0, [each.score for each in detections])
     if stance_of(name) is Stance.IN_WALL:
-        seen = fit_box(_on_wall(claimed, detections[0].view.camera_pose[:3, 3], plan), plan)
+        seen = fit_box(_on_wall(claimed, detections[0].view.camera_pose[:3, 3], plan, reflects(name)), plan)
     points = seen.points
     seen = _under_top(seen, tops, plan) if has_top(name) else seen
     seen = _under_tap(seen) if name_fit("sink", name) >= FIT.general else seen
@@ -96,10 +96,11 @@ def completed(
     return replace(box(name, 0.0, centre, size, seen.yaw, front, seen.kind), seen_points=points)
 
 
-def _on_wall(points: Array, eye: Array, plan: FloorPlan) -> Array:
+def _on_wall(points: Array, eye: Array, plan: FloorPlan, is_mirror: bool) -> Array:
     """A sensor sees through glass, so what it found beyond a wall is brought back along its rays."""
     rays, shares = points - eye, np.ones(len(points))
     is_astray = np.all([wall.distance(points[:, :2]) > BOX_FIT.recess for wall in plan.walls], 0)
+    is_astray |= is_mirror  # which shows walls of its own
     for wall in plan.walls:
         ahead, depths = (eye[:2] - wall.centre) @ wall.normal, -rays[:, :2] @ wall.normal
         is_beyond = is_astray & (ahead > 0) & (depths > ahead)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.clusters import components
 from camcue_ros.object_map.kinds import Stance, has_top, stance_of
-from camcue_ros.perception.objects.instances import Instance, components
+from camcue_ros.perception.objects.instances import Instance
 from camcue_ros.perception.surface.patches import Patches
 
 

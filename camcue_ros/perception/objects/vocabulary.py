@@ -40,6 +40,7 @@ class Vocabulary:
     is_bulky: Mask  # known to stand out from a wall
     is_openwork: Mask
     least_sizes: Array
+    least_heights: Array
     most_widths: Array
     most_heights: Array
     frequencies: Array
@@ -72,6 +73,7 @@ class Vocabulary:
             np.array([is_bulky(name) for name in names]),
             np.array([is_openwork(name) for name in names]),
             np.array([each.least_size for each in limits]),
+            np.array([each.least_height for each in limits]),
             np.array([each.most_width for each in limits]),
             np.array([each.most_height for each in limits]),
             np.array([FREQUENCY.get(head_of(name) or name, 0.0) for name in names]),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.arrays import Array, Mask
+from camcue_ros.geometry.clusters import components
 from camcue_ros.perception.surface.samples import Samples, unit
 from camcue_ros.views.view import View
 
@@ -22,6 +23,8 @@ class Fusion:
     estimated_emptying: float = 6.0  # and from which its place was seen empty
     decisive: int = 2  # views in a row, that show that a thing has come or gone
     measured_denials: float = 3.0  # for each view that agrees, from which a point is an outlier
+    fleeting: float = 0.3  # the share of a body, that one view saw, from which later ones show it gone
+    level: float = 0.8  # the cosine from the vertical, within which a surface may be what that stood on
     estimated_denials: float = 1 / 3
 
 
@@ -85,4 +88,14 @@ class _Votes:
         measured = has_come | (self._denying < FUSION.measured_denials * np.maximum(self._agreeing, 1))
         estimated = self._agreeing >= min(FUSION.decisive, views)
         estimated &= self._denying < FUSION.estimated_denials * self._agreeing
+        measured &= ~self._is_fleeting()
         return np.where(self._is_measured, measured, estimated) & (self._empty_in_a_row < FUSION.decisive)
+
+    def _is_fleeting(self) -> Mask:
+        """A passer-by goes whole, though no later view may have looked at where their legs were."""
+        is_lone = self._is_measured & (self._agreeing <= 1) & (self._normals[2] < FUSION.level)
+        if is_lone.any():
+            bodies = components(self._offsets[:, is_lone].T, 2 * VOXEL)
+            emptied = np.bincount(bodies, self._empty_in_a_row[is_lone] > 0)
+            is_lone[is_lone] = (emptied > FUSION.fleeting * np.bincount(bodies))[bodies]
+        return is_lone
