@@ -16,7 +16,8 @@ class Tracing:
     """Lengths are in metres."""
 
     least_weight: float = 0.2
-    like_colours: float = 8.0  # in CIELAB
+    rug_colours: float = 8.0  # in CIELAB, within which it is one colour
+    top_colours: float = 20.0  # more, since gloss changes it
     rug_unevenness: float = 0.1
     top_unevenness: float = 0.04
     cell: float = 0.12  # within which two patches touch
@@ -31,19 +32,24 @@ def traced(instance: Instance, name: str, patches: Patches) -> Instance:
     if instance.weight < TRACING.least_weight:
         return instance
     if stance_of(name) is Stance.FLAT:
-        return _grown(instance, instance.patches, np.arange(len(patches)), TRACING.rug_unevenness, patches)
+        everything = np.arange(len(patches))
+        return _grown(
+            instance, instance.patches, everything, TRACING.rug_unevenness, TRACING.rug_colours, patches
+        )
     if has_top(name) and instance.is_cut_off and len(top := patches.facing_up(instance.patches)):
         level = patches.facing_up(np.arange(len(patches)))
-        return _grown(instance, top, level, TRACING.top_unevenness, patches)
+        return _grown(instance, top, level, TRACING.top_unevenness, TRACING.top_colours, patches)
     return instance
 
 
-def _grown(instance: Instance, face: Array, among: Array, unevenness: float, patches: Patches) -> Instance:
+def _grown(
+    instance: Instance, face: Array, among: Array, unevenness: float, colours: float, patches: Patches
+) -> Instance:
     middle, colour = (np.median(values[face], 0) for values in (patches.centres, patches.colours))
     near = among[
         (np.abs(patches.centres[among] - middle) < (TRACING.reach, TRACING.reach, unevenness)).all(1)
     ]
-    alike = near[np.linalg.norm(patches.colours[near] - colour, axis=1) < TRACING.like_colours]
+    alike = near[np.linalg.norm(patches.colours[near] - colour, axis=1) < colours]
     if not len(alike):
         return instance
     labels = components(patches.centres[alike] * (1, 1, 0), TRACING.cell)
