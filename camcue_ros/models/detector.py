@@ -14,6 +14,7 @@ from camcue_ros.memory.keyframe import Attachment
 from camcue_ros.models.encoder import Encoder
 from camcue_ros.models.hub import REVISIONS
 from camcue_ros.models.runtime import model_errors
+from camcue_ros.models.streams import in_streams
 
 _SETTING = "detector.model"
 _PATCH_SHARE = 0.52  # 640x480 in place of 768x768
@@ -24,24 +25,26 @@ _CLIP_STD = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
 
 
 class Detector(Encoder):
-    @property
-    def on_gpu(self) -> bool:
-        return self.device.type == "cuda"
-
     def load(self) -> None:
         _ = self._model
 
-    @torch.inference_mode()
     def encode_images(self, images: Sequence[Image]) -> list[Attachment]:
         """One candidate per patch: `boxes` (left, top, right, bottom, as fractions), and what scores them.
 
         A phrase's logit is `(embeddings @ phrase + shift) * scale`.
         """
+        if self.on_gpu:
+            return self._encode_batch(images)
+        self.load()
+        return in_streams(lambda image: self._encode_batch([image])[0], images)
+
+    @torch.inference_mode()
+    def _encode_batch(self, images: Sequence[Image]) -> list[Attachment]:
         model = self._model
         canvases = [_pad_to_square(each) if model.config.model_type == "owlv2" else each for each in images]
         size, *other_sizes = set(map(self._input_size, canvases))
         if other_sizes:  # cameras of different shapes cannot share a batch
-            return [self.encode_images([image])[0] for image in images]
+            return [self._encode_batch([image])[0] for image in images]
         pixels = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_CUBIC) for each in canvases])
         batch = torch.from_numpy((pixels.astype(np.float32) / 255 - _CLIP_MEAN) / _CLIP_STD).permute(
             0, 3, 1, 2

@@ -20,6 +20,10 @@ class Encoder:
     def device(self) -> torch.device:
         return choose_device(self._device_name)
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
     @cached_property
     def dtype(self) -> torch.dtype:
         if self._wanted_precision == "auto":

@@ -13,6 +13,7 @@ from camcue_ros.geometry.arrays import Array, Image
 from camcue_ros.models.encoder import Encoder
 from camcue_ros.models.hub import REVISIONS
 from camcue_ros.models.runtime import model_errors
+from camcue_ros.models.streams import in_streams
 
 _SETTING = "detector.verifier"
 _TEXT_BATCH = 64
@@ -21,6 +22,10 @@ _TEXT_BATCH = 64
 class Matcher(Encoder):
     def load(self) -> None:
         _ = self._model
+
+    def encode_images(self, images: Sequence[Image]) -> list[Array]:
+        self.load()
+        return list(map(self.encode_image, images)) if self.on_gpu else in_streams(self.encode_image, images)
 
     @torch.inference_mode()
     def encode_image(self, image: Image) -> Array:

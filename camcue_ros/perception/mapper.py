@@ -55,7 +55,11 @@ class Mapper:
             may_wait=lambda: any(level.examined for level in catalogue.levels) and not self.have_places_moved,
         )
         self._checking = Stage(
-            "Checking objects", lambda: catalogue.unverified, catalogue.verify, may_wait=lambda: True, quota=0
+            "Checking objects",
+            lambda: -(-catalogue.unverified // recogniser.batch_size),
+            catalogue.verify,
+            may_wait=lambda: True,
+            quota=0,
         )
         self._unreflecting = resumable(
             "Removing reflections", lambda: self._unreflected_at != self._inputs, self._remove_reflections

@@ -69,8 +69,8 @@ class Catalogue:
         return sum(len(level.unverified) for level in self.levels)
 
     def verify(self) -> None:
-        """Have the verifier look at one object."""
-        next(level for level in self.levels if level.unverified).verify_one()
+        """Have the verifier look at a few objects."""
+        next(level for level in self.levels if level.unverified).verify_some()
 
     def _queue(self) -> None:
         self._backlog = Backlog([view.keyframe for view in self._wanted.values()], self._detections)

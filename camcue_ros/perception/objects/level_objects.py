@@ -74,11 +74,11 @@ class LevelObjects:
         self._listed: set[Proposal] = set()  # before the spare ones are left out
         self.verified = 0
 
-    def verify_one(self) -> None:
-        if crop := self._next_crop(self.unverified[-1]):
-            self._recogniser.verify(crop)
-        if not self._next_crop(self.unverified[-1]):
-            self.unverified.pop()
+    def verify_some(self) -> None:
+        """Have the verifier look at one batch."""
+        rows = self.unverified[-self._recogniser.batch_size :]
+        self._recogniser.verify(*filter(None, map(self._next_crop, rows)))
+        self.unverified[-len(rows) :] = [row for row in rows if self._next_crop(row)]
         self._entries, self.verified = None, self.verified + 1
 
     def _next_crop(self, row: int) -> Detection | None:

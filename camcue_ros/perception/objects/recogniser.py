@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from camcue_ros.memory.keyframe import Attachment, Keyframe
 from camcue_ros.models.detector import Detector
 from camcue_ros.models.encoder import PRECISIONS
 from camcue_ros.models.matcher import Matcher
+from camcue_ros.models.streams import stream_count
 from camcue_ros.object_map.kinds import CATEGORIES, PROMPTS
 from camcue_ros.perception.objects.detections import Candidates, Detection
 from camcue_ros.perception.objects.text_vectors import TextVectors
@@ -40,7 +41,7 @@ class Recogniser:
 
     @property
     def batch_size(self) -> int:
-        return _GPU_BATCH if self._detector.on_gpu else 1
+        return _GPU_BATCH if self._detector.on_gpu else stream_count()
 
     def has_detected(self, keyframe: Keyframe) -> bool:
         return self._detected(keyframe) is not None
@@ -48,16 +49,12 @@ class Recogniser:
     def detect(self, keyframes: Sequence[Keyframe]) -> None:
         """Attach candidates to each, in one pass of the detector or in none."""
         waiting = [keyframe for keyframe in keyframes if not self.has_detected(keyframe)]
-        found: dict[Keyframe, Attachment] = {}
-        for number, keyframe in enumerate(waiting):
 
-            def compute(rest: Sequence[Keyframe] = waiting[number:]) -> Attachment:
-                if not found:
-                    encoded = self._detector.encode_images([each.image for each in rest])
-                    found.update(zip(rest, encoded, strict=True))
-                return self._likeliest(found[rest[0]])
+        def compute(first: int) -> list[Attachment]:
+            encoded = self._detector.encode_images([each.image for each in waiting[first:]])
+            return list(map(self._likeliest, encoded))
 
-            self._attach(keyframe, self._attachment, compute)
+        self._attach([(keyframe, self._attachment) for keyframe in waiting], compute)
 
     def candidates(self, keyframe: Keyframe) -> Candidates:
         """Of a keyframe that `has_detected`."""
@@ -126,12 +123,14 @@ class Recogniser:
         vectors = [vector for vector in map(self.appearance, detections) if vector is not None]
         return np.mean(vectors, 0) if vectors else None
 
-    def verify(self, seen: Detection) -> None:
-        self._attach(
-            seen.view.keyframe,
-            self._crop_name(seen),
-            lambda: {"vector": self._matcher.encode_image(crop(seen.view.image, seen.box, _CROP_MARGIN))},
-        )
+    def verify(self, *detections: Detection) -> None:
+        waiting = [seen for seen in detections if self.appearance(seen) is None]
+
+        def compute(first: int) -> list[Attachment]:
+            crops = [crop(seen.view.image, seen.box, _CROP_MARGIN) for seen in waiting[first:]]
+            return [{"vector": vector} for vector in self._matcher.encode_images(crops)]
+
+        self._attach([(seen.view.keyframe, self._crop_name(seen)) for seen in waiting], compute)
 
     def _crop_name(self, seen: Detection) -> str:
         return f"{self._matcher.name} {seen.box.round(3).tolist()}"
@@ -140,12 +139,25 @@ class Recogniser:
         """Memories of version 2 have the same arrays under the detector's bare name."""
         return self._attached(keyframe, self._attachment) or self._attached(keyframe, self._detector.name)
 
-    def _attach(self, keyframe: Keyframe, name: str, compute: Callable[[], Attachment]) -> None:
-        """Keep a model's output on the keyframe and in the cache, marked with its precision in both."""
-        if self._attached(keyframe, name) is None:
+    def _attach(
+        self, wanted: Sequence[tuple[Keyframe, str]], compute: Callable[[int], list[Attachment]]
+    ) -> None:
+        """Keep a model's outputs on the keyframes and in the cache, marked with its precision in both.
+
+        `compute` gives all the outputs from the first that the cache lacks.
+        """
+        computed: dict[int, Attachment] = {}
+
+        def output(number: int) -> Attachment:
+            if not computed:
+                computed.update(enumerate(compute(number), start=number))
+            return computed[number]
+
+        for number, (keyframe, name) in enumerate(wanted):
             image, model = keyframe.image, self._detector
             inputs = str(image.shape).encode() + model.cache_tag + image.tobytes()
-            keyframe.attachments[f"{name} in {model.precision}"] = self._cache.stored(name, inputs, compute)
+            stored = self._cache.stored(name, inputs, partial(output, number))
+            keyframe.attachments[f"{name} in {model.precision}"] = stored
 
     def _attached(self, keyframe: Keyframe, name: str) -> Attachment | None:
         """The output in this precision. Under `auto`, what a saved memory holds is not computed again."""
