@@ -62,9 +62,9 @@ def vote(table: ClaimTable, groups: Sequence[Array]) -> Generator[None, None, li
     voters = sparse.csr_array((qualities, members, ends), (len(groups), len(table.claims)))
     by_view = sparse.csr_array((qualities, table.view_of[members], ends), (len(groups), len(table.views)))
     support = (voters @ table.claimed).sorted_indices()
-    entries = support.tocoo().coords
-    shown = (by_view @ table.shown).sorted_indices()[entries]
-    shown -= VOTING.abstaining * (voters @ table.beyond).sorted_indices()[entries]
+    # Adding the support keeps just its entries, in its order. Indexing by them is ten times slower.
+    seen = by_view @ table.shown - VOTING.abstaining * (voters @ table.beyond)
+    shown = (seen * (support > 0) + support).sorted_indices().data - support.data
     instances = []
     for group, start, stop in zip(groups, support.indptr, support.indptr[1:], strict=False):
         patches, votes, quality = support.indices[start:stop], support.data[start:stop], table.quality[group]
