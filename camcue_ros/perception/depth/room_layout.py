@@ -11,7 +11,6 @@ from scipy.spatial import HalfspaceIntersection, cKDTree
 from camcue_ros.geometry.arrays import Array, Pose
 from camcue_ros.geometry.camera import Intrinsics
 from camcue_ros.geometry.poses import transform
-from camcue_ros.object_map.objects import POINT_SPACING
 from camcue_ros.perception.depth.consistency import NearnessMap
 from camcue_ros.perception.depth.pixels import reciprocal
 from camcue_ros.perception.structure.walls import find_walls
@@ -109,7 +108,7 @@ def fit_layout(maps: Sequence[NearnessMap]) -> RoomLayout:
         heights < (np.inf if ceiling is None else ceiling - _FIT.cell)
     )
     inside = points[heights > bottom - _FIT.cell]
-    return RoomLayout(floor, ceiling, _walls(points[between], eyes[between], bottom), _outline(inside, eyes))
+    return RoomLayout(floor, ceiling, _walls(points[between], eyes[between]), _outline(inside, eyes))
 
 
 def _outline(points: Array, eyes: Array) -> tuple[Segment, ...]:
@@ -148,16 +147,16 @@ def _lowest_level(heights: Array, below: float) -> tuple[float | None, bool]:
     )
 
 
-def _walls(points: Array, eyes: Array, floor_z: float) -> tuple[Segment, ...]:
+def _walls(points: Array, eyes: Array) -> tuple[Segment, ...]:
     """Stereo finds only the marks and the edges of a bare wall, so each wall is drawn on beyond those."""
     is_near = np.linalg.norm(points - np.median(eyes, 0), axis=1) < _FIT.max_radius if len(points) else []
     if np.count_nonzero(is_near) < _FIT.min_points:
         return ()
     points, eyes = points[is_near], eyes[is_near]
-    firsts = np.unique(np.floor(points / POINT_SPACING), axis=0, return_index=True)[1]
+    firsts = np.unique(np.floor(points / _FIT.cell), axis=0, return_index=True)[1]
     cells = points[firsts]
     segments = []
-    for wall in find_walls(cells, _upright_normals(cells, eyes[firsts]), floor_z):
+    for wall in find_walls(cells[:, :2], _upright_normals(cells, eyes[firsts]), _FIT.cell):
         members = cells[np.abs((cells[:, :2] - wall.centre) @ wall.normal) <= _FIT.wall_thickness]
         if len(members):
             segments += _solid_stretches(wall.centre, wall.normal, members, points, eyes)
@@ -170,8 +169,8 @@ def _upright_normals(points: Array, eyes: Array) -> Array:
     spread = np.column_stack([places.real, places.imag, points[:, 2] * _FIT.flattening])
     near = places[cKDTree(spread).query(spread, min(len(spread), _FIT.neighbours))[1]]
     along = np.angle(((near - near.mean(1, keepdims=True)) ** 2).sum(1)) / 2
-    normals = np.column_stack([-np.sin(along), np.cos(along), np.zeros(len(along))])
-    return normals * np.sign((normals * (eyes - points)).sum(1, keepdims=True))
+    normals = np.column_stack([-np.sin(along), np.cos(along)])
+    return normals * np.sign((normals * (eyes - points)[:, :2]).sum(1, keepdims=True))
 
 
 def _solid_stretches(

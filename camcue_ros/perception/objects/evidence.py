@@ -18,6 +18,7 @@ _FEW_VIEWS = 8  # with fewer in all, a proposal's weight is scaled up
 _SLACK = 0.06  # metres, by which any length may be off
 _MOST_EXCESS = 2.7  # a factor
 _MOST_IN_HEIGHT = 1.5  # which is measured best
+_FLATTEST = 0.15  # metres. The patches that a flatter thing claims hold some of what is around it.
 _IN_VIEW = 0.8  # metres above the floor, up to which even a low camera sees a thing
 _LOW = 0.5  # metres above the floor, under which a foot may have been hidden or missed
 _AROUND = 1.5  # metres, within which things keep each other company,
@@ -88,12 +89,13 @@ def evidence_of(
     heights = np.where(stands, tops, each(lambda p: p.box.size[2])[:, None]).clip(min=0)
     largest = np.maximum(each(lambda p: max(p.box.size[0], p.span))[:, None], heights)
     aloft = each(lambda p: p.box.bottom - p.plan.floor_z - _LOW).clip(0, 1)
+    most_heights = vocabulary.most_heights.clip(min=_FLATTEST)
     habit = behind.sum(0) / (len(mean) + 20)
     of_name = {
         "detector": behind,
         "detector's votes": np.log(votes + 1e-3),
         "too wide": _excess(each(lambda p: p.box.size[0])[:, None], vocabulary.most_widths),
-        "too tall": _excess(heights - np.where(stands, 0, _SLACK), vocabulary.most_heights, _MOST_IN_HEIGHT),
+        "too tall": _excess(heights - np.where(stands, 0, _SLACK), most_heights, _MOST_IN_HEIGHT),
         "too low": _excess(vocabulary.least_heights.clip(max=_IN_VIEW), tops.clip(min=0), _MOST_IN_HEIGHT),
         "too small": _excess(vocabulary.least_sizes, largest),
         "standing in the air": np.outer(aloft, is_solid),

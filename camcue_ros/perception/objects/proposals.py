@@ -95,7 +95,7 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
         groups = regroup(table, instances) if instances else []
         yield
         instances = yield from vote(table, groups)
-    instances = distinct(table, [traced(each, _name(each, table), table.patches) for each in instances])
+    instances = distinct(table, traced(instances, [_name(each, table) for each in instances], table.patches))
     yield
     if not instances:
         return []

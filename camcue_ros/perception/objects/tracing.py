@@ -1,5 +1,6 @@
 """A rug or a long table may never be in one picture whole, so its level face is traced by its colour."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,10 +17,8 @@ class Tracing:
     """Lengths are in metres."""
 
     least_weight: float = 0.2
-    rug_colours: float = 8.0  # in CIELAB, within which it is one colour
-    top_colours: float = 20.0  # more, since gloss changes it
-    rug_unevenness: float = 0.1
-    top_unevenness: float = 0.04
+    rug: tuple[float, float] = (0.1, 8.0)  # by which its height may vary, and its colour in CIELAB
+    top: tuple[float, float] = (0.04, 20.0)  # gloss changes the colour
     cell: float = 0.12  # within which two patches touch
     reach: float = 8.0  # from its middle
 
@@ -27,24 +26,30 @@ class Tracing:
 TRACING = Tracing()
 
 
-def traced(instance: Instance, name: str, patches: Patches) -> Instance:
-    """Return it with all the level surface that has its height and colour, and is joined to it."""
-    if instance.weight < TRACING.least_weight:
-        return instance
-    if stance_of(name) is Stance.FLAT:
-        everything = np.arange(len(patches))
-        return _grown(
-            instance, instance.patches, everything, TRACING.rug_unevenness, TRACING.rug_colours, patches
-        )
-    if has_top(name) and instance.is_cut_off and len(top := patches.facing_up(instance.patches)):
-        level = patches.facing_up(np.arange(len(patches)))
-        return _grown(instance, top, level, TRACING.top_unevenness, TRACING.top_colours, patches)
-    return instance
+def traced(instances: Sequence[Instance], names: Sequence[str], patches: Patches) -> list[Instance]:
+    """Return each with all the level surface that has its height and colour, and is joined to it.
+
+    They are heaviest first. A table's top stops at a heavier thing, such as a sofa whose seat is as high.
+    """
+    everything, results = np.arange(len(patches)), []
+    is_free_top = np.isin(everything, patches.facing_up(everything))
+    for each, name in zip(instances, names, strict=True):
+        grown = each
+        if each.weight >= TRACING.least_weight:
+            if stance_of(name) is Stance.FLAT:
+                grown = _grown(each, each.patches, everything, TRACING.rug, patches)
+            elif not has_top(name):
+                is_free_top[each.patches] = False
+            elif each.is_cut_off and len(top := patches.facing_up(each.patches)):
+                grown = _grown(each, top, everything[is_free_top], TRACING.top, patches)
+        results.append(grown)
+    return results
 
 
 def _grown(
-    instance: Instance, face: Array, among: Array, unevenness: float, colours: float, patches: Patches
+    instance: Instance, face: Array, among: Array, leeway: tuple[float, float], patches: Patches
 ) -> Instance:
+    unevenness, colours = leeway
     middle, colour = (np.median(values[face], 0) for values in (patches.centres, patches.colours))
     near = among[
         (np.abs(patches.centres[among] - middle) < (TRACING.reach, TRACING.reach, unevenness)).all(1)

@@ -10,7 +10,7 @@ from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import invert
 from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, FloorPlan
 from camcue_ros.object_map.objects import POINT_SPACING
-from camcue_ros.perception.structure.walls import find_walls
+from camcue_ros.perception.structure.walls import walls_among
 from camcue_ros.perception.surface.surface import Cloud
 from camcue_ros.views.view import View
 
@@ -34,7 +34,7 @@ def find_floor(cloud: Cloud, views: Sequence[View]) -> float:
 
 def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     floor_z = find_floor(cloud, views)
-    walls = find_walls(cloud.points, cloud.normals, floor_z)
+    walls = walls_among(cloud, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
     plan = FloorPlan.blank(np.concatenate([cloud.points[:, :2], cameras]), floor_z, walls)
     inside, free, wall = plan.inside, plan.free, plan.wall

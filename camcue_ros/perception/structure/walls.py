@@ -6,6 +6,7 @@ from scipy.ndimage import gaussian_filter
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.floor_plan import Wall, main_direction
 from camcue_ros.object_map.objects import POINT_SPACING
+from camcue_ros.perception.surface.surface import Cloud
 
 _ANGLE_BINS = 72
 _THICKNESS = 0.15  # how far a point may lie from its wall
@@ -17,26 +18,29 @@ _MIN_AREA = 0.5  # square metres seen
 _MAX_WALLS = 60
 
 
-def find_walls(points: Array, normals: Array, floor_z: float) -> tuple[Wall, ...]:
-    """Return them largest first. They need not meet at right angles.
-
-    The (n, 3) points are about `POINT_SPACING` apart, and their normals point toward the cameras.
-    """
-    heights = points[:, 2] - floor_z
-    upright = np.linalg.norm(normals[:, :2], axis=1) > 0.7
+def walls_among(cloud: Cloud, floor_z: float) -> tuple[Wall, ...]:
+    """Look above most furniture, unless the camera saw nothing that high."""
+    heights = cloud.points[:, 2] - floor_z
+    upright = np.linalg.norm(cloud.normals[:, :2], axis=1) > 0.7
     if not upright.any():
         return ()
-    # Above most furniture, unless the camera saw nothing that high.
     chosen = upright & (heights > min(1.1, 0.6 * np.percentile(heights[upright], 98)))
-    places, normals = points[chosen, :2], normals[chosen, :2]
+    return find_walls(cloud.points[chosen, :2], cloud.normals[chosen, :2], POINT_SPACING)
+
+
+def find_walls(places: Array, normals: Array, spacing: float) -> tuple[Wall, ...]:
+    """Return them largest first. They need not meet at right angles.
+
+    The (n, 2) places are under points about `spacing` apart, whose normals point toward the cameras.
+    """
     walls: list[Wall] = []
     for _ in range(_MAX_WALLS):
-        if len(places) * POINT_SPACING**2 < _MIN_AREA:
+        if len(places) * spacing**2 < _MIN_AREA:
             break
         normal, on_line = _strongest_line(places, normals)
-        if on_line.sum() * POINT_SPACING**2 < _MIN_AREA / 2:
+        if on_line.sum() * spacing**2 < _MIN_AREA / 2:
             break
-        walls += _runs(places[on_line], normals[on_line], normal)
+        walls += _runs(places[on_line], normals[on_line], normal, spacing)
         places, normals = places[~on_line], normals[~on_line]
     # A short run askew to the rest is a plant or an open door.
     askew = [
@@ -74,7 +78,7 @@ def _strongest_line(places: Array, normals: Array) -> tuple[Array, Array]:
     return normal, (np.abs(places @ normal - offset) < 1.5 * _THICKNESS) & (normals @ normal > 0.3)
 
 
-def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
+def _runs(places: Array, normals: Array, normal: Array, spacing: float) -> list[Wall]:
     along = np.array([-normal[1], normal[0]])
     order = np.argsort(places @ along)
     walls = []
@@ -83,7 +87,7 @@ def _runs(places: Array, normals: Array, normal: Array) -> list[Wall]:
         if np.std(run @ normal) > 0.7 * _THICKNESS and np.median(normals[members] @ normal) < 0.85:
             continue  # a slice through foliage or clutter
         start, end = np.percentile(run @ along, [0.5, 99.5])
-        area = len(run) * POINT_SPACING**2
+        area = len(run) * spacing**2
         if end - start >= _MIN_LENGTH and area >= max(_MIN_AREA, 0.25 * (end - start)):
             centre = np.median(run @ normal) * normal + (start + end) / 2 * along
             walls.append(Wall(centre, normal, float(end - start), area))
