@@ -12,7 +12,7 @@ from camcue_ros.object_map.objects import MapObject
 STEP_HEIGHT = 0.15  # anything lower is floor
 HEAD_HEIGHT = 1.7  # anything higher is in nobody's way
 STOREY = 2.4  # from a floor to its ceiling, where that is not known
-_RESOLUTION = 0.1
+RESOLUTION = 0.1
 _BORDER = 0.5
 _MAX_SIDE = 1000  # cells; a larger place gets coarser ones
 
@@ -51,7 +51,7 @@ class FloorPlan:
     def blank(cls, places: Array, floor_z: float, walls: tuple[Wall, ...] = ()) -> "FloorPlan":
         """With empty grids that cover the (n, 2) places."""
         low, high = places.min(0) - _BORDER, places.max(0) + _BORDER
-        resolution = max(_RESOLUTION, float((high - low).max()) / _MAX_SIDE)
+        resolution = max(RESOLUTION, float((high - low).max()) / _MAX_SIDE)
         shape = tuple(np.ceil((high - low)[::-1] / resolution).astype(int) + 1)
         inside, free, wall = np.zeros((3, *shape), bool)
         return cls(low, resolution, floor_z, inside, free, wall, np.zeros(shape), walls)

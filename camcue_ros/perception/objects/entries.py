@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from camcue_ros.geometry.arrays import Array
+from camcue_ros.geometry.boxes import overlap
 from camcue_ros.object_map.identity import coincidence
 from camcue_ros.object_map.kinds import Stance, has_room, has_top, is_see_through, stance_of
 from camcue_ros.object_map.names import FIT, name_fit
@@ -20,6 +21,8 @@ _MOST_SIGHTINGS = 24
 _FAINT = 0.3  # of its best score. A fainter box may be of the bare place where a thing was.
 _COINCIDENT = 0.45  # from which two boxes of one name hold one thing,
 _IDENTICAL = 0.6  # and of any names
+_EQUAL = 0.6  # the ratio of two areas, or of two scores
+_APART = 0.25  # the share of the smaller of two boxes that lies in the other
 _LEVEL = 0.1  # metres between two tops
 _INSIDE = 0.7  # the share of its points that lie in the box of a namesake, from which it is part of that
 
@@ -79,7 +82,7 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
 def _repeats(item: MapObject, other: MapObject) -> bool:
     if max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general:
         is_nested = max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
-        return is_nested or coincidence(item, other) > _COINCIDENT
+        return (is_nested or coincidence(item, other) > _COINCIDENT) and not _were_side_by_side(item, other)
     if has_top(other.name) and _is_top_of(item, other):
         return True
     if coincidence(item, other) > _IDENTICAL:
@@ -88,6 +91,17 @@ def _repeats(item: MapObject, other: MapObject) -> bool:
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))
     may_be_inside = has_room(other.name) and not has_room(item.name)
     return are_standing and not may_be_inside and share_inside(item.points, other) > _INSIDE
+
+
+def _were_side_by_side(item: MapObject, other: MapObject) -> bool:
+    """Whether one frame has a box for each, about as sure and as large, as for two screens that touch."""
+    theirs = {seen.frame: seen for seen in other.sightings}
+    for ours, beside in ((seen, theirs[seen.frame]) for seen in item.sightings if seen.frame in theirs):
+        areas = [np.prod(each.box[2:] - each.box[:2]) for each in (ours, beside)]
+        is_equal = min(areas) > _EQUAL * max(areas) and ours.score > _EQUAL * other.sightings[0].score
+        if is_equal and overlap(ours.box, beside.box)[1] < _APART:
+            return True
+    return False
 
 
 def _is_top_of(item: MapObject, table: MapObject) -> bool:

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.poses import invert
-from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, STEP_HEIGHT, FloorPlan
+from camcue_ros.object_map.floor_plan import HEAD_HEIGHT, RESOLUTION, STEP_HEIGHT, FloorPlan
 from camcue_ros.object_map.objects import POINT_SPACING
 from camcue_ros.perception.structure.walls import walls_among
 from camcue_ros.perception.surface.surface import Cloud
@@ -36,7 +36,10 @@ def map_floor(cloud: Cloud, views: Sequence[View]) -> FloorPlan:
     floor_z = find_floor(cloud, views)
     walls = walls_among(cloud, floor_z)
     cameras = np.array([view.camera_pose[:2, 3] for view in views])
-    plan = FloorPlan.blank(np.concatenate([cloud.points[:, :2], cameras]), floor_z, walls)
+    places = np.concatenate([cloud.points[:, :2], cameras])
+    # The grid begins at a round number, so that a stray point shifts none of its cells.
+    corner = np.floor(places.min(0) / RESOLUTION) * RESOLUTION
+    plan = FloorPlan.blank(np.array([corner, places.max(0)]), floor_z, walls)
     inside, free, wall = plan.inside, plan.free, plan.wall
 
     visited = _mark(plan, cameras)
