@@ -6,8 +6,10 @@ from scipy.spatial.transform import Rotation
 from support.true_scene import furnished
 
 from camcue_ros.geometry.poses import camera_at, make_pose, wrap_angle, yaw_of
-from camcue_ros.navigation import PlannerGrid, base_goal
+from camcue_ros.navigation import PlannerGrid, base_goal, with_tables
 from camcue_ros.object_map.floor_plan import FloorPlan, Wall
+from camcue_ros.object_map.map import Level, ObjectMap
+from camcue_ros.object_map.objects import MapObject
 
 
 def open_floor(cells=60):
@@ -134,3 +136,10 @@ def test_a_goal_keeps_clear_of_a_table_that_only_the_camera_saw():
 def test_a_grid_gives_no_goal_on_another_storey(height):
     flat = Flat()
     assert flat.goal(2, 2, flat.grid(robot=(1, 1, height))) is None
+
+
+def test_the_goal_is_not_under_a_table_whose_top_was_never_seen():
+    table = MapObject("dining table", 0.9, np.array([3.0, 3, 0.1]), np.array([2, 1, 0.8]), 0.0, np.zeros(2))
+    plan = with_tables(ObjectMap((table,), (Level(open_floor()),)))
+    goal = base_goal(camera_at([3, 3.2, 1.2], 0), None, plan, 0.25)
+    assert 0.25 <= table.distance(goal[:2, 3]) < 0.5

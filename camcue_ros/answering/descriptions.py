@@ -14,10 +14,11 @@ from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.poses import wrap_angle
 from camcue_ros.language.question.labels import Ask
 from camcue_ros.language.question.program import Filter, Mention, Order, Program, Relation
-from camcue_ros.object_map.kinds import classes_of, head_of
+from camcue_ros.object_map.kinds import head_of
 from camcue_ros.object_map.map import ObjectMap
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
+from camcue_ros.object_map.sizes import size_limits
 
 
 @dataclass(frozen=True)
@@ -299,10 +300,10 @@ def length(program: Program, referents: Referents) -> Reply:
 def large_or_small(program: Program, referents: Referents) -> Reply | None:
     """Against the usual size of its kind."""
     (item, chance), *_ = referents.chances(subject_of(program)).items()
-    usual = [each.size for each in classes_of(head_of(item.name) or item.name)]
+    usual = size_limits(head_of(item.name) or item.name).usual_size
     if not usual:
         return None
-    ratio = item.size[2 if program.ask is Ask.HEIGHT else 0] / np.mean(usual)
+    ratio = item.size[2 if program.ask is Ask.HEIGHT else 0] / usual
     wanted = (
         (Order.BIGGEST, Order.LONGEST, Order.TALLEST) if ratio > 0.8 else (Order.SMALLEST, Order.SHORTEST)
     )

@@ -21,6 +21,12 @@ class SizeLimits:
     most_width: float = math.inf  # along its longer horizontal side
     most_height: float = math.inf
 
+    @property
+    def usual_size(self) -> float | None:
+        """Its longest side, midway between the limits as a ratio. None where there are none."""
+        most = max(self.most_width, self.most_height)
+        return math.sqrt(self.least_size * most) if math.isfinite(most) else None
+
 
 def size_limits(noun: str) -> SizeLimits:
     """Return limits that hold for every kind that the noun names. An uncommon noun has none."""

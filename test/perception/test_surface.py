@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from support.true_scene import furnished, mapped, scene_of
 
+from camcue_ros.geometry.camera import Intrinsics
+from camcue_ros.geometry.poses import camera_at
+from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.perception.surface import surface
 from camcue_ros.perception.surface.surface import Surface
+from camcue_ros.views.view import View
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +56,25 @@ def test_false_depth_in_mid_air_is_no_obstacle():
         haunted.append(replace(view, depth=depth))
     clean, plan = (mapped(each).object_map.floor_plan for each in (scene.views, haunted))
     assert (plan.height > 0).sum() <= 1.02 * (clean.height > 0).sum()
+
+
+def test_a_passer_by_goes_whole_though_only_their_top_was_looked_through():
+    camera = Intrinsics.from_field_of_view(128, 96, np.radians(75))
+
+    def view(stamp, has_person, sees_legs):
+        depth = np.full((96, 128), 4.0, np.float32)
+        if has_person:
+            depth[10:80, 55:73] = 2.0
+        if not sees_legs:
+            depth[50:] = 0
+        pose = camera_at((0.3, 1.5, 1.0), 0.0)
+        image = np.zeros((96, 128, 3), np.uint8)
+        return View(
+            Keyframe(id=stamp, stamp_ns=stamp, image=image, intrinsics=camera, camera_pose=pose), depth
+        )
+
+    def person(*views):
+        return (fused(views).cloud().points[:, 0] < 3).sum()
+
+    assert person(view(0, True, True), view(1, False, False)) == 0
+    assert person(view(0, False, False), view(1, True, True)) > 100  # it may have just been put there

@@ -93,9 +93,10 @@ class _Votes:
 
     def _is_fleeting(self) -> Mask:
         """A passer-by goes whole, though no later view may have looked at where their legs were."""
-        is_lone = self._is_measured & (self._agreeing <= 1) & (self._normals[2] < FUSION.level)
+        is_emptied = self._empty_in_a_row > 0
+        is_lone = self._is_measured & (self._agreeing <= 1) & (is_emptied | (self._normals[2] < FUSION.level))
         if is_lone.any():
             bodies = components(self._offsets[:, is_lone].T, 2 * VOXEL)
-            emptied = np.bincount(bodies, self._empty_in_a_row[is_lone] > 0)
+            emptied = np.bincount(bodies, is_emptied[is_lone])
             is_lone[is_lone] = (emptied > FUSION.fleeting * np.bincount(bodies))[bodies]
         return is_lone
