@@ -28,7 +28,6 @@ class Suppression:
 @dataclass(frozen=True)
 class Quality:
     border: float = 0.01  # of the image; a box this near its edge is truncated
-    blind: float = 0.05  # the share of a box without depth, from which its thing may go on there
     per_truncation: float = 0.7
     half_pixels: float = 30.0  # a box this many pixels across counts half
 
@@ -66,14 +65,6 @@ class Detection:
     @cached_property
     def truncations(self) -> int:
         return int((self.box[:2] < QUALITY.border).sum() + (self.box[2:] > 1 - QUALITY.border).sum())
-
-    @cached_property
-    def is_cut_off(self) -> bool:
-        """Whether it meets the image's edge, or a part of it that has no depth, such as the robot's body."""
-        depth = self.view.coarse_depth
-        left, top, right, bottom = (self.box * np.tile(depth.shape[::-1], 2)).astype(int)
-        around = depth[max(0, top - 1) : bottom + 2, max(0, left - 1) : right + 2]
-        return bool(self.truncations or (around == 0).mean() > QUALITY.blind)
 
     @cached_property
     def quality(self) -> float:

@@ -42,8 +42,8 @@ class Instance:
 
     @property
     def is_cut_off(self) -> bool:
-        """Whether each of its best few boxes is."""
-        return all(seen.is_cut_off for seen in self.detections[:_STRONGEST])
+        """Whether the image's edge cuts each of its best few boxes."""
+        return all(seen.truncations for seen in self.detections[:_STRONGEST])
 
     def strength(self, views: int) -> float:
         """Return the mean of its best few scores, among that many views."""
