@@ -82,7 +82,7 @@ class Indexer:
 
         The last counts only once the objects are placed and checked, when the map is ready.
         """
-        is_checking = bool(self._views) and not self._mapper.is_checked
+        is_checking = bool(self._views) and not (self._depth.is_finished and self._mapper.is_checked)
         return len(self._views) - (0 if self._is_stored else max(self._unexamined, int(is_checking)))
 
     @property
@@ -106,7 +106,7 @@ class Indexer:
 
         nouns = sorted({each for noun in (wanted.nouns if wanted else ()) for each in nouns_to_detect(noun)})
         if not self._will_do(snapshot, nouns):
-            stages = self._stages(snapshot, nouns if wanted else None, is_late)
+            stages = self._stages(snapshot, nouns if wanted else None, is_late, settling=False)
             deque(run(stages, lambda stage, _: stage.may_wait() and is_late(), progress), maxlen=0)
             if not any(view.has_depth for view in self._depth.made):
                 raise no_depth_error(snapshot.keyframes)
@@ -146,7 +146,8 @@ class Indexer:
             return is_over and self._memory.snapshot().revision != snapshot.revision
 
         begun, self._round = self._round, iter(())  # one that fails is begun again
-        for steps in (begun, run(self._stages(snapshot), has_had_its_turn)):
+        stages = self._stages(snapshot, settling=self._revision == snapshot.revision)  # once the robot pauses
+        for steps in (begun, run(stages, has_had_its_turn)):
             if next(steps, None):
                 self._round = steps
                 return True
@@ -191,10 +192,11 @@ class Indexer:
         snapshot: Snapshot,
         nouns: Sequence[str] | None = (),
         is_late: Callable[[], bool] = lambda: False,
+        settling: bool = True,
     ) -> Iterator[Stage]:
         """Yield each stage once those before it have run. With None for `nouns`, no object is looked for."""
         self._keyframes, self._revision = snapshot.keyframes, None
-        yield from self._depth.stages(snapshot.keyframes)
+        yield from self._depth.stages(snapshot.keyframes, settling)
         if not any(view.has_depth for view in self._depth.made):
             return
         self._follow(self._depth.made)

@@ -233,3 +233,22 @@ def test_a_model_that_cannot_load_names_its_setting(tmp_path):
     for _ in range(2):
         with pytest.raises(ModelError, match=r"depth\.model"):
             source.views(keyframes)
+
+
+def test_holes_settle_to_the_same_depth_however_the_keyframes_came():
+    random, keyframes = np.random.default_rng(0), []
+    for keyframe in walk(8):
+        depth = draw(keyframe.camera_pose, keyframe.intrinsics)[1].astype(np.float32)
+        row, column = random.integers(0, np.array(depth.shape) // 2)
+        depth[row : row + len(depth) // 3, column : column + len(depth) // 2] = 0
+        keyframes.append(replace(keyframe, depth=depth, attachments={}))
+    at_once, live = new_source().views(keyframes), new_source()
+
+    def is_same():
+        return all(np.array_equal(a.depth, b.depth) for a, b in zip(at_once, live.made, strict=True))
+
+    for count in range(1, len(keyframes) + 1):
+        list(run(live.stages(keyframes[:count], settling=False)))
+    assert not is_same() and not live.is_finished
+    list(run(live.stages(keyframes)))
+    assert is_same() and live.is_finished

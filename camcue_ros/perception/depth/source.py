@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from camcue_ros.config import Settings
 from camcue_ros.geometry.arrays import Array, Depth, Mask, Pose
@@ -56,6 +57,7 @@ class _Entry:
     borne_out: NearnessMap | None = None  # what other views confirmed of that
     support: float = -1.0  # of the neighbours that `swept` came from
     covisible: set[int] = field(default_factory=set)  # ids, as they were at the last confirmation
+    filled_from: list[int] | None = None  # ids of the keyframes that filled the holes in its measured depth
     layout_glimpse: Array | None = None  # the layout as it looked when `view` was made
     view: View | None = None
     is_dormant: bool = False  # its view was saved, and the maps that it came from were not
@@ -94,20 +96,26 @@ class DepthSource:
         self._to_match: set[int] = set()
         self._to_confirm: set[int] = set()
         self._to_finish: set[int] = set()
+        self._to_settle: set[int] = set()
 
     def views(self, keyframes: Sequence[Keyframe], progress: Progress = silent) -> list[View]:
         """One view for each keyframe, in order: the same object until its depth or pose changes."""
         deque(run(self.stages(keyframes), progress=progress), maxlen=0)
         return self.made
 
-    def stages(self, keyframes: Sequence[Keyframe]) -> Iterator[Stage]:
-        """Yield the work that these keyframes need. A stage is asked for only after those before it."""
+    def stages(self, keyframes: Sequence[Keyframe], settling: bool = True) -> Iterator[Stage]:
+        """Yield the work that these keyframes need. A stage is asked for only after those before it.
+
+        `settling` makes measured depth just what it would be had the keyframes all come at once.
+        """
         self._follow(keyframes)
         yield self._stage("Matching views", self._to_match, self._match)
         yield self._stage("Checking depth", self._to_confirm, self._confirm)
         if not (self._to_match or self._to_confirm):
             self._refit_layout()
         yield self._stage("Filling depth", self._to_finish, self._finish)
+        if settling:
+            yield replace(self._stage("Settling depth", self._to_settle, self._settle), quota=0)
 
     @property
     def made(self) -> list[View]:
@@ -116,7 +124,7 @@ class DepthSource:
 
     @property
     def is_finished(self) -> bool:
-        return not (self._to_match or self._to_confirm or self._to_finish)
+        return not (self._to_match or self._to_confirm or self._to_finish or self._to_settle)
 
     def _stage(self, label: str, waiting: set[int], work: Callable[[_Entry], None]) -> Stage:
         def step() -> None:
@@ -152,6 +160,7 @@ class DepthSource:
             for entry in (entry for entry in entries.values() if entry.is_dormant):
                 entry.is_dormant = False
                 arrivals.append(entry)
+        changed = [entry.keyframe for entry in (*arrivals, *self._entries.values())]
         if self._entries:  # what is left of them has gone
             self._sensed.cache_clear()
         self._entries, self._neighbours = entries, Neighbours(keyframes)
@@ -170,8 +179,17 @@ class DepthSource:
         self._to_match.intersection_update(wanting)
         self._to_confirm.intersection_update(wanting)
         self._to_finish.intersection_update(entries)
+        self._to_settle.intersection_update(entries)
+        self._to_settle.update(self._filled_near(changed))
         if not self._sought_body_in / _UPKEEP.growth <= len(entries) <= _UPKEEP.growth * self._sought_body_in:
             self._seek_body()
+
+    def _filled_near(self, keyframes: Sequence[Keyframe]) -> Iterator[int]:
+        """Yield the ids of those whose holes these keyframes may have filled, or may fill better."""
+        places = np.reshape([each.camera_pose[:3, 3] for each in keyframes], (-1, 3))
+        filled = [entry.keyframe for entry in self._entries.values() if entry.filled_from is not None]
+        gaps = cKDTree(places).query(np.reshape([each.camera_pose[:3, 3] for each in filled], (-1, 3)))[0]
+        return (each.id for each, gap in zip(filled, gaps, strict=True) if gap < self._max_range)
 
     def _seek_body(self) -> None:
         """Views that still show it are made again."""
@@ -249,8 +267,14 @@ class DepthSource:
             else:
                 keep_estimated(keyframe, self._makers, stored)
 
+    def _settle(self, entry: _Entry) -> None:
+        if entry.filled_from != [other.keyframe.id for other in self._covisible(entry)]:
+            self._finish(entry)
+
     def _fuse(self, entry: _Entry, layout: RoomLayout, prediction: Array | None = None) -> Array:
-        others = list(map(self._confirmed, self._covisible(entry)))
+        covisible = self._covisible(entry)
+        entry.filled_from = [other.keyframe.id for other in covisible] if entry.measured else None
+        others = list(map(self._confirmed, covisible))
         nearness = fuse(self._unconfirmed(entry), self._confirmed(entry), others, layout, prediction)
         return enlarge(nearness, entry.keyframe.intrinsics)
 
