@@ -14,9 +14,9 @@ from camcue_ros.geometry.arrays import Array, Mask, Pose
 from camcue_ros.geometry.poses import make_pose, pitch_of, yaw_of
 from camcue_ros.grounding.aims import Aim, turned_to
 from camcue_ros.object_map.floor_plan import FloorPlan
-from camcue_ros.object_map.kinds import has_top
+from camcue_ros.object_map.kinds import has_top, synonyms
 from camcue_ros.object_map.map import ObjectMap
-from camcue_ros.object_map.objects import Kind
+from camcue_ros.object_map.objects import PRESUMED, Kind, MapObject
 from camcue_ros.object_map.sight import Horizon
 
 if TYPE_CHECKING:  # it brings in torch, and the node must take in frames before that has loaded
@@ -121,10 +121,15 @@ def with_tables(object_map: ObjectMap) -> FloorPlan:
     """
     plan = object_map.floor_plan
     height = plan.height.copy()
-    for table in (item for item in object_map.things() if has_top(item.name)):
+    for table in (item for item in object_map.objects if item.confidence >= PRESUMED and _is_table(item)):
         window, is_under = plan.under(table)
         height[window] = np.maximum(height[window], is_under * (table.top - plan.floor_z))
     return replace(plan, height=height, free=plan.free & (height == 0))
+
+
+def _is_table(item: MapObject) -> bool:
+    """A counter is left out: no floor shows under it, and the box of one that turns a corner holds much."""
+    return item.kind is Kind.THING and any(has_top(name) or name == "bench" for name in synonyms(item.name))
 
 
 def find_goal(
@@ -219,7 +224,7 @@ def _on_seen_floor(ideal: Array, eye: Array, plan: FloorPlan, robot_radius: floa
     places = plan.centres()[clear]
     places = places[np.argsort(np.linalg.norm(places - ideal, axis=1))[: _SEARCH.candidates]]
     # The nearest floor may be in the next room, from where the camera sees none of the view.
-    nearest = places[Horizon(plan, eye).reaches(places).argmax()]
+    nearest = places[Horizon(plan, eye, slack=0).reaches(places).argmax()]
     offset = float(np.linalg.norm(ideal - nearest))
     if offset > _SEARCH.reach:
         return None

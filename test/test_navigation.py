@@ -28,11 +28,12 @@ def test_on_open_floor_the_mounted_camera_lands_on_the_imagined_one(seed):
     assert goal[2] == pytest.approx([0, 0, 1, -0.3])
 
 
-def test_the_goal_is_not_behind_a_wall():
+@pytest.mark.parametrize("x", [2.8, 2.95])
+def test_the_goal_is_not_behind_a_wall(x):
     plan = replace(open_floor(), walls=(Wall(np.array([3.0, 3]), np.array([-1.0, 0]), 6.0, 12.0),))
     plan.wall[:, 30] = True
     plan.free[:, 18:31] = False  # a deep desk against that wall
-    assert base_goal(camera_at([2.8, 3, 1.2], 0), None, plan, 0.25)[0, 3] == pytest.approx(1.5)
+    assert base_goal(camera_at([x, 3, 1.2], 0), None, plan, 0.25)[0, 3] == pytest.approx(1.5)
 
 
 def test_no_goal_where_the_robot_does_not_fit():
@@ -138,8 +139,9 @@ def test_a_grid_gives_no_goal_on_another_storey(height):
     assert flat.goal(2, 2, flat.grid(robot=(1, 1, height))) is None
 
 
-def test_the_goal_is_not_under_a_table_whose_top_was_never_seen():
-    table = MapObject("dining table", 0.9, np.array([3.0, 3, 0.1]), np.array([2, 1, 0.8]), 0.0, np.zeros(2))
+@pytest.mark.parametrize("name, confidence", [("dining table", 0.9), ("table", 0.4), ("workbench", 0.9)])
+def test_the_goal_is_not_under_a_table_whose_top_was_never_seen(name, confidence):
+    table = MapObject(name, confidence, np.array([3.0, 3, 0.1]), np.array([2, 1, 0.8]), 0.0, np.zeros(2))
     plan = with_tables(ObjectMap((table,), (Level(open_floor()),)))
     goal = base_goal(camera_at([3, 3.2, 1.2], 0), None, plan, 0.25)
     assert 0.25 <= table.distance(goal[:2, 3]) < 0.5

@@ -19,24 +19,29 @@ _LEVELS = 3
 class Horizon:
     """The range to the nearest wall in every direction from one place on a plan. A doorway is no wall."""
 
-    def __init__(self, plan: FloorPlan, eye: Array, front: Array | None = None) -> None:
-        """A viewer at a wall sees both its sides. A thing there, which has a `front`, shows on only one."""
+    def __init__(
+        self, plan: FloorPlan, eye: Array, front: Array | None = None, slack: float = _WALL_SLACK
+    ) -> None:
+        """A viewer within `slack` of a wall sees both its sides. A thing shows on that of its `front`."""
         self._eye, self._ranges = eye, np.full(_RAYS, np.inf)
         centres, normals, lengths = plan.wall_lines
         alongs = normals[:, ::-1] * (-1, 1)
         sides = ((eye - centres) * normals).sum(1)
         if front is None:
-            sides = np.where(np.abs(sides) < _WALL_SLACK, 0, sides)
+            sides = np.where(np.abs(sides) < slack, 0, sides)
         else:
-            sides = np.where(np.abs(sides) < _IN_WALL, 1e-6 * (normals @ front + _IN_WALL), sides)
+            # With no clear front, it belongs to the side that it is on, or else to the room.
+            leanings = normals @ front + _IN_WALL + 2 * sides
+            sides = np.where(np.abs(sides) < _IN_WALL, 1e-6 * leanings, sides)
         approaches = _DIRECTIONS @ normals.T  # (rays, walls)
         ranges = -sides / np.where(approaches == 0, 1e-9, approaches)
         along = ((eye - centres) * alongs).sum(1) + ranges * (_DIRECTIONS @ alongs.T)
         rays, walls = np.nonzero((ranges > 0) & (np.abs(along) < lengths / 2 + plan.resolution))
         crossings = eye + ranges[rays, walls, None] * _DIRECTIONS[rays]
+        crossings -= ((crossings - centres[walls]) * normals[walls]).sum(1, keepdims=True) * normals[walls]
         through = crossings + plan.resolution * np.array([-1, 0, 1])[:, None, None] * normals[walls]
         is_solid = plan.wall[plan.cells(through)].any(0)
-        ends = ranges[rays, walls] + _WALL_SLACK * (sides[walls] > 0) / np.abs(approaches[rays, walls])
+        ends = ranges[rays, walls] + slack * (sides[walls] > 0) / np.abs(approaches[rays, walls])
         np.minimum.at(self._ranges, rays[is_solid], ends[is_solid])
 
     def reaches(self, places: Array) -> Mask:

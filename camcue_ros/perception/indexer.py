@@ -61,6 +61,7 @@ class Indexer:
 
     def edit(self, history: History) -> None:
         self._knowledge.edit(history, self._snapshot().keyframes)
+        self._mapper.follow_edits()
         self._map = None
 
     def entry(self, identity: int) -> MapObject | None:
@@ -172,14 +173,14 @@ class Indexer:
 
     def _begin(self, snapshot: Snapshot, last_id: int = 0) -> None:
         self._knowledge = Knowledge(self._settings, self._memory, snapshot, last_id)
-        self._mapper = Mapper(self._recogniser)
+        self._mapper = Mapper(self._recogniser, self._knowledge.corrected)
         self._searches = Searches(self._knowledge, self._mapper.is_gone)
         self._revision, self._map = None, None
         self._upright, self._checked = Upright(), 0
         self.fault = ""
         self._keyframes: Sequence[Keyframe] = ()
         self._round = iter(())
-        self._perceived_at = self._mapper.state
+        self._perceived_at: tuple[object, ...] = ()
         self._is_stored = False  # the saved map serves, until the keyframes change
         self._grouped: tuple[ObjectMap, Sequence[View], tuple[tuple[View, ...], ...]] | None = None
 
@@ -245,7 +246,13 @@ class Indexer:
 
     def _object_map(self) -> ObjectMap:
         knowledge, mapper = self._knowledge, self._mapper
-        if self._perceived_at != mapper.state and not self._is_stored and not mapper.have_places_moved:
+        state = (*mapper.state, self._depth.is_finished)
+        if (
+            mapper.layouts
+            and self._perceived_at != state
+            and not self._is_stored
+            and not mapper.have_places_moved
+        ):
             before = knowledge.perceived.objects
             perceived = mapper.object_map(before, knowledge.ids, knowledge.history.edits.favour)
             is_busy = not mapper.is_checked or self._unexamined or not self._depth.is_finished
@@ -254,7 +261,7 @@ class Indexer:
                 kept = [item for item in before if item.id not in fresh and item.id in knowledge.saved_ids]
                 perceived = replace(perceived, objects=(*perceived.objects, *kept))
             knowledge.perceive(perceived, None if is_busy else [view.keyframe for view in self._views])
-            self._perceived_at, self._map = mapper.state, None
+            self._perceived_at, self._map = state, None
         if self._map is None:
             self._map = knowledge.edited(mapper.is_gone)
         return self._map

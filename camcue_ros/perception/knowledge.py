@@ -69,6 +69,11 @@ class Knowledge:
             objects = finding.over(objects)
         return self.perceived.with_objects(self.history.edits.over(objects, is_gone))
 
+    def corrected(self, entries: list[MapObject]) -> list[MapObject]:
+        """Return these and the saved objects that have yet to be found again, all with the edits."""
+        saved = [item for item in self.perceived.objects if item.id in self.saved_ids]
+        return [item for each in (entries, saved) for item in self.history.edits.over(each, lambda *_: False)]
+
     def _next_id(self) -> int:
         self.last_id += 1
         return self.last_id

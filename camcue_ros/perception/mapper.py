@@ -15,7 +15,7 @@ from camcue_ros.perception.objects.search import NounSearch
 from camcue_ros.perception.scheduler import Stage, resumable
 from camcue_ros.perception.structure.layout import LevelLayout, lay_out
 from camcue_ros.perception.structure.levels import split_into_levels
-from camcue_ros.perception.structure.mirrors import mirrors_among, without_reflections
+from camcue_ros.perception.structure.mirrors import Mirror, mirrors_among, without_reflections
 from camcue_ros.views.view import Frusta, View
 
 _DETECTIONS_PER_ROUND = 12  # so that the map grows even when the detector never catches up
@@ -26,14 +26,19 @@ _SEARCHED = frozenset(COMMON_NAMES).union(*(kind.names for kind in CLASSES))
 class Mapper:
     """It does work only when told to, a short step at a time: the indexer decides when."""
 
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(
+        self, recogniser: Recogniser, corrected: Callable[[list[MapObject]], list[MapObject]] = list
+    ) -> None:
+        """`corrected` gives what is believed of some entries, once edits and a saved map have had a say."""
+        self._corrected = corrected
         self.views: Sequence[View] = ()
         self.layouts: list[LevelLayout] = []
         self.catalogue = Catalogue(recogniser)
         self._laid_out: Sequence[View] = self.views
         self._by_frame: dict[FrameKey, View] = {}
         self._frusta = Frusta(())
-        self._unreflected: list[LevelLayout] = []  # the layouts, without what mirrors added to them
+        self._mirrors: tuple[Mirror, ...] = ()
+        self._unreflected: dict[LevelLayout, LevelLayout] = {}  # each layout, without what those added to it
         self._unreflected_at: tuple[object, ...] = ()
         self._ids: dict[Proposal, int] = {}  # as the last map had them
         self._behind_doors: list[MapObject] = []  # gaps in walls, left out but keeping their ids
@@ -89,7 +94,7 @@ class Mapper:
     @property
     def state(self) -> tuple[object, ...]:
         """It differs whenever `object_map` would."""
-        return (*self._inputs, *self._unreflected)
+        return (*self._inputs, *self._unreflected.values())
 
     @property
     def _inputs(self) -> tuple[object, ...]:
@@ -111,12 +116,19 @@ class Mapper:
 
     def _remove_reflections(self) -> Iterator[None]:
         """Objects stay on the surface with its reflections, since it is by those that a mirror is known."""
-        inputs, layouts = self._inputs, []
-        mirrors = mirrors_among(item for level in self.catalogue.levels for item in level.entries.values())
+        inputs, mirrors, layouts = self._inputs, self._believed_mirrors(), {}
         for layout in self.layouts:
-            views = tuple(without_reflections(view, mirrors) for view in layout.views)
-            layouts.append(layout if views == layout.views else (yield from lay_out(views, layout)))
-        self._unreflected, self._unreflected_at = layouts, inputs
+            earlier = self._unreflected.get(layout) if mirrors == self._mirrors else None
+            layouts[layout] = earlier or (yield from without_reflections(layout, mirrors))
+        self._unreflected, self._unreflected_at, self._mirrors = layouts, inputs, mirrors
+
+    def _believed_mirrors(self) -> tuple[Mirror, ...]:
+        entries = [item for level in self.catalogue.levels for item in level.entries.values()]
+        return mirrors_among(self._corrected(entries))
+
+    def follow_edits(self) -> None:
+        if self._unreflected_at != self._inputs or self._believed_mirrors() != self._mirrors:
+            self._unreflected_at = ()
 
     @property
     def have_places_moved(self) -> bool:
@@ -133,14 +145,15 @@ class Mapper:
         levels = self.catalogue.levels
         entries = {proposal: entry for level in levels for proposal, entry in level.entries.items()}
         # The structure is numbered first, so that ids do not depend on whether it was asked for alone.
-        fixtures = [each for layout in self._unreflected for each in layout.fixtures]
+        layouts = [self._unreflected.get(layout, layout) for layout in self.layouts]
+        fixtures = [each for layout in layouts for each in layout.fixtures]
         numbered = with_ids([*fixtures, *entries.values()], [*before, *self._behind_doors], ids, favour)
         fixtures, things = numbered[: len(fixtures)], numbered[len(fixtures) :]
         self._ids = {proposal: item.id for proposal, item in zip(entries, things, strict=True)}
         doors = [item for item in things if "door" in item.name]
         self._behind_doors = [item for item in fixtures if _is_detected(item, doors)]
         objects = (*things, *(item for item in fixtures if item not in self._behind_doors))
-        return ObjectMap(objects, tuple(layout.level for layout in self._unreflected), _SEARCHED)
+        return ObjectMap(objects, tuple(layout.level for layout in layouts), _SEARCHED)
 
     def search(self, noun: str, has_time: Callable[[], bool]) -> Generator[None, None, list[MapObject]]:
         """Return the entries that the noun may mean. One that the last map lacks has the id 0."""

@@ -78,7 +78,7 @@ class View:
     def with_coarse_depth(self, depth: Depth) -> "View":
         """For the surface alone, since its meshes keep the depth that it had."""
         view = self.moved(self.keyframe)
-        vars(view).update(coarse_depth=depth.astype(np.float32), coarse_sure=self.coarse_sure)
+        vars(view).update(coarse_depth=depth.astype(np.float32), coarse_sure=self.coarse_sure & (depth > 0))
         return view
 
     def summarised(self) -> "View":

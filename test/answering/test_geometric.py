@@ -96,6 +96,7 @@ CASES = [
     ("Can I reach the nearest chair?", "", "Yes"),
     ("Can I reach the lamp?", "", "No"),
     ("How high up is the clock?", "", "About 2.0 m"),
+    ("What size is the sofa?", "Large; Small", "Large"),
     ("How tall is the lamp?", "", "About 1.6 m"),
     ("How far is the window from the sofa?", "Under 3 m; Over 3 m", "Over 3 m"),
 ]

@@ -54,6 +54,7 @@ def test_a_thing_on_a_wall_shows_on_the_side_that_it_faces():
     assert Horizon(divided(), at_wall).reaches(both_sides).tolist() == [True, True]
     assert Horizon(divided(), at_wall, EAST).reaches(both_sides).tolist() == [True, False]
     assert Horizon(divided(), at_wall, -EAST).reaches(both_sides).tolist() == [False, True]
+    assert Horizon(divided(), np.array([0.25, -2]), EAST).reaches(both_sides).tolist() == [True, False]
 
 
 def test_a_wall_hides_what_is_just_behind_it_but_not_a_recess():

@@ -61,10 +61,12 @@ def test_false_depth_in_mid_air_is_no_obstacle():
 def test_a_passer_by_goes_whole_though_only_their_top_was_looked_through():
     camera = Intrinsics.from_field_of_view(128, 96, np.radians(75))
 
-    def view(stamp, has_person, sees_legs):
+    def view(stamp, has_person, sees_legs, has_box=False):
         depth = np.full((96, 128), 4.0, np.float32)
         if has_person:
             depth[10:80, 55:73] = 2.0
+        if has_box:
+            depth[60:80, 73:110] = 2.0
         if not sees_legs:
             depth[50:] = 0
         pose = camera_at((0.3, 1.5, 1.0), 0.0)
@@ -78,3 +80,4 @@ def test_a_passer_by_goes_whole_though_only_their_top_was_looked_through():
 
     assert person(view(0, True, True), view(1, False, False)) == 0
     assert person(view(0, False, False), view(1, True, True)) > 100  # it may have just been put there
+    assert person(view(0, True, True, has_box=True), view(1, False, False)) > 50

@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from camcue_ros.geometry.arrays import Array, Mask
 from camcue_ros.geometry.clusters import components
@@ -24,6 +25,7 @@ class Fusion:
     decisive: int = 2  # views in a row, that show that a thing has come or gone
     measured_denials: float = 3.0  # for each view that agrees, from which a point is an outlier
     fleeting: float = 0.3  # the share of a body, that one view saw, from which later ones show it gone
+    stride: float = 0.12  # metres to the side of what was seen gone, within which the rest of it lies
     level: float = 0.8  # the cosine from the vertical, within which a surface may be what that stood on
     estimated_denials: float = 1 / 3
 
@@ -99,4 +101,8 @@ class _Votes:
             bodies = components(self._offsets[:, is_lone].T, 2 * VOXEL)
             emptied = np.bincount(bodies, is_emptied[is_lone])
             is_lone[is_lone] = (emptied > FUSION.fleeting * np.bincount(bodies))[bodies]
+        if is_lone.any():  # what they only stood beside stays
+            places = self._offsets[:2].T
+            gaps = cKDTree(places[is_lone & is_emptied]).query(places[is_lone])[0]
+            is_lone[is_lone] = gaps < FUSION.stride
         return is_lone
