@@ -50,7 +50,9 @@ def test_it_opens_whole_with_its_ids_names_and_edits(tmp_path, caplog):
     keyframes = remember(SAVED, Settings()).snapshot().keyframes
     assert [(each.image.shape, each.depth.shape) for each in keyframes] == [((150, 200, 3), (150, 200))] * 2
     pipeline = open_pipeline(Path(shutil.copy(SAVED, tmp_path)), Settings())
-    assert {item.id: item.name for item in pipeline.scene().object_map.listed()} == LISTED
+    listed = {item.id: item.name for item in pipeline.scene().object_map.listed()}
+    # Its structure is worked out again, as in that release, and the floor may then come in more rectangles.
+    assert {n: name for n, name in listed.items() if n in LISTED or name != "floor"} == LISTED
     assert_edited(pipeline)
     assert "damaged" not in caplog.text
 
