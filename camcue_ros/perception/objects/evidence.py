@@ -100,7 +100,9 @@ def evidence_of(
         "too small": _excess(vocabulary.least_sizes, largest),
         "standing in the air": np.outer(aloft, is_solid),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
-        "faint furniture": np.outer((_CLEAR - strength).clip(min=0) / _CLEAR, is_solid),
+        "faint furniture": np.outer(
+            (_CLEAR - strength).clip(min=0) / _CLEAR, is_solid | vocabulary.is_furniture
+        ),
         "bulky but flush": np.outer(flatness * each(lambda p: p.wall_share), vocabulary.is_bulky),
         "bulky but thin": np.outer(
             np.interp(each(lambda p: p.box.size[1] / p.box.size[0]), _THIN, (1, 0)), vocabulary.is_bulky

@@ -39,6 +39,7 @@ class Vocabulary:
     is_surface: Mask
     is_bulky: Mask  # known to stand out from a wall
     is_openwork: Mask
+    is_furniture: Mask  # or an appliance, of which the detector is seldom unsure
     least_sizes: Array
     least_heights: Array
     most_widths: Array
@@ -72,6 +73,7 @@ class Vocabulary:
             np.isin(names, SURFACES),
             np.array([is_bulky(name) for name in names]),
             np.array([is_openwork(name) for name in names]),
+            np.array([each.least_depth > 0 for each in limits]),
             np.array([each.least_size for each in limits]),
             np.array([each.least_height for each in limits]),
             np.array([each.most_width for each in limits]),
