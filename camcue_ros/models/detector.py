@@ -50,8 +50,7 @@ class Detector(Encoder):
             0, 3, 1, 2
         )
         with model_errors(f"run the detector {self.name}", _SETTING):
-            grid = model.image_embedder(batch.to(model.device, model.dtype), interpolate_pos_encoding=True)[0]
-            grid = grid.float()
+            grid = model.image_embedder(batch.to(model.device), interpolate_pos_encoding=True)[0]
             features, head = grid.flatten(1, 2), model.class_head
             centres, sizes = model.box_predictor(features, grid, interpolate_pos_encoding=True).chunk(2, -1)
             # The head adds a bias for each patch's corner and size, and was trained with smaller ones.
@@ -81,7 +80,7 @@ class Detector(Encoder):
             ).to(model.device)
             towers = getattr(model, model.config.model_type)
             pooled = towers.text_model(tokens["input_ids"], tokens["attention_mask"]).pooler_output
-            return F.normalize(towers.text_projection(pooled).float(), dim=-1).cpu().numpy()
+            return F.normalize(towers.text_projection(pooled), dim=-1).cpu().numpy()
 
     def _input_size(self, image: Image) -> tuple[int, int]:
         """OWLv2 gets the square that it was trained on, and OWL-ViT fewer patches, in the image's shape.
@@ -104,14 +103,13 @@ class Detector(Encoder):
             model = AutoModelForZeroShotObjectDetection.from_pretrained(
                 self.name,
                 revision=REVISIONS.get(self.name),
-                dtype=self.dtype,
+                dtype=torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
             )
             if model.config.model_type not in ("owlvit", "owlv2"):
                 raise ValueError(f"it is a {model.config.model_type} model, not OWL-ViT or OWLv2")
-            for head in (model.box_head, model.class_head):  # half precision would round boxes by pixels
-                head.float()
+            self._set_precision(getattr(model, model.config.model_type).vision_model)
             return model.to(self.device).eval()
 
     @cached_property

@@ -38,8 +38,8 @@ class Matcher(Encoder):
         )
         batch = torch.from_numpy(pixels.astype(np.float32) / 127.5 - 1).permute(2, 0, 1)[None]
         with model_errors(f"run the verifier {self.name}", _SETTING):
-            pooled = model.vision_model(batch.to(model.device, model.dtype)).pooler_output[0]
-            return (F.normalize(pooled.float(), dim=-1) * model.logit_scale.float().exp()).cpu().numpy()
+            pooled = model.vision_model(batch.to(model.device)).pooler_output[0]
+            return (F.normalize(pooled, dim=-1) * model.logit_scale.exp()).cpu().numpy()
 
     @torch.inference_mode()
     def encode_text(self, texts: Sequence[str]) -> Array:
@@ -52,7 +52,7 @@ class Matcher(Encoder):
                 list(texts), padding="max_length", truncation=True, max_length=length, return_tensors="pt"
             )["input_ids"].to(model.device)
             pooled = torch.cat([model.text_model(part).pooler_output for part in tokens.split(_TEXT_BATCH)])
-            return F.normalize(pooled.float(), dim=-1).cpu().numpy()
+            return F.normalize(pooled, dim=-1).cpu().numpy()
 
     @cached_property
     def _model(self) -> Any:
@@ -62,12 +62,13 @@ class Matcher(Encoder):
             model = AutoModel.from_pretrained(
                 self.name,
                 revision=REVISIONS.get(self.name),
-                dtype=self.dtype,
+                dtype=torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
             )
             if model.config.model_type != "siglip":
                 raise ValueError(f"it is a {model.config.model_type} model, not SigLIP")
+            self._set_precision(model.vision_model)
             return model.to(self.device).eval()
 
     @cached_property

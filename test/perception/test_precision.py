@@ -12,6 +12,7 @@ from camcue_ros.memory.cache import AttachmentCache
 from camcue_ros.memory.memory import Memory
 from camcue_ros.models import encoder
 from camcue_ros.models.detector import Detector
+from camcue_ros.perception.objects.detections import Candidates
 from camcue_ros.perception.objects.recogniser import Recogniser
 from camcue_ros.sim.drive import drive
 from camcue_ros.sim.room import furnish
@@ -45,9 +46,20 @@ def test_each_precision_has_outputs_of_its_own_in_the_cache_and_on_a_keyframe(fr
 
     full, half = outputs("float32", keyframe), outputs("bfloat16", keyframe)
     assert not np.array_equal(full[0], half[0])
-    assert not np.array_equal(full[1], half[1]) and full[1] @ half[1] > 0.99
+    assert np.array_equal(full[1], half[1])
     monkeypatch.delattr(Detector, "encode_images")
     assert np.array_equal(outputs("bfloat16", keyframe_of(frame))[0], half[0])
+
+
+@pytest.mark.slow
+def test_the_detector_s_scores_in_bfloat16_are_near_those_in_float32():
+    image = next(iter(drive(furnish(0), Intrinsics.from_field_of_view(640, 480, 1.2), 1.0, 1))).image
+
+    def logits(precision):
+        detector = Detector(DETECTOR, "cpu", precision)
+        return Candidates(**detector.encode_images([image])[0]).logits(detector.encode_text(["a chair"]))
+
+    assert 0 < np.abs(logits("bfloat16") - logits("float32")).mean() < 0.05
 
 
 @pytest.mark.parametrize("mark", ["", " in float16"], ids=["an earlier release", "another machine"])
@@ -62,7 +74,7 @@ def test_saved_detections_serve_auto_but_no_named_precision(frame, mark, caplog)
 def test_an_earlier_cache_is_not_read_where_it_was_written_in_bfloat16(monkeypatch):
     monkeypatch.setattr(encoder, "fastest_dtype", lambda device: torch.bfloat16)
     tags = [Detector(DETECTOR, "cpu", precision).cache_tag for precision in ("auto", "bfloat16", "float32")]
-    assert tags == [b"bfloat16", b"bfloat16", b"float32"]
+    assert tags == [b"mixed bfloat16", b"mixed bfloat16", b"float32"]
 
 
 @pytest.mark.slow
