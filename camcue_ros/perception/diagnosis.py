@@ -36,10 +36,13 @@ def diagnose(keyframes: Sequence[Keyframe]) -> str:
     as_given = depth_agreement(frames)
     if as_given is None or as_given >= CHECKING.sound:
         return ""
-    best, cause = max(
-        (depth_agreement(list(map(read, frames))) or 0.0, cause) for read, cause in _misreadings()
+    best, cause, scale = max(
+        (depth_agreement(list(map(read, frames))) or 0.0, cause, scale)
+        for read, cause, scale in _misreadings()
     )
-    if 1 - best < CHECKING.explained * (1 - as_given) and best - as_given > CHECKING.least_gain:
+    # Any room fits within the sensor's error once it is small enough, so shrinking alone explains nothing.
+    before = max(as_given, depth_agreement([_resized(frame, scale) for frame in frames]) or 0.0)
+    if 1 - best < CHECKING.explained * (1 - before) and best - before > CHECKING.least_gain:
         return f"The frames do not fit together, and would if {cause}"
     if as_given > CHECKING.hopeless:
         return ""
@@ -50,7 +53,16 @@ def diagnose(keyframes: Sequence[Keyframe]) -> str:
     )
 
 
-def _misreadings() -> Iterator[tuple[_Reading, str]]:
+def _resized(frame: PosedDepth, scale: float) -> PosedDepth:
+    """Return the same view of a world that is `scale` times as large."""
+    pose = frame.pose.copy()
+    pose[:3, 3] *= scale
+    return PosedDepth(frame.camera, frame.depth * np.float32(scale), pose)
+
+
+def _misreadings() -> Iterator[tuple[_Reading, str, float]]:
+    """Yield each other way to read a frame, its cause and remedy, and how it scales the depth."""
+
     def scaled(factor: float) -> _Reading:
         return lambda frame: PosedDepth(frame.camera, frame.depth * np.float32(factor), frame.pose)
 
@@ -62,20 +74,22 @@ def _misreadings() -> Iterator[tuple[_Reading, str]]:
         "are not in metres, set input.pose_scale instead."
     )
     for factor in (*CHECKING.scales, 0.2, 5.0):
-        yield scaled(factor), f"depth were about {factor:.2g} times what it is read as. {remedy}"
+        yield scaled(factor), f"depth were about {factor:.2g} times what it is read as. {remedy}", factor
     yield (
         lambda frame: PosedDepth(frame.camera, frame.camera.from_ranges(frame.depth), frame.pose),
         "depth were the range along the ray, not along the optical axis. Set input.depth_is_range to true.",
+        1.0,
     )
     for axes, optical in OPTICAL_IN.items():
         if axes != "optical":
             cause = f"the camera's frame had {axes} axes. Set input.camera_axes to {axes}."
-            yield posed(optical.__rmatmul__), cause
+            yield posed(optical.__rmatmul__), cause, 1.0
     yield (
         posed(invert(OPTICAL_IN["body"]).__rmatmul__),
         "its frame were optical. Set input.camera_axes to optical.",
+        1.0,
     )
-    yield posed(invert), "the poses were world-to-camera. Record their inverses."
+    yield posed(invert), "the poses were world-to-camera. Record their inverses.", 1.0
 
 
 def no_depth_error(keyframes: Sequence[Keyframe]) -> NoFramesError:
