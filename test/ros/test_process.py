@@ -92,7 +92,8 @@ def test_ctrl_c_in_the_middle_of_a_query_answers_it_and_exits_cleanly(peer, tmp_
         stages = []
         running = peer.ask(Ask.Goal(viewpoint="sitting on the sofa"), stages).get_result_async()
         waiting = peer.send(Query, "query", pose_request())
-        peer.wait(lambda: "ground" in stages)
+        peer.wait(lambda: stages)  # the first stage is the slow one: it waits for the detector
+        peer.status()  # time for the second query to arrive
         process.send_signal(signal.SIGINT)
         process.send_signal(signal.SIGINT)  # `ros2 launch` passes on what the terminal already sent
         assert (
