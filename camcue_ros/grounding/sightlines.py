@@ -7,7 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.grounding.grid import PoseGrid
+from camcue_ros.object_map.kinds import is_door
 from camcue_ros.object_map.objects import Kind, MapObject
 from camcue_ros.object_map.sight import Horizon
 
@@ -67,6 +69,17 @@ class Sightlines:
         seen = np.ones(self.gap.shape, np.float32)
         for row, box in zip(seen, self.boxes, strict=True):
             if box.kind is Kind.THING:
-                horizon = Horizon(self.grid.plan, box.centre[:2], box.front)
-                row[~horizon.reaches(self.grid.places)] = _THROUGH_WALL
+                horizons = [Horizon(self.grid.plan, *face) for face in _faces(box)]
+                row[~np.any([each.reaches(self.grid.places) for each in horizons], 0)] = _THROUGH_WALL
         return self.grid.tensor(seen)
+
+
+def _faces(box: MapObject) -> list[tuple[Array, Array]]:
+    """Return places on a thing, each with its way out of a wall. A door shows on both sides.
+
+    A deep thing's middle may lie behind a wall from which its front stands out.
+    """
+    centre = box.centre[:2]
+    if is_door(box.name):
+        return [(centre + way * box.size[1] / 2, way) for way in (box.axes[1], -box.axes[1])]
+    return [(centre, box.front), (box.nearest(centre + box.front * box.size[0]), box.front)]

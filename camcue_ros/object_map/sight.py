@@ -11,7 +11,7 @@ _RAYS = 720
 _AZIMUTHS = (np.arange(_RAYS) + 0.5) * 2 * np.pi / _RAYS - np.pi
 _DIRECTIONS = np.column_stack([np.cos(_AZIMUTHS), np.sin(_AZIMUTHS)])
 _WALL_SLACK = 0.15  # metres: what is this far behind a wall's face may be set into it
-_IN_WALL = 0.3  # metres: a thing this near a wall belongs to the side that it faces
+_IN_WALL = 0.3  # metres: a thing this far behind a wall's face belongs to the side that it faces
 _FINEST_CELL = np.radians(2.0)
 _LEVELS = 3
 
@@ -32,7 +32,8 @@ class Horizon:
         else:
             # With no clear front, it belongs to the side that it is on, or else to the room.
             leanings = normals @ front + _IN_WALL + 2 * sides
-            sides = np.where(np.abs(sides) < _IN_WALL, 1e-6 * leanings, sides)
+            is_in_wall = (sides > -_IN_WALL) & (sides < plan.resolution)
+            sides = np.where(is_in_wall & (leanings * sides <= 0), 1e-6 * leanings, sides)
         approaches = _DIRECTIONS @ normals.T  # (rays, walls)
         ranges = -sides / np.where(approaches == 0, 1e-9, approaches)
         along = ((eye - centres) * alongs).sum(1) + ranges * (_DIRECTIONS @ alongs.T)
