@@ -17,7 +17,7 @@ class Carving:
     spread: int = 3  # every n-th of the best overlapping votes, since the very best repeat the view itself
     least_overlap: float = 0.05
     tolerance: float = 1.5  # errors of depth
-    estimated_tolerance: float = 3.5
+    estimated_tolerance: float = 3.0
     guess_support: float = 0.5  # a guess goes if more see through it than this share of those that find it
 
 
