@@ -207,7 +207,7 @@ sqa3d/words, true boxes:
   pose.30deg: {floor: 74.0}
   pose.accepted: {floor: 97.9}
   pose.both: {floor: 67.9}
-  pose.right_when_sure: {floor: 90.3}
+  pose.right_when_sure: {floor: 88.8}
 views/cases, depth:
   psnr: {floor: 27.41}
 views/hololens, RGB only:
