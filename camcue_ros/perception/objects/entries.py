@@ -79,8 +79,18 @@ def duplicates(entries: Sequence[MapObject]) -> set[MapObject]:
     return found
 
 
+def is_neighbour(item: MapObject, entry: MapObject) -> bool:
+    """Whether a find only overlaps a listed thing of another name, whose name and box it must not take."""
+    is_other = entry.confidence >= LISTED and not _are_namesakes(item, entry)
+    return is_other and coincidence(item, entry) < _COINCIDENT
+
+
+def _are_namesakes(item: MapObject, other: MapObject) -> bool:
+    return max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general
+
+
 def _repeats(item: MapObject, other: MapObject) -> bool:
-    if max(name_fit(item.name, other.name), name_fit(other.name, item.name)) >= FIT.general:
+    if _are_namesakes(item, other):
         is_nested = max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
         return (is_nested or coincidence(item, other) > _COINCIDENT) and not _were_side_by_side(item, other)
     if has_top(other.name) and _is_top_of(item, other):

@@ -21,7 +21,7 @@ from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.object_map.sizes import is_conspicuous, size_limits
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
-from camcue_ros.perception.objects.entries import duplicates, entry_for
+from camcue_ros.perception.objects.entries import duplicates, entry_for, is_neighbour
 from camcue_ros.perception.objects.evidence import evidence_of
 from camcue_ros.perception.objects.level_objects import VERIFYING, LevelObjects, proposals_on
 from camcue_ros.perception.objects.namer import Namer
@@ -86,7 +86,8 @@ class NounSearch:
             and all(self._confidence(item) < LISTED for item in found.values())
         ):
             for item in (yield from self._look_again()):
-                if (same := self._proposal_of(item)) is None:
+                same = self._proposal_of(item)
+                if same is None or is_neighbour(item, self._level.entries[same]):
                     new.append((None, item))
                 elif self._confidence(item) > self._confidence(found.get(same) or self._level.entries[same]):
                     found[same] = item
