@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from camcue_ros.object_map.kinds import shows_things
+from camcue_ros.geometry.boxes import overlap
+from camcue_ros.object_map.kinds import reflects, shows_things
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.objects.proposals import Proposal
 
 _PROUD = 0.05  # metres, by which what is printed on it may seem to stand out
+_DEEP = 0.3  # metres behind a mirror, from which a thing is not merely on the wall beside it
 _MARGIN = 0.05  # metres around it
 _FRAMED = 0.8  # the share of a thing's points that were seen within it
 _LARGEST = 0.8  # of its area; anything larger is the picture itself, under another name
@@ -33,8 +35,17 @@ def _shows(picture: MapObject, proposal: Proposal) -> bool:
     is_behind = ahead < min(_PROUD, abs(eye[1]) / 2)
     if is_behind.mean() < _FRAMED:
         return False
+    if reflects(picture.name) and np.median(ahead) < -_DEEP and _was_seen_in(picture, proposal):
+        return True
     reach = abs(eye[1]) / (abs(eye[1]) - ahead[is_behind])
     crossings = (eye + (points[is_behind] - eye) * reach[:, None])[:, ::2]
     is_framed = (np.abs(crossings) < picture.size[::2] / 2 + _MARGIN).all(1)
     is_smaller = np.ptp(crossings, axis=0).prod() < _LARGEST * picture.size[::2].prod()
     return bool(is_smaller and is_framed.sum() > _FRAMED * len(points))
+
+
+def _was_seen_in(mirror: MapObject, proposal: Proposal) -> bool:
+    """Go by the frames that have a box for each, since a mirror's box in the map may be short of its rim."""
+    boxes = {seen.frame: seen.box for seen in mirror.sightings}
+    pairs = [(seen.box, boxes[key]) for seen in proposal.detections if (key := seen.view.frame_key) in boxes]
+    return bool(pairs) and bool(np.median([overlap(*pair)[1] for pair in pairs]) > _FRAMED)
