@@ -7,7 +7,7 @@ best places. Furniture is too plain to be lost, so it gets none.
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from scipy.special import expit, logit
@@ -19,6 +19,7 @@ from camcue_ros.object_map.kinds import COMMON_NAMES, classes_of, head_of
 from camcue_ros.object_map.names import FIT, name_fit
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.object_map.sizes import is_conspicuous, size_limits
+from camcue_ros.perception.objects.crops import crops_of, one_to_a_crop
 from camcue_ros.perception.objects.depiction import is_depicted, pictures_among
 from camcue_ros.perception.objects.detections import Detection, detection, suppress
 from camcue_ros.perception.objects.entries import duplicates, entry_for, is_neighbour
@@ -40,7 +41,6 @@ class Search:
     views: int = 40  # those with the noun's best boxes
     places: int = 4
     crops: int = 3  # of each place
-    framed: float = 0.2  # the share of a place's points in a box, from which that is a crop of it
     hopeless: float = 0.003  # the noun's chance after one crop, under which a place gets no more
     asked: float = 0.5  # log odds for the likeliest place, since someone asks for the thing
     plain_lead: float = 1.5  # of the noun over its rivals, in the verifier's logits. The rest is added too,
@@ -120,12 +120,12 @@ class NounSearch:
         places = list(islice(filter(self._is_real, proposals), SEARCH.places))
         everything = [*self._level.proposals, *places]  # the rest show the detector's habits, and the company
         rows = range(len(everything) - len(places), len(everything))
-        placed = {seen for place in places for seen in place.detections}
-        loose = [seen for found in detections.values() for seen in found if seen not in placed]
         namer, embeddings = self._namer(everything), []
         for row in rows:
-            embeddings.append((yield from self._clearest(namer, row, _crops_of(everything[row], loose))))
-        return list(self._entries(namer, everything, rows, embeddings).values())
+            crops = crops_of(everything[row], places, chain(*detections.values()))[: SEARCH.crops]
+            embeddings.append((yield from self._clearest(namer, row, crops)))
+        entries = self._entries(namer, everything, rows, embeddings).values()
+        return one_to_a_crop(sorted(entries, key=self._confidence, reverse=True))
 
     def _is_real(self, proposal: Proposal) -> bool:
         return not is_depicted(proposal, self._pictures, self._level.entries.get(proposal))
@@ -226,18 +226,3 @@ class NounSearch:
 
     def _confidence(self, item: MapObject) -> float:
         return max(names_meaning(self._noun, item).values(), default=0.0)
-
-
-def _crops_of(place: Proposal, loose: Sequence[Detection]) -> list[Detection]:
-    """Return the best boxes around a place. Those of a thing that gives no depth may have joined none."""
-
-    def frames_it(seen: Detection) -> bool:
-        shown = seen.view.coarse.compare(place.box.points)
-        where = shown.where.T[~shown.is_hidden]
-        is_inside = ((where > seen.box[:2]) & (where < seen.box[2:])).all(1)
-        return bool(is_inside.sum() > SEARCH.framed * len(place.box.points))
-
-    best_first = sorted([*place.detections, *loose], key=lambda seen: -seen.score)
-    return list(
-        islice((seen for seen in best_first if seen in place.detections or frames_it(seen)), SEARCH.crops)
-    )
