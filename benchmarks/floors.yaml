@@ -1,7 +1,7 @@
 # `make score` fails beyond these, and `make floors` raises them. See docs/benchmarks.md.
 cases, RGB only, float32:
   absent.refused: {floor: 93.7}
-  answer.all: {floor: 60.6}
+  answer.all: {floor: 76.5}
   answer.attribute: {floor: 71.4}
   answer.count: {floor: 44.0}
   answer.distance_order: {floor: 46.6}
@@ -16,8 +16,8 @@ cases, RGB only, float32:
   paper.t@0.5: {floor: 35.7}
   pose.0.5m: {floor: 47.7}
   pose.15deg: {floor: 52.2}
-  pose.1m: {floor: 63.6}
-  pose.30deg: {floor: 75.0}
+  pose.1m: {floor: 77.2}
+  pose.30deg: {floor: 81.8}
   present.accepted: {floor: 90.9}
   situated.0.5m: {floor: 31.2}
   situated.15deg: {floor: 31.2}
@@ -49,25 +49,25 @@ cases, depth, bfloat16:
   situated.30deg: {floor: 62.5}
 cases, depth, float32:
   absent.refused: {floor: 93.7}
-  answer.all: {floor: 78.7}
+  answer.all: {floor: 81.8}
   answer.attribute: {floor: 75.0}
-  answer.count: {floor: 68.0}
-  answer.distance_order: {floor: 66.6}
+  answer.count: {floor: 84.0}
+  answer.distance_order: {floor: 73.3}
   answer.relative_relation: {floor: 84.6}
-  answer.sure_and_wrong: {ceiling: 10}
+  answer.sure_and_wrong: {ceiling: 8}
   answer.visibility: {floor: 82.6}
   described.0.5m: {floor: 67.8}
   described.15deg: {floor: 85.7}
-  described.1m: {floor: 82.1}
+  described.1m: {floor: 85.7}
   described.30deg: {floor: 89.2}
   paper.R@20: {floor: 75.0}
   paper.t@0.5: {floor: 46.4}
   pose.0.5m: {floor: 72.7}
   pose.15deg: {floor: 77.2}
-  pose.1m: {floor: 81.8}
+  pose.1m: {floor: 84.0}
   pose.30deg: {floor: 88.6}
   present.accepted: {floor: 95.4}
-  situated.0.5m: {floor: 75.0}
+  situated.0.5m: {floor: 81.2}
   situated.15deg: {floor: 56.2}
   situated.1m: {floor: 81.2}
   situated.30deg: {floor: 81.2}
@@ -79,12 +79,12 @@ map/arkit_kitchen, depth, bfloat16:
   recall@0.25: {floor: 31.2}
   recall@0.5: {floor: 0.0}
 map/arkit_kitchen, depth, float32:
-  f1@0.25: {floor: 56.2}
-  f1@0.5: {floor: 43.7}
-  precision@0.25: {floor: 50.0}
-  precision@0.5: {floor: 37.5}
-  recall@0.25: {floor: 50.0}
-  recall@0.5: {floor: 37.5}
+  f1@0.25: {floor: 66.6}
+  f1@0.5: {floor: 53.3}
+  precision@0.25: {floor: 71.4}
+  precision@0.5: {floor: 50.0}
+  recall@0.25: {floor: 56.2}
+  recall@0.5: {floor: 43.7}
 map/arkit_living, RGB only, bfloat16:
   f1@0.25: {floor: 52.0}
   f1@0.5: {floor: 0.0}
@@ -93,8 +93,8 @@ map/arkit_living, RGB only, bfloat16:
   recall@0.25: {floor: 54.5}
   recall@0.5: {floor: 0.0}
 map/arkit_living, RGB only, float32:
-  f1@0.25: {floor: 56.0}
-  f1@0.5: {floor: 4.0}
+  f1@0.25: {floor: 69.5}
+  f1@0.5: {floor: 34.7}
   precision@0.25: {floor: 42.8}
   precision@0.5: {floor: 0.0}
   recall@0.25: {floor: 63.6}
@@ -102,15 +102,15 @@ map/arkit_living, RGB only, float32:
 nr3d, true boxes:
   find.from_a_view: {floor: 3.9}
   find.right: {floor: 4.0}
-  go.right: {floor: 48.8}
-  go.right_when_sent: {floor: 60.4}
-  go.sent: {floor: 42.0}
+  go.right: {floor: 49.3}
+  go.right_when_sent: {floor: 60.8}
+  go.sent: {floor: 42.3}
 objects, depth, bfloat16:
   doubles: {ceiling: 6}
   found: {floor: 83.3}
   phantoms: {ceiling: 1}
 objects, depth, float32:
-  doubles: {ceiling: 3}
+  doubles: {ceiling: 2}
   found: {floor: 94.4}
   phantoms: {ceiling: 1}
 requests/hololens, depth, bfloat16:
@@ -123,7 +123,7 @@ requests/kitchen, depth, bfloat16:
   right: {floor: 37.0}
   sure_and_wrong: {ceiling: 6}
 requests/kitchen, depth, float32:
-  right: {floor: 64.5}
+  right: {floor: 66.1}
   sure_and_wrong: {ceiling: 5}
 search, true boxes:
   all: {floor: 2.1}
@@ -163,33 +163,33 @@ simulated, depth, bfloat16:
   situated.30deg: {floor: 95.2}
 simulated, depth, float32:
   absent.refused: {floor: 83.3}
-  answer.all: {floor: 87.5}
+  answer.all: {floor: 88.6}
   answer.attribute: {floor: 93.7}
-  answer.count: {floor: 63.6}
+  answer.count: {floor: 72.7}
   answer.distance_order: {floor: 80.9}
   answer.relative_relation: {floor: 95.2}
   answer.sure_and_wrong: {ceiling: 7}
   answer.visibility: {floor: 78.9}
-  described.0.5m: {floor: 66.6}
-  described.15deg: {floor: 55.5}
-  described.1m: {floor: 77.7}
+  described.0.5m: {floor: 77.7}
+  described.15deg: {floor: 66.6}
+  described.1m: {floor: 88.8}
   described.30deg: {floor: 77.7}
-  f1@0.25: {floor: 82.0}
-  f1@0.5: {floor: 66.6}
+  f1@0.25: {floor: 86.1}
+  f1@0.5: {floor: 77.7}
   paper.R@20: {floor: 55.5}
-  paper.t@0.5: {floor: 66.6}
-  pose.0.5m: {floor: 83.3}
+  paper.t@0.5: {floor: 77.7}
+  pose.0.5m: {floor: 86.6}
   pose.15deg: {floor: 70.0}
-  pose.1m: {floor: 86.6}
+  pose.1m: {floor: 93.3}
   pose.30deg: {floor: 93.3}
-  precision@0.25: {floor: 76.1}
-  precision@0.5: {floor: 57.1}
+  precision@0.25: {floor: 83.3}
+  precision@0.5: {floor: 77.7}
   present.accepted: {floor: 96.6}
   recall@0.25: {floor: 88.8}
-  recall@0.5: {floor: 72.2}
+  recall@0.5: {floor: 77.7}
   situated.0.5m: {floor: 85.7}
   situated.15deg: {floor: 76.1}
-  situated.1m: {floor: 85.7}
+  situated.1m: {floor: 90.4}
   situated.30deg: {floor: 95.2}
 sqa3d/true_pose, true boxes:
   answer.all: {floor: 55.3}
