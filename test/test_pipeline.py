@@ -135,7 +135,8 @@ def test_while_frames_arrive_a_query_does_not_wait_for_their_depth_and_says_so(f
     assert "not_indexed" not in pipeline.ask(Query(camera_pose=frames[1].camera_pose)).evidence.details
 
 
-def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absent(frames):
+def test_while_frames_arrive_a_query_keeps_to_its_budget_and_calls_nothing_absent(frames, monkeypatch):
+    monkeypatch.setattr(Recogniser, "batch_size", 1)  # or two queries might search all four frames
     memory = Memory(Settings().memory)
     memory.restore(frames[:4])
     settings = override(Settings(), {"detector.query_seconds": 0, "detector.verifier": ""})

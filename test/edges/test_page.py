@@ -57,9 +57,15 @@ def field(page, label):
     return page.locator(f"xpath=//label[text()='{label}']/following::input[1]")
 
 
+def type_into(page, label, text):
+    """viser sends only the last of the changes that come within 50 ms, so go at a person's pace."""
+    field(page, label).fill(text)
+    page.evaluate("new Promise(done => setTimeout(done, 150))")
+
+
 def ask(page, viewpoint, question):
-    field(page, "Viewpoint").fill(viewpoint)
-    field(page, "Question").fill(question)
+    type_into(page, "Viewpoint", viewpoint)
+    type_into(page, "Question", question)
     page.get_by_role("button", name="Ask").click()
     return page.locator("#reply")
 
@@ -82,7 +88,7 @@ def test_a_user_asks_is_refused_corrects_the_map_and_reopens_a_question(home, pa
     assert not reply.locator("img").count()
 
     choose(page, "Object", "desk (5)")
-    field(page, "Name").fill("piano")
+    type_into(page, "Name", "piano")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("The edits are saved in")).to_be_visible()
     assert '"piano"' in next(kept.glob("camcue-edits/*.json")).read_text()
