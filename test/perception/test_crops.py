@@ -31,7 +31,8 @@ def test_a_place_borrows_the_boxes_around_it_that_no_other_view_bears_out():
     beside, joined = detection(0.4, BESIDE_IT), [detection(0.5), detection(0.6)]
     places = [place(own), place(alone), place(*joined)]
 
-    assert crops_of(places[0], places, [own, unplaced, alone, beside, *joined]) == [alone, unplaced, own]
+    crops = crops_of(places[0], places, [own, unplaced, alone, beside, *joined])
+    assert list(crops) == [alone, unplaced, own]
 
 
 def test_one_crop_lists_one_thing():

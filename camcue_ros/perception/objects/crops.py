@@ -1,6 +1,6 @@
 """Which crops speak for a place, in the second look for a noun."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from camcue_ros.object_map.objects import MapObject
 from camcue_ros.perception.objects.detections import Detection
@@ -9,14 +9,17 @@ from camcue_ros.perception.objects.proposals import Proposal
 _FRAMED = 0.2  # the share of a place's points in a box, from which that is a crop of it
 
 
-def crops_of(place: Proposal, places: Sequence[Proposal], detections: Iterable[Detection]) -> list[Detection]:
-    """Return the boxes around a place, best first.
+def crops_of(
+    place: Proposal, places: Sequence[Proposal], detections: Iterable[Detection]
+) -> Iterator[Detection]:
+    """Yield the boxes around a place, best first.
 
     A box around a thing that gives no depth claims what is behind it, so it may have joined no other view's.
     """
     joined = {seen for each in places if len(each.detections) > 1 for seen in each.detections}
-    lent = [seen for seen in detections if seen not in joined and _frames(seen, place)]
-    return sorted(dict.fromkeys([*place.detections, *lent]), key=lambda seen: -seen.score)
+    for seen in sorted(dict.fromkeys([*place.detections, *detections]), key=lambda seen: -seen.score):
+        if seen in place.detections or (seen not in joined and _frames(seen, place)):
+            yield seen
 
 
 def one_to_a_crop(surest_first: Iterable[MapObject]) -> list[MapObject]:

@@ -8,9 +8,9 @@ from camcue_ros.geometry.boxes import overlap
 from camcue_ros.object_map.kinds import reflects, shows_things
 from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.objects.proposals import Proposal
+from camcue_ros.perception.structure.mirrors import BEHIND_GLASS
 
 _PROUD = 0.05  # metres, by which what is printed on it may seem to stand out
-_DEEP = 0.3  # metres behind a mirror, from which a thing is not merely on the wall beside it
 _MARGIN = 0.05  # metres around it
 _FRAMED = 0.8  # the share of a thing's points that were seen within it
 _LARGEST = 0.8  # of its area; anything larger is the picture itself, under another name
@@ -35,7 +35,7 @@ def _shows(picture: MapObject, proposal: Proposal) -> bool:
     is_behind = ahead < min(_PROUD, abs(eye[1]) / 2)
     if is_behind.mean() < _FRAMED:
         return False
-    if reflects(picture.name) and np.median(ahead) < -_DEEP and _was_seen_in(picture, proposal):
+    if reflects(picture.name) and np.median(ahead) < -BEHIND_GLASS and _was_seen_in(picture, proposal):
         return True
     reach = abs(eye[1]) / (abs(eye[1]) - ahead[is_behind])
     crossings = (eye + (points[is_behind] - eye) * reach[:, None])[:, ::2]

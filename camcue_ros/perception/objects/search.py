@@ -5,7 +5,7 @@ boxes to their neighbours, so where that finds nothing, the verifier has a secon
 best places. Furniture is too plain to be lost, so it gets none.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -122,7 +122,7 @@ class NounSearch:
         rows = range(len(everything) - len(places), len(everything))
         namer, embeddings = self._namer(everything), []
         for row in rows:
-            crops = crops_of(everything[row], places, chain(*detections.values()))[: SEARCH.crops]
+            crops = islice(crops_of(everything[row], places, chain(*detections.values())), SEARCH.crops)
             embeddings.append((yield from self._clearest(namer, row, crops)))
         entries = self._entries(namer, everything, rows, embeddings).values()
         return one_to_a_crop(sorted(entries, key=self._confidence, reverse=True))
@@ -135,7 +135,7 @@ class NounSearch:
         return Namer(evidence, self._vocabulary, self._recogniser)
 
     def _clearest(
-        self, namer: Namer, row: int, crops: Sequence[Detection]
+        self, namer: Namer, row: int, crops: Iterable[Detection]
     ) -> Generator[None, None, Array | None]:
         """Return the verifier's embedding of the crop that shows the noun best.
 

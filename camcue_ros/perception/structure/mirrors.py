@@ -11,9 +11,9 @@ from camcue_ros.object_map.objects import LISTED, MapObject
 from camcue_ros.perception.structure.layout import LevelLayout, lay_out
 from camcue_ros.views.view import View
 
+BEHIND_GLASS = 0.3  # metres, from which what is seen there is a reflection
 _THICKEST = 0.3  # metres. A thicker box does not say where the glass is.
 _MARGIN = 0.25  # metres around the box, which may be glass too, or may be a doorway
-_BEHIND = 0.3  # metres beyond the glass, from which a depth is a reflection's
 _LONGEST_LEG = 1.5  # metres between two keyframes, within which the camera went straight
 
 
@@ -46,7 +46,7 @@ class Mirror:
         to_glass = abs(eye[1]) / approach.clip(min=1e-6)
         crossings = (eye + rays * to_glass[..., None])[..., ::2]
         outside = (np.abs(crossings) - np.array(self.size[::2]) / 2).max(-1)
-        is_reflection = (outside < _MARGIN) & ((view.coarse_depth - to_glass) * approach > _BEHIND)
+        is_reflection = (outside < _MARGIN) & ((view.coarse_depth - to_glass) * approach > BEHIND_GLASS)
         if not is_reflection.any():
             return view
         return view.with_coarse_depth(np.where(is_reflection, to_glass * (outside < 0), view.coarse_depth))
