@@ -49,7 +49,7 @@ class Encoder:
     def _set_precision(self, vision_model: Any) -> None:
         """Run the attention and the MLP of each layer in the precision, and leave all else in float32.
 
-        That is as fast as a whole model in bfloat16, and its outputs are about five times nearer float32's.
+        That is as fast as a whole model in bfloat16, and its outputs are several times nearer float32's.
         """
         dtype = self.dtype
         for layer in vision_model.encoder.layers:

@@ -52,14 +52,18 @@ def test_each_precision_has_outputs_of_its_own_in_the_cache_and_on_a_keyframe(fr
 
 
 @pytest.mark.slow
-def test_the_detector_s_scores_in_bfloat16_are_near_those_in_float32():
+def test_the_detector_s_scores_in_bfloat16_are_nearer_float32_s_than_those_of_a_model_cast_whole():
     image = next(iter(drive(furnish(0), Intrinsics.from_field_of_view(640, 480, 1.2), 1.0, 1))).image
 
-    def logits(precision):
-        detector = Detector(DETECTOR, "cpu", precision)
+    def logits(detector):
         return Candidates(**detector.encode_images([image])[0]).logits(detector.encode_text(["a chair"]))
 
-    assert 0 < np.abs(logits("bfloat16") - logits("float32")).mean() < 0.05
+    full, mixed, whole = (Detector(DETECTOR, "cpu", each) for each in ("float32", "bfloat16", "bfloat16"))
+    tower = whole._model.owlvit.vision_model.bfloat16()
+    tower.post_layernorm.float().register_forward_pre_hook(lambda module, inputs: inputs[0].float())
+    # How much either rounds depends on the CPU's kernels, so they are compared with each other.
+    ours, theirs = (np.abs(logits(each) - logits(full)).mean() for each in (mixed, whole))
+    assert 0 < ours < theirs / 1.5
 
 
 @pytest.mark.parametrize("mark", ["", " in float16"], ids=["an earlier release", "another machine"])
