@@ -37,7 +37,6 @@ class Claiming:
         0.3  # the share of a door's or a window's box from which it is taken to be on that wall
     )
     sparse: tuple[float, float] = (0.04, 0.4)  # the share of a thin thing's box that is in front of the wall
-    least_floor: float = 0.4  # the share of a rug's box that is floor
     of_height: float = 0.7  # how much a box's height says of a thing's depth, beside its width
     depth_window: tuple[float, float] = (0.05, 0.5)  # metres, and a share of the box's size
 
@@ -113,8 +112,7 @@ class _Shown:
         if not may_be.any():
             return None
         if stance is Stance.FLAT:
-            is_rug = weights[may_be].sum() > CLAIMING.least_floor * weights.sum()
-            return Claim(seen, self.indices[inside[may_be]], self.indices[:0]) if is_rug else None
+            return Claim(seen, self.indices[inside[may_be]], self.indices[:0])
         on_wall = may_be & self._is_wall[inside]
         if stance is Stance.IN_WALL and weights[on_wall].sum() > CLAIMING.least_wall * weights[may_be].sum():
             may_be = on_wall  # the rest stands in front of it, or is seen through its glass

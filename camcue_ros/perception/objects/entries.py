@@ -19,8 +19,7 @@ from camcue_ros.views.view import Frusta
 
 _MOST_SIGHTINGS = 24
 _FAINT = 0.3  # of its best score. A fainter box may be of the bare place where a thing was.
-_COINCIDENT = 0.45  # from which two boxes of one name hold one thing,
-_IDENTICAL = 0.6  # and of any names
+_COINCIDENT = 0.45  # from which two boxes of one name hold one thing
 _EQUAL = 0.6  # the ratio of two areas, or of two scores
 _APART = 0.25  # the share of the smaller of two boxes that lies in the other
 _LEVEL = 0.1  # metres between two tops
@@ -94,8 +93,6 @@ def _repeats(item: MapObject, other: MapObject) -> bool:
         is_nested = max(share_inside(item.points, other), share_inside(other.points, item)) > _INSIDE
         return (is_nested or coincidence(item, other) > _COINCIDENT) and not _were_side_by_side(item, other)
     if has_top(other.name) and _is_top_of(item, other):
-        return True
-    if coincidence(item, other) > _IDENTICAL:
         return True
     # Seats go under tables and appliances into counters, but nothing stands inside a seat or an appliance.
     are_standing = all(stance_of(each.name) is Stance.STANDING for each in (item, other))

@@ -25,7 +25,6 @@ class Voting:
     well_agreed: float = 0.8  # patch at this quantile
     least_cell: float = 0.09  # metres, within which patches touch,
     cells_across: int = 30  # or this many to the whole
-    rival_component: float = 0.3  # of the heaviest one's weight
 
 
 VOTING = Voting()
@@ -74,7 +73,7 @@ def vote(table: ClaimTable, groups: Sequence[Array]) -> Generator[None, None, li
         bar = VOTING.agreement * np.sort(agreement)[int(VOTING.well_agreed * len(agreement))]
         kept = np.flatnonzero(agreement >= bar)
         areas = table.patches.areas[patches[kept]]
-        kept = kept[_main_components(table.patches.centres[patches[kept]], votes[kept] * areas)]
+        kept = kept[_main_component(table.patches.centres[patches[kept]], votes[kept] * areas)]
         weight = float(quality[:BEST].sum())
         logits = np.average(table.logits[group[:BEST]], 0, quality[:BEST] ** 2)
         detections = [table.claims[row].detection for row in group]
@@ -89,8 +88,7 @@ def _one_to_a_view(table: ClaimTable, group: Array) -> Array:
     return best_first[np.sort(np.unique(table.view_of[best_first], return_index=True)[1])]
 
 
-def _main_components(points: Array, weights: Array) -> Mask:
-    """Return which points are in the heaviest connected component, or in one nearly as heavy."""
+def _main_component(points: Array, weights: Array) -> Mask:
+    """Return which points are in the heaviest connected component."""
     labels = components(points, max(VOTING.least_cell, np.ptp(points, axis=0).max() / VOTING.cells_across))
-    mass = np.bincount(labels, weights)
-    return mass[labels] >= VOTING.rival_component * mass.max()
+    return labels == np.bincount(labels, weights).argmax()

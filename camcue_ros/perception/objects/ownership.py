@@ -22,7 +22,6 @@ class Ownership:
     framed: float = 0.35  # the intersection over union with its outline, from which a box frames a thing,
     within: float = 0.85  # if this share of the smaller lies in the larger
     reach: float = 2.0  # metres between the middles of two that may be one
-    least_strength: float = 0.15  # of one that may take patches from others
     per_area: float = 1 / 3  # the power of its area that divides a bid, so that a cushion outbids its sofa
     least_owned: float = 0.25  # one that would own less keeps all its patches
 
@@ -106,8 +105,7 @@ def owned(table: ClaimTable, instances: Sequence[Instance]) -> list[Array]:
     for each in instances:
         strength = each.strength(len(table.views))
         bids.append(each.agreement * strength / areas[each.patches].sum() ** OWNERSHIP.per_area)
-        if strength > OWNERSHIP.least_strength:
-            highest[each.patches] = np.maximum(highest[each.patches], bids[-1])
+        highest[each.patches] = np.maximum(highest[each.patches], bids[-1])
     results = []
     for each, bid in zip(instances, bids, strict=True):
         won = each.patches[bid >= highest[each.patches]]

@@ -22,7 +22,6 @@ from camcue_ros.perception.objects.tracing import traced
 
 _MOST_POINTS = 800
 _COLOURED_BY = 5  # detections
-_CUT_CROP = 0.6  # for each side on which the image's edge cuts a crop
 _SIZED_BY = 4
 _ROUGHNESS = (0.01, 0.025)  # metres from their plane: of the points of a flat thing, and of a bulky one
 _ALIKE = 0.8
@@ -66,10 +65,10 @@ class Proposal:
         roughness = np.median(np.abs(across - np.median(across)))
         return float(np.interp(roughness, _ROUGHNESS, (1, 0))) if self.detections[0].view.measured else 0.0
 
-    @cached_property
+    @property
     def crops(self) -> list[Detection]:
-        """Its best detections, in the order in which the verifier sees them. It does badly on a part."""
-        return sorted(self.detections[:BEST], key=lambda seen: -seen.quality * _CUT_CROP**seen.truncations)
+        """Its best detections, in the order in which the verifier sees them."""
+        return self.detections[:BEST]
 
     @cached_property
     def wall_share(self) -> float:
