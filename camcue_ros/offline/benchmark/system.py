@@ -20,13 +20,14 @@ from camcue_ros.memory.memory import Memory
 from camcue_ros.memory.store import load_memory, write_keyframes
 from camcue_ros.offline.benchmark import system_rooms
 from camcue_ros.offline.benchmark.exploration import REFUSALS, explore
+from camcue_ros.perception.indexer import PACE
 from camcue_ros.pipeline import Pipeline
 from camcue_ros.progress import Progress, silent
 from camcue_ros.query import Query
 from camcue_ros.sim.room import Room, furnish
 
 _ROOM = 5
-_STARTS, _ARRIVALS, _EXPLORED = 5, 3, 120
+_STARTS, _EXPLORED = 5, 120
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class _Trial:
     query: float
     slowest: float
     follow_up: float
-    after_new_keyframe: float
+    after_new_keyframe: float  # against the same queries before it came
+    catching_up: float  # a query that has to wait for the map
     resident_bytes: int
 
 
@@ -84,7 +86,8 @@ def run_system(
         Figure(f"query, {keyframes} keyframes", small.query, "s", 1.0),
         Figure("  the slowest", small.slowest, "s"),
         Figure("  a follow-up question", small.follow_up, "s"),
-        Figure("  just after a new keyframe", small.after_new_keyframe / small.query, "x", 1.5),
+        Figure("  just after a new keyframe", small.after_new_keyframe, "x", 1.5),
+        Figure("  when it waits for the map", small.catching_up, "s"),
         Figure("  reopening the saved memory", small.reopening, "s", 3.0),
     ]
     explored = explore(settings, tour[:_EXPLORED], [first for first, _ in asked], period)
@@ -102,7 +105,8 @@ def run_system(
         figures += [
             Figure(f"query, {many} of {layout}", large.query, "s"),
             Figure(f"  against {keyframes}", large.query / small.query, "x", 2.0),
-            Figure("  just after a new keyframe", large.after_new_keyframe / large.query, "x", 1.5),
+            Figure("  just after a new keyframe", large.after_new_keyframe, "x", 1.5),
+            Figure("  when it waits for the map", large.catching_up, "s"),
             Figure("  resident memory per keyframe", resident, "MB", 1.0),
         ]
     return [*figures, Figure("camcue --help", median(map(_help, range(_STARTS))), "s", 0.5)]
@@ -155,13 +159,19 @@ def _run_trial(
     gc.collect()
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
-    moving = []
-    for number, (query, _) in enumerate(queries[:_ARRIVALS]):
+    def arrive(number: int) -> None:
         memory.judge(replace(keyframes[-1 - number], camera=f"another {number}"))  # new, and detected already
-        moving += seconds(query)
+
+    firsts = [query for query, _ in queries]
+    before = median(seconds(*firsts))
+    arrive(0)
+    after = median(seconds(*firsts))
+    for number in range(1, PACE.ignored + 1):
+        arrive(number)
+    catching_up = max(seconds(*firsts))
     pipeline.close()
     first, second = ([pair[n] for pair in pairs if len(pair) > n] for n in (0, 1))
-    return _Trial(reopening, median(first), max(first), median(second), median(moving), resident)
+    return _Trial(reopening, median(first), max(first), median(second), after / before, catching_up, resident)
 
 
 def _idle(pipeline: Pipeline) -> None:
