@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from camcue_ros.object_map.kinds import COMMON_NAMES
 from camcue_ros.perception.backlog import Backlog, worth_detecting
+from camcue_ros.perception.objects.claims import ViewClaims
 from camcue_ros.perception.objects.detections import Detection, detections_in
 from camcue_ros.perception.objects.level_objects import LevelObjects, proposals_on
 from camcue_ros.perception.objects.recogniser import Recogniser
@@ -19,6 +20,7 @@ class Catalogue:
         self.levels: list[LevelObjects] = []
         self._wanted: dict[int, View] = {}  # those worth detecting in, by keyframe id
         self._detections: dict[int, list[Detection]] = {}
+        self._claims: dict[View, ViewClaims] = {}
         self._backlog = Backlog((), ())
 
     def follow(self, views: Sequence[View]) -> None:
@@ -26,6 +28,7 @@ class Catalogue:
         by_id = {view.keyframe.id: view for view in views}
         self._wanted = {each.id: by_id[each.id] for each in worth_detecting([v.keyframe for v in views])}
         self._detections = {n: found for n, found in self._detections.items() if n in self._wanted}
+        self._claims = {view: self._claims[view] for view in self._wanted.values() if view in self._claims}
         self._queue()
 
     @property
@@ -59,7 +62,7 @@ class Catalogue:
             level = next((each for each in self.levels if self._is_current(each, layout)), None)
             if level is None:
                 detections = {view: self._in(view) for view in self._examined(layout)}
-                proposals = yield from proposals_on(layout, detections, self.vocabulary)
+                proposals = yield from proposals_on(layout, detections, self.vocabulary, self._claims)
                 level = LevelObjects(layout, list(detections), proposals, self.recogniser, self.vocabulary)
             levels.append(level)
         self.levels = levels

@@ -55,31 +55,50 @@ class Claim:
 @dataclass(frozen=True, eq=False)
 class ViewClaims:
     view: View
+    detections: Sequence[Detection]
     tiles: tuple[Tile, ...]
     shown: Array  # ascending indices into the tiles' patches
+    structure: Mask  # (2, shown): which of those were floor, and which wall
     claims: tuple[Claim, ...]
+
+    def hold_for(self, detections: Sequence[Detection], tiles: tuple[Tile, ...], plan: FloorPlan) -> bool:
+        """Whether `claims_of` would make just these again, as it does far from a new keyframe."""
+        if not tiles or (detections, tiles) != (self.detections, self.tiles):
+            return False
+        return np.array_equal(self.structure, _structure(tiles, self.shown, plan))
 
 
 def claims_of(
     view: View, detections: Sequence[Detection], tiles: tuple[Tile, ...], plan: FloorPlan, names: Vocabulary
 ) -> ViewClaims:
     if not tiles:
-        return ViewClaims(view, tiles, np.empty(0, int), ())
+        return ViewClaims(view, detections, tiles, np.empty(0, int), np.empty((2, 0), bool), ())
     shown = _Shown(view, tiles, plan)
     claims = (
         shown.claim(seen, names.stances[seen.name], names.is_openwork[seen.name]) for seen in detections
     )
-    return ViewClaims(view, tiles, shown.indices, tuple(claim for claim in claims if claim))
+    return ViewClaims(view, detections, tiles, shown.indices, shown.structure, tuple(filter(None, claims)))
+
+
+def _offsets(tiles: Sequence[Tile]) -> Array:
+    """Return (3, n) positions of the tiles' patches, from the first tile's origin."""
+    origin = tiles[0].origin
+    return np.hstack([t.patches.offsets + (t.origin - origin).astype(np.float32)[:, None] for t in tiles])
+
+
+def _structure(tiles: Sequence[Tile], chosen: Array, plan: FloorPlan) -> Mask:
+    """Return which of the chosen patches are floor, and which are wall."""
+    points = _offsets(tiles)[:, chosen].T + tiles[0].origin
+    is_measured = np.concatenate([tile.patches.is_measured for tile in tiles])[chosen]
+    above = np.where(is_measured, CLAIMING.above_measured_floor, CLAIMING.above_estimated_floor)
+    return np.array([points[:, 2] < plan.floor_z + above, plan.wall[plan.cells(points[:, :2])]])
 
 
 class _Shown:
     """The patches that one view shows."""
 
     def __init__(self, view: View, tiles: Sequence[Tile], plan: FloorPlan) -> None:
-        origin = tiles[0].origin
-        offsets = np.hstack(
-            [t.patches.offsets + (t.origin - origin).astype(np.float32)[:, None] for t in tiles]
-        )
+        origin, offsets = tiles[0].origin, _offsets(tiles)
         seen = view.coarse.compare_offsets(offsets, origin)
         excess = seen.against(unit(np.hstack([tile.patches.normals for tile in tiles])))[0]
         is_shown = (excess > -CLAIMING.hidden) & (excess < CLAIMING.seen_through)
@@ -90,11 +109,8 @@ class _Shown:
         labels = np.concatenate([tile.superpoints * len(tiles) + n for n, tile in enumerate(tiles)])
         self._superpoints = np.unique(labels[self.indices], return_inverse=True)[1]
         self._superpoint_areas = np.bincount(self._superpoints, self._areas)
-        is_measured = np.concatenate([tile.patches.is_measured for tile in tiles])[self.indices]
-        above = np.where(is_measured, CLAIMING.above_measured_floor, CLAIMING.above_estimated_floor)
-        self._is_floor = offsets[2, self.indices] + origin[2] < plan.floor_z + above
-        self._is_wall = plan.wall[plan.cells(offsets[:2, self.indices].T + origin[:2])]
-
+        self.structure = _structure(tiles, self.indices, plan)
+        self._is_floor, self._is_wall = self.structure
         self._view, self._centres = view, cKDTree(offsets[:, self.indices].T + origin, balanced_tree=False)
 
     def claim(self, seen: Detection, stance: Stance, is_thin: bool) -> Claim | None:

@@ -8,7 +8,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.object_map.objects import LISTED, PRESUMED, MapObject
 from camcue_ros.perception.objects.claim_table import ClaimTable
-from camcue_ros.perception.objects.claims import claims_of
+from camcue_ros.perception.objects.claims import ViewClaims, claims_of
 from camcue_ros.perception.objects.detections import Detection
 from camcue_ros.perception.objects.entries import entry_for, without_spares
 from camcue_ros.perception.objects.evidence import evidence_of
@@ -40,12 +40,21 @@ VERIFYING = Verifying()
 
 
 def proposals_on(
-    layout: LevelLayout, detections: Mapping[View, Sequence[Detection]], vocabulary: Vocabulary
+    layout: LevelLayout,
+    detections: Mapping[View, Sequence[Detection]],
+    vocabulary: Vocabulary,
+    known: dict[View, ViewClaims],
 ) -> Generator[None, None, list[Proposal]]:
-    """Work in short steps. `detections` has every view that the detector saw, even if it found nothing."""
+    """Work in short steps. `detections` has every view that the detector saw, even if it found nothing.
+
+    Claims are taken from `known` where they still hold, and it gets those that are made.
+    """
     surface, plan, claims = layout.surface, layout.level.floor_plan, []
     for view, found in detections.items():
-        claims.append(claims_of(view, found, surface.shown_by(view), plan, vocabulary))
+        tiles = surface.shown_by(view)
+        if view not in known or not known[view].hold_for(found, tiles, plan):
+            known[view] = claims_of(view, found, tiles, plan, vocabulary)
+        claims.append(known[view])
         if len(claims) % _VIEWS_PER_STEP == 0:
             yield
     return (yield from propose(ClaimTable(claims, Patches(surface), vocabulary), plan))

@@ -116,7 +116,7 @@ class NounSearch:
     def _look_again(self) -> Generator[None, None, list[MapObject]]:
         best = sorted(self._logits, key=lambda view: -self._scores(view).max(initial=0))[: SEARCH.views]
         detections = {view: self._own_boxes(view) for view in self._logits if view in best}
-        proposals = yield from proposals_on(self._level.layout, detections, self._vocabulary)
+        proposals = yield from proposals_on(self._level.layout, detections, self._vocabulary, {})
         places = list(islice(filter(self._is_real, proposals), SEARCH.places))
         everything = [*self._level.proposals, *places]  # the rest show the detector's habits, and the company
         rows = range(len(everything) - len(places), len(everything))
