@@ -62,7 +62,8 @@ def test_the_detector_s_scores_in_bfloat16_are_nearer_float32_s_than_those_of_a_
     tower = whole._model.owlvit.vision_model.bfloat16()
     tower.post_layernorm.float().register_forward_pre_hook(lambda module, inputs: inputs[0].float())
     # How much either rounds depends on the CPU's kernels, so they are compared with each other.
-    ours, theirs = (np.abs(logits(each) - logits(full)).mean() for each in (mixed, whole))
+    exact = logits(full)
+    ours, theirs = (np.abs(logits(each) - exact).mean() for each in (mixed, whole))
     assert 0 < ours < theirs / 1.5
 
 
