@@ -1,6 +1,6 @@
 """The likeliest poses in a posterior, each with the probability that the truth is close to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -42,21 +42,33 @@ class Mode:
 
 
 def find_modes(scores: Scores, habits: Habits) -> list[Mode]:
-    """Best first."""
+    """Likeliest first. The highest peak need not be the one with most probability close to it."""
+    modes: list[Mode] = []
+    left = 1.0
+    for peak in sorted(_peaks(scores, habits), key=lambda each: -each.mass):
+        probability = min(left, peak.probability)
+        if not modes or probability >= PEAKS.least_alternative:
+            modes.append(replace(peak, probability=probability))
+            left -= probability
+    return modes
+
+
+def _peaks(scores: Scores, habits: Habits) -> list[Mode]:
+    """Highest first. Their probabilities may add up to more than 1."""
     posterior, places, yaws = scores.log_posterior.exp().cpu().numpy(), scores.grid.places, scores.grid.yaws
     tried = np.argsort(-posterior.sum(1))[: PEAKS.tried]
     distances = cdist(places[tried], places).astype(np.float32)
     angles = wrap_angle(yaws - yaws[:, None])
     degrees = np.degrees(np.abs(angles)).round(3).astype(np.float32)
     smooth = _gaussian(distances, PEAKS.blur_metres) @ (posterior @ _gaussian(degrees, PEAKS.blur_degrees))
-    unclaimed, left = np.stack([posterior * scores.coverage, scores.usual.cpu().numpy()], -1), 1.0
+    unclaimed = np.stack([posterior * scores.coverage, scores.usual.cpu().numpy()], -1)
     modes: list[Mode] = []
     while len(modes) < PEAKS.most and smooth.any():
         row, turn = divmod(int(smooth.argmax()), len(yaws))
         close = np.ix_(distances[row] <= CLOSE_METRES, degrees[turn] <= CLOSE_DEGREES)
         # Held to the letter, one misread word would make a wrong pose certain. So habit has an equal say.
         mass = float(expit(logit(unclaimed[close].sum((0, 1), float).clip(1e-3, 1 - 1e-3)).mean()))
-        probability = min(left, float(expit(habits.sharpness * logit(mass) + habits.bias)))
+        probability = float(expit(habits.sharpness * logit(mass) + habits.bias))
         if modes and probability < PEAKS.least_alternative:
             break
         nearby = distances[row] <= PEAKS.core_metres
@@ -64,7 +76,7 @@ def find_modes(scores: Scores, habits: Habits) -> list[Mode]:
         core /= core.sum()
         yaw = float(wrap_angle(yaws[turn] + core.sum(0) @ angles[turn]))
         modes.append(Mode(core.sum(1) @ places[nearby], yaw, mass, probability, (int(tried[row]), turn)))
-        unclaimed[close], left = 0, left - probability
+        unclaimed[close] = 0
         smooth[
             np.ix_(
                 distances[row, tried] <= PEAKS.apart * CLOSE_METRES,
