@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.true_scene import TrueBoxes, furnished, scene_of
 
 from camcue_ros.grounding.reference import Resolver
 from camcue_ros.language.schema import Anchor, Link, Part, Thing
+from camcue_ros.perception.objects import proposals
 from camcue_ros.sim.room import furnish
 
 pytestmark = pytest.mark.slow
@@ -121,3 +124,17 @@ def test_a_level_thing_that_no_box_holds_whole_is_traced_to_its_ends(noun, monke
     monkeypatch.setattr(TrueBoxes, "found", cut_boxes_only)
     (item,), best = room.named(noun), scene_of(room).object_map.find(noun)[0]
     assert best.size[:2] == pytest.approx(sorted(item.size[:2], reverse=True), abs=0.2)
+
+
+def test_the_floor_that_a_loose_box_adds_to_a_rug_is_not_traced_across_the_room(monkeypatch):
+    room, _ = furnished()
+    (item,), traced = room.named("rug"), proposals.traced
+
+    def with_floor_around(instances, names, table):
+        offsets, index = table.patches.centres - item.centre, names.index("rug")
+        near = np.flatnonzero((np.abs(offsets[:, 2]) < 0.05) & (np.linalg.norm(offsets, axis=1) < 1.7))
+        instances[index] = replace(instances[index], patches=near, agreement=np.ones(len(near)))
+        return traced(instances, names, table)
+
+    monkeypatch.setattr(proposals, "traced", with_floor_around)
+    assert scene_of(room).object_map.find("rug")[0].size[0] < 3.5

@@ -94,7 +94,7 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
         groups = regroup(table, instances) if instances else []
         yield
         instances = yield from vote(table, groups)
-    instances = distinct(table, traced(instances, [_name(each, table) for each in instances], table.patches))
+    instances = distinct(table, traced(instances, [_name(each, table) for each in instances], table))
     yield
     if not instances:
         return []

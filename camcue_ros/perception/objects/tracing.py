@@ -8,6 +8,7 @@ import numpy as np
 from camcue_ros.geometry.arrays import Array
 from camcue_ros.geometry.clusters import components
 from camcue_ros.object_map.kinds import Stance, has_top, stance_of
+from camcue_ros.perception.objects.claim_table import ClaimTable
 from camcue_ros.perception.objects.instances import Instance
 from camcue_ros.perception.surface.patches import Patches
 
@@ -19,6 +20,7 @@ class Tracing:
     least_weight: float = 0.2
     rug: tuple[float, float] = (0.1, 8.0)  # by which its height may vary, and its colour in CIELAB
     top: tuple[float, float] = (0.04, 20.0)  # gloss changes the colour
+    boxes: int = 3  # of a rug's best, which bound it
     cell: float = 0.12  # within which two patches touch
     reach: float = 8.0  # from its middle
 
@@ -26,24 +28,34 @@ class Tracing:
 TRACING = Tracing()
 
 
-def traced(instances: Sequence[Instance], names: Sequence[str], patches: Patches) -> list[Instance]:
+def traced(instances: Sequence[Instance], names: Sequence[str], table: ClaimTable) -> list[Instance]:
     """Return each with all the level surface that has its height and colour, and is joined to it.
 
     They are heaviest first. A table's top stops at a heavier thing, such as a sofa whose seat is as high.
     """
+    patches = table.patches
     everything, results = np.arange(len(patches)), []
     is_free_top = np.isin(everything, patches.facing_up(everything))
     for each, name in zip(instances, names, strict=True):
         grown = each
         if each.weight >= TRACING.least_weight:
             if stance_of(name) is Stance.FLAT:
-                grown = _grown(each, each.patches, everything, TRACING.rug, patches)
+                # A loose box holds the floor around a rug too, which must not lend it its colour.
+                among = _within_boxes(each, everything, table)
+                if len(face := np.intersect1d(each.patches, among)):
+                    grown = _grown(each, face, among, TRACING.rug, patches)
             elif not has_top(name):
                 is_free_top[each.patches] = False
             elif each.is_cut_off and len(top := patches.facing_up(each.patches)):
                 grown = _grown(each, top, everything[is_free_top], TRACING.top, patches)
         results.append(grown)
     return results
+
+
+def _within_boxes(instance: Instance, among: Array, table: ClaimTable) -> Array:
+    """Return the patches that are not beside its best boxes, though they may be beyond those pictures."""
+    rows = instance.rows[: TRACING.boxes]
+    return among[np.average(table.is_outside(rows, among), 0, table.quality[rows]) < 0.5]
 
 
 def _grown(
