@@ -18,7 +18,6 @@ _PRIOR: Weights = {
     "detector": 1,
     "verifier": 1,
     "detector, in doubt": 1,
-    "verifier, in doubt": -0.7,
     "sort": 1,
     "no name": -2,
     # The rooms hold few examples of these faults, so they start from what is physically possible.

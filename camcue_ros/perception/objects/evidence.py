@@ -47,10 +47,8 @@ class Evidence:
     def with_verifier(self, logits: Array) -> "Evidence":
         """A crop that is like no name at all, being blurred or mostly hidden, says less of which it is."""
         behind, doubt = _behind_best(logits), np.interp(logits.max(1, keepdims=True), _UNLIKE_ALL, (1, 0))
-        added = {"verifier": behind, "verifier, in doubt": behind * doubt}
-        return Evidence(
-            self.of_thing, self.of_name | added | {"detector, in doubt": self.of_name["detector"] * doubt}
-        )
+        added = {"verifier": behind, "detector, in doubt": self.of_name["detector"] * doubt}
+        return Evidence(self.of_thing, self.of_name | added)
 
 
 def evidence_of(
@@ -70,18 +68,14 @@ def evidence_of(
         mean[row] = np.average(logits, 0, [seen.quality**2 for seen in detections])
         votes[row] = np.average(softmax(2 * logits, 1), 0, [seen.quality for seen in detections])
     behind = _behind_best(mean)
-    nested, flatness = each(lambda p: p.nested_share), each(lambda p: p.flatness)
-    strength = each(lambda p: p.strength)
     of_thing = {
         "bias": np.ones(len(proposals)),
         "weight": np.log(each(lambda p: p.instance.weight * max(1, _FEW_VIEWS / p.views))),
-        "strength": strength,
+        "strength": each(lambda p: p.strength),
         "range": np.log(each(lambda p: p.detections[0].depth_of(p.box.centre)).clip(min=_NEAREST)),
         "like a wall": (_SURFACE_LEEWAY + behind[:, vocabulary.is_surface].max(1)).clip(min=0),
-        "bare": flatness * np.exp(-each(lambda p: p.pattern) / 5),
         "crowded": each(lambda p: p.crowded_share),
-        "flat part": nested * flatness,
-        "part of one colour": nested * np.exp(-each(lambda p: p.contrast) / _LIKE_COLOURS),
+        "part of one colour": each(lambda p: p.nested_share * np.exp(-p.contrast / _LIKE_COLOURS)),
     }
     stands = (vocabulary.stances == Stance.STANDING) | vocabulary.is_door
     is_solid = stands & ~vocabulary.is_openwork  # a thin stem gives no depth, and only a faint box
@@ -101,9 +95,9 @@ def evidence_of(
         "standing in the air": np.outer(aloft, is_solid),
         "habit of the detector": np.broadcast_to(habit - habit.mean(), mean.shape),
         "faint furniture": np.outer(
-            (_CLEAR - strength).clip(min=0) / _CLEAR, is_solid | vocabulary.is_furniture
+            each(lambda p: 1 - p.strength / _CLEAR).clip(min=0), is_solid | vocabulary.is_furniture
         ),
-        "bulky but flush": np.outer(flatness * each(lambda p: p.wall_share), vocabulary.is_bulky),
+        "bulky but flush": np.outer(each(lambda p: p.flatness * p.wall_share), vocabulary.is_bulky),
         "bulky but thin": np.outer(
             np.interp(each(lambda p: p.box.size[1] / p.box.size[0]), _THIN, (1, 0)), vocabulary.is_bulky
         ),

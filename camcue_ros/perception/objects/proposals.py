@@ -38,7 +38,6 @@ class Proposal:
     tops: Array  # (n, 3) points on the level parts of that
     plan: FloorPlan
     views: int  # that the detector has seen on its level
-    pattern: float  # in CIELAB, the spread of its colours
     nested_share: float  # the most of its patches that a heavier one holds too
     contrast: float  # in CIELAB, between its colour and that of the rest of that one
     crowded_share: float  # the most of it that lies in the box of a heavier one of its kind
@@ -110,8 +109,7 @@ def propose(table: ClaimTable, plan: FloorPlan) -> Generator[None, None, list[Pr
         boxes.append(fit_box(table.patches.points(own, _MOST_POINTS), plan))
         if len(boxes) % _PER_STEP == 0:
             yield
-    patterns = [float(np.linalg.norm(table.patches.colours[each.patches].std(0))) for each in instances]
-    facts = zip(patterns, nested, contrasts, _crowding(table, instances, boxes), strict=True)
+    facts = zip(nested, contrasts, _crowding(table, instances, boxes), strict=True)
     return [
         Proposal(
             instance,

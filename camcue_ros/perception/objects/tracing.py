@@ -20,7 +20,7 @@ class Tracing:
     least_weight: float = 0.2
     rug: tuple[float, float] = (0.1, 8.0)  # by which its height may vary, and its colour in CIELAB
     top: tuple[float, float] = (0.04, 20.0)  # gloss changes the colour
-    boxes: int = 3  # of a rug's best, which bound it
+    boxes: int = 3  # of a rug's best, within which its colour is read
     cell: float = 0.12  # within which two patches touch
     reach: float = 8.0  # from its middle
 
@@ -41,9 +41,8 @@ def traced(instances: Sequence[Instance], names: Sequence[str], table: ClaimTabl
         if each.weight >= TRACING.least_weight:
             if stance_of(name) is Stance.FLAT:
                 # A loose box holds the floor around a rug too, which must not lend it its colour.
-                among = _within_boxes(each, everything, table)
-                if len(face := np.intersect1d(each.patches, among)):
-                    grown = _grown(each, face, among, TRACING.rug, patches)
+                if len(face := _within_boxes(each, table)):
+                    grown = _grown(each, face, everything, TRACING.rug, patches)
             elif not has_top(name):
                 is_free_top[each.patches] = False
             elif each.is_cut_off and len(top := patches.facing_up(each.patches)):
@@ -52,10 +51,11 @@ def traced(instances: Sequence[Instance], names: Sequence[str], table: ClaimTabl
     return results
 
 
-def _within_boxes(instance: Instance, among: Array, table: ClaimTable) -> Array:
-    """Return the patches that are not beside its best boxes, though they may be beyond those pictures."""
+def _within_boxes(instance: Instance, table: ClaimTable) -> Array:
+    """Return those of its patches that are not beside its best boxes, though they may be beyond those pictures."""
     rows = instance.rows[: TRACING.boxes]
-    return among[np.average(table.is_outside(rows, among), 0, table.quality[rows]) < 0.5]
+    outside = np.average(table.is_outside(rows, instance.patches), 0, table.quality[rows])
+    return instance.patches[outside < 0.5]
 
 
 def _grown(
