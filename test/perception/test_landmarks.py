@@ -126,7 +126,7 @@ def test_a_level_thing_that_no_box_holds_whole_is_traced_to_its_ends(noun, monke
     assert best.size[:2] == pytest.approx(sorted(item.size[:2], reverse=True), abs=0.2)
 
 
-def test_the_floor_that_a_loose_box_adds_to_a_rug_is_not_traced_across_the_room(monkeypatch):
+def test_the_floor_that_a_loose_box_adds_to_a_rug_is_left_out_of_it(monkeypatch):
     room, _ = furnished()
     (item,), traced = room.named("rug"), proposals.traced
 
@@ -137,4 +137,5 @@ def test_the_floor_that_a_loose_box_adds_to_a_rug_is_not_traced_across_the_room(
         return traced(instances, names, table)
 
     monkeypatch.setattr(proposals, "traced", with_floor_around)
-    assert scene_of(room).object_map.find("rug")[0].size[0] < 3.5
+    best = scene_of(room).object_map.find("rug")[0]
+    assert best.size[:2] == pytest.approx(sorted(item.size[:2], reverse=True), abs=0.2)

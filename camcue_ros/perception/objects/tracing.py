@@ -21,6 +21,7 @@ class Tracing:
     rug: tuple[float, float] = (0.1, 8.0)  # by which its height may vary, and its colour in CIELAB
     top: tuple[float, float] = (0.04, 20.0)  # gloss changes the colour
     boxes: int = 3  # of a rug's best, within which its colour is read
+    least_span: float = 0.5  # of all that was claimed as a rug, which its usual colour must reach across
     cell: float = 0.12  # within which two patches touch
     reach: float = 8.0  # from its middle
 
@@ -37,30 +38,39 @@ def traced(instances: Sequence[Instance], names: Sequence[str], table: ClaimTabl
     everything, results = np.arange(len(patches)), []
     is_free_top = np.isin(everything, patches.facing_up(everything))
     for each, name in zip(instances, names, strict=True):
-        grown = each
+        whole = each.patches
         if each.weight >= TRACING.least_weight:
             if stance_of(name) is Stance.FLAT:
-                # A loose box holds the floor around a rug too, which must not lend it its colour.
-                if len(face := _within_boxes(each, table)):
-                    grown = _grown(each, face, everything, TRACING.rug, patches)
+                whole = _rug(each, table)
             elif not has_top(name):
                 is_free_top[each.patches] = False
-            elif each.is_cut_off and len(top := patches.facing_up(each.patches)):
-                grown = _grown(each, top, everything[is_free_top], TRACING.top, patches)
-        results.append(grown)
+            elif each.is_cut_off:
+                top = _joined(patches.facing_up(each.patches), everything[is_free_top], TRACING.top, patches)
+                whole = np.union1d(whole, top)
+        results.append(each if whole is each.patches else _holding(each, whole))
     return results
 
 
-def _within_boxes(instance: Instance, table: ClaimTable) -> Array:
-    """Return those of its patches that are not beside its best boxes, though they may be beyond those pictures."""
-    rows = instance.rows[: TRACING.boxes]
+def _rug(instance: Instance, table: ClaimTable) -> Array:
+    """Its boxes hold bare floor too, so its colour is read within the best, and only that colour is kept.
+
+    A rug of many colours keeps all that was claimed, since no one of them reaches across it.
+    """
+    patches, rows = table.patches, instance.rows[: TRACING.boxes]
     outside = np.average(table.is_outside(rows, instance.patches), 0, table.quality[rows])
-    return instance.patches[outside < 0.5]
+    plain = _joined(instance.patches[outside < 0.5], np.arange(len(patches)), TRACING.rug, patches)
+    spans_it = _span(patches.centres[plain]) > TRACING.least_span * _span(patches.centres[instance.patches])
+    return plain if spans_it else instance.patches
 
 
-def _grown(
-    instance: Instance, face: Array, among: Array, leeway: tuple[float, float], patches: Patches
-) -> Instance:
+def _span(points: Array) -> float:
+    return float(np.linalg.norm(np.ptp(points, axis=0))) if len(points) else 0.0
+
+
+def _joined(face: Array, among: Array, leeway: tuple[float, float], patches: Patches) -> Array:
+    """Return the patches, of `among`, that have the face's usual height and colour and are joined to it."""
+    if not len(face):
+        return face
     unevenness, colours = leeway
     middle, colour = (np.median(values[face], 0) for values in (patches.centres, patches.colours))
     near = among[
@@ -68,9 +78,14 @@ def _grown(
     ]
     alike = near[np.linalg.norm(patches.colours[near] - colour, axis=1) < colours]
     if not len(alike):
-        return instance
+        return alike
     labels = components(patches.centres[alike] * (1, 1, 0), TRACING.cell)
-    whole = np.union1d(alike[np.isin(labels, labels[np.isin(alike, face)])], instance.patches)
-    agreement = np.full(len(whole), instance.agreement.mean())
-    agreement[np.searchsorted(whole, instance.patches)] = instance.agreement
-    return replace(instance, patches=whole, agreement=agreement)
+    return alike[np.isin(labels, labels[np.isin(alike, face)])]
+
+
+def _holding(instance: Instance, patches: Array) -> Instance:
+    """Return it with these ascending patches. The new ones get its mean agreement."""
+    agreement = np.full(len(patches), instance.agreement.mean())
+    _, now, before = np.intersect1d(patches, instance.patches, return_indices=True)
+    agreement[now] = instance.agreement[before]
+    return replace(instance, patches=patches, agreement=agreement)
