@@ -1,6 +1,6 @@
 """How points in the world compare with the depth that a camera recorded.
 
-Every such test goes through here, and gives its tolerance in errors of depth.
+Tolerances are in errors of depth. Only the renderer, which works in torch, has a test of its own.
 """
 
 from dataclasses import dataclass

@@ -20,6 +20,7 @@ _ANCHORS = 6
 _SAME_BOX = 0.9  # a coincidence that only one thing, seen twice, reaches
 _SAME_SIZE = 1.5  # a factor between the diagonals of one thing's boxes, seen in two places
 _SAME_COLOUR = 0.25  # the share of it that must still have its main colour
+_SETTLED_NS = 600 * 10**9  # after which a thing that has moved is not confused with a newer one like it
 _PLACE_SIZE = (0.6, 0.6, 0.05)  # metres
 _ORIGIN = {"centre": [0, 0, 0], "size": [1, 1, 1]}
 
@@ -139,7 +140,7 @@ def _last_known(edit: Edit) -> int:
 
 
 def _arrival(edit: Edit, objects: Iterable[MapObject]) -> MapObject | None:
-    """Return the edit's object in its new place: the only one like it that has appeared since."""
+    """Return the edit's object in its new place: the only one like it that appeared at about that time."""
     mine = edit.item
     fitting = [
         item
@@ -152,7 +153,9 @@ def _arrival(edit: Edit, objects: Iterable[MapObject]) -> MapObject | None:
             item.colours is None or mine.colours is None or item.colours[mine.colours.argmax()] > _SAME_COLOUR
         )
     ]
-    return fitting[0] if len(fitting) == 1 else None
+    first_ns = min((item.first_seen_ns or 0 for item in fitting), default=0)
+    earliest = [item for item in fitting if (item.first_seen_ns or 0) < first_ns + _SETTLED_NS]
+    return earliest[0] if len(earliest) == 1 else None
 
 
 def _rank(item: MapObject, edit: Edit, is_id_in_use: bool) -> tuple[float, ...] | None:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from camcue_ros.geometry.arrays import Array, Pose
-from camcue_ros.geometry.poses import invert, make_pose, transform
+from camcue_ros.geometry.comparison import PosedDepth
+from camcue_ros.geometry.poses import make_pose, transform
 from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.packed import unpacked
 
@@ -45,10 +46,7 @@ def conflict(keyframes: Sequence[Keyframe], poses: Sequence[Pose], most: int) ->
     cloud = np.concatenate(clouds)
     floating, compared = 0, 1
     for camera, depth, pose in seen:
-        points = transform(invert(pose), cloud)
-        points = points[camera.contains(points)]
-        columns, rows = (camera.project(points) + 0.5).astype(int).T
-        surface = depth[rows, columns]
-        floating += int((points[:, 2] < 0.98 * surface - 0.03).sum())
-        compared += int((surface > 0).sum())
+        shown = PosedDepth(camera, depth, pose).compare(cloud)
+        floating += int((shown.excess > 1).sum())
+        compared += int(shown.is_sure.sum())
     return floating / compared + 0.003  # edges and noise leave about this much, so less is no evidence

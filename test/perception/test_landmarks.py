@@ -139,3 +139,14 @@ def test_the_floor_that_a_loose_box_adds_to_a_rug_is_left_out_of_it(monkeypatch)
     monkeypatch.setattr(proposals, "traced", with_floor_around)
     best = scene_of(room).object_map.find("rug")[0]
     assert best.size[:2] == pytest.approx(sorted(item.size[:2], reverse=True), abs=0.2)
+
+
+@pytest.mark.parametrize("yaw", [np.pi / 2, -np.pi / 2])
+def test_a_row_of_chairs_comes_apart(yaw):
+    room = furnish(0)
+    chair, (x, y) = room.named("chair")[0], room.areas[0].centre
+    places = x + (chair.size[0] + 0.1) * np.arange(-2, 3)
+    row = [chair.at(place, y, yaw, room.floor_z) for place in places]
+    scene = scene_of(replace(room, items=(*room.named("door"), *room.named("window"), *row)))
+    found = [item.centre[0] for item in scene.object_map.things() if item.name == "chair"]
+    assert sorted(found) == pytest.approx(places, abs=0.15)
