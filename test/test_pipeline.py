@@ -168,6 +168,12 @@ def test_the_last_keyframe_counts_as_indexed_only_when_no_object_is_left_to_chec
     assert pipeline.indexed == len(memory)
 
 
+def test_a_second_look_finds_a_thing_that_has_no_entry_of_its_own(pipeline, room):
+    (lamp,), (shade,) = room.named("floor lamp"), pipeline.objects.find("lampshade")
+    assert shade.centre[:2] == pytest.approx(lamp.centre[:2], abs=0.2)
+    assert shade.bottom > lamp.centre[2]
+
+
 def test_a_new_noun_costs_no_pass_over_the_frames(pipeline, monkeypatch):
     pipeline.index()
     monkeypatch.delattr(Detector, "encode_images")
