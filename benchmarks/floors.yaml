@@ -25,7 +25,7 @@ cases, RGB only, float32:
   situated.30deg: {floor: 56.2}
 cases, depth, bfloat16:
   absent.refused: {floor: 93.7}
-  answer.all: {floor: 68.1}
+  answer.all: {floor: 81.8}
   answer.attribute: {floor: 71.4}
   answer.count: {floor: 60.0}
   answer.distance_order: {floor: 46.6}
@@ -40,8 +40,8 @@ cases, depth, bfloat16:
   paper.t@0.5: {floor: 25.0}
   pose.0.5m: {floor: 54.5}
   pose.15deg: {floor: 61.3}
-  pose.1m: {floor: 72.7}
-  pose.30deg: {floor: 68.1}
+  pose.1m: {floor: 84.0}
+  pose.30deg: {floor: 86.3}
   present.accepted: {floor: 95.4}
   situated.0.5m: {floor: 50.0}
   situated.15deg: {floor: 37.5}
