@@ -72,8 +72,8 @@ cases, depth, float32:
   situated.1m: {floor: 81.2}
   situated.30deg: {floor: 81.2}
 map/arkit_kitchen, depth, bfloat16:
-  f1@0.25: {floor: 38.7}
-  f1@0.5: {floor: 0.0}
+  f1@0.25: {floor: 62.0}
+  f1@0.5: {floor: 48.2}
   precision@0.25: {floor: 33.3}
   precision@0.5: {floor: 0.0}
   recall@0.25: {floor: 31.2}
@@ -86,8 +86,8 @@ map/arkit_kitchen, depth, float32:
   recall@0.25: {floor: 56.2}
   recall@0.5: {floor: 43.7}
 map/arkit_living, RGB only, bfloat16:
-  f1@0.25: {floor: 52.0}
-  f1@0.5: {floor: 0.0}
+  f1@0.25: {floor: 69.5}
+  f1@0.5: {floor: 34.7}
   precision@0.25: {floor: 35.7}
   precision@0.5: {floor: 0.0}
   recall@0.25: {floor: 54.5}
