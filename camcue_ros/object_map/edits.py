@@ -140,7 +140,7 @@ def _last_known(edit: Edit) -> int:
 
 
 def _arrival(edit: Edit, objects: Iterable[MapObject]) -> MapObject | None:
-    """Return the edit's object in its new place: the only one like it that appeared at about that time."""
+    """Return the edit's object in its new place: the first like it to appear, unless another soon did."""
     mine = edit.item
     fitting = [
         item
