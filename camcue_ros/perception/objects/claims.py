@@ -65,7 +65,7 @@ class ViewClaims:
         """Whether `claims_of` would make just these again, as it does far from a new keyframe."""
         if not tiles or (detections, tiles) != (self.detections, self.tiles):
             return False
-        return np.array_equal(self.structure, _structure(tiles, self.shown, plan))
+        return np.array_equal(self.structure, _structure(tiles, _offsets(tiles), self.shown, plan))
 
 
 def claims_of(
@@ -86,9 +86,9 @@ def _offsets(tiles: Sequence[Tile]) -> Array:
     return np.hstack([t.patches.offsets + (t.origin - origin).astype(np.float32)[:, None] for t in tiles])
 
 
-def _structure(tiles: Sequence[Tile], chosen: Array, plan: FloorPlan) -> Mask:
+def _structure(tiles: Sequence[Tile], offsets: Array, chosen: Array, plan: FloorPlan) -> Mask:
     """Return which of the chosen patches are floor, and which are wall."""
-    points = _offsets(tiles)[:, chosen].T + tiles[0].origin
+    points = offsets[:, chosen].T + tiles[0].origin
     is_measured = np.concatenate([tile.patches.is_measured for tile in tiles])[chosen]
     above = np.where(is_measured, CLAIMING.above_measured_floor, CLAIMING.above_estimated_floor)
     return np.array([points[:, 2] < plan.floor_z + above, plan.wall[plan.cells(points[:, :2])]])
@@ -109,7 +109,7 @@ class _Shown:
         labels = np.concatenate([tile.superpoints * len(tiles) + n for n, tile in enumerate(tiles)])
         self._superpoints = np.unique(labels[self.indices], return_inverse=True)[1]
         self._superpoint_areas = np.bincount(self._superpoints, self._areas)
-        self.structure = _structure(tiles, self.indices, plan)
+        self.structure = _structure(tiles, offsets, self.indices, plan)
         self._is_floor, self._is_wall = self.structure
         self._view, self._centres = view, cKDTree(offsets[:, self.indices].T + origin, balanced_tree=False)
 
