@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from camcue_ros.grounding.grid import SAMPLING
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style
-from camcue_ros.object_map.names import is_seat
+from camcue_ros.language.vocabulary import word_set
+from camcue_ros.object_map.names import ends_in, is_seat
 from camcue_ros.object_map.objects import Kind, MapObject
 
 
@@ -13,6 +15,7 @@ from camcue_ros.object_map.objects import Kind, MapObject
 class Confusions:
     confused: float = 0.15  # the chance of a role that a parser mistakes for this one
     ambiguous: float = 0.4  # and of one that the same words may mean
+    worked_at: float = 0.95  # the share of those "on" furniture, with no posture, who are beside it
     out_of_reach: float = 1.5  # metres
     highest_seat: float = 0.75  # nobody is on a thing whose underside is higher
     picture_edge: float = 0.8  # across the picture, of a thing "on the left"
@@ -20,6 +23,7 @@ class Confusions:
 
 
 CONFUSIONS = Confusions()
+_GOT_ONTO = word_set("bathtub bed carpet ladder mat rug shower staircase stairs stall treadmill tub")
 
 
 def readings(
@@ -43,7 +47,9 @@ def readings(
     ):
         return {replace(constraint, relation=Relation.AT): 1.0}  # "in the microwave"
     if relation is Relation.ON and not is_seat(thing.name) and not is_photo and description.body is None:
-        return or_else(Relation.AT)  # "on the computer", "sitting on the table"
+        # People work on a stove or a whiteboard. Those who climb on furniture say that they sit or stand.
+        is_worked_at = description.posture is None and not _holds_a_person(thing, floor_z)
+        return or_else(Relation.AT, CONFUSIONS.worked_at if is_worked_at else CONFUSIONS.confused)
     if relation is Relation.AT and is_seat(thing.name) and (is_seated or thing.name == "toilet"):
         return or_else(Relation.ON, CONFUSIONS.ambiguous)
     if relation is Relation.NEAR and (constraint.metres or 0) >= CONFUSIONS.out_of_reach:
@@ -60,3 +66,7 @@ def readings(
     if relation is Relation.IN_VIEW and 2 * abs(across) > 1:
         return or_else(Relation.BEARING, degrees=-math.copysign(CONFUSIONS.beside_degrees, across))
     return {constraint: 1.0}
+
+
+def _holds_a_person(thing: MapObject, floor_z: float) -> bool:
+    return thing.top - floor_z < SAMPLING.knee_height or ends_in(thing.name, _GOT_ONTO)

@@ -65,6 +65,35 @@ def test_counts_denials_and_places_in_a_row_pick_the_seat(ask, words, y):
     assert pose[:2, 3] == pytest.approx([3.5, y], abs=0.35) and abs(yaw_of(pose)) < 0.4
 
 
+@pytest.mark.parametrize(("side", "y"), [("left", 3.6), ("right", 2.4)])
+def test_a_side_says_which_thing_to_go_to_and_the_goal_faces_it(side, y):
+    sinks = [{"name": "sink", "centre": (3.7, y, 0.85), "size": (0.5, 0.6, 0.2)} for y in (2.4, 3.6)]
+    floor = {"name": "floor", "centre": (2, 3, -0.05), "size": (4, 6, 0.1)}
+    pipeline = Pipeline(Settings(), parse_map(json.dumps({"floor_z": 0, "objects": [floor, *sinks]})))
+    goal = pipeline.ask(Query(f"go to the sink on the {side}")).nav_goal
+    assert goal[1, 3] == pytest.approx(y, abs=0.3) and goal[0, 0] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("words", "is_on_it"),
+    [
+        ("I am cooking on the stove.", False),
+        ("I am sitting on the stove.", True),
+        ("I am running on the treadmill.", True),
+    ],
+)
+def test_someone_who_works_on_a_thing_stands_before_it(words, is_on_it):
+    objects = [
+        {"name": "floor", "centre": (2, 3, -0.05), "size": (4, 6, 0.1)},
+        {"name": "stove", "centre": (3.65, 2, 0.45), "size": (0.7, 0.8, 0.9)},
+        {"name": "treadmill", "centre": (1, 5, 0.6), "size": (1.8, 0.8, 1.2)},
+    ]
+    object_map = parse_map(json.dumps({"floor_z": 0, "objects": objects}))
+    pose = Pipeline(Settings(), object_map).ask(Query(words)).camera_pose
+    assert any(item.distance(pose[:2, 3]) < 0.05 for item in object_map.things()) == is_on_it
+    assert is_on_it or abs(yaw_of(pose)) < 0.4
+
+
 def test_an_activity_places_the_viewer(ask):
     pose = ask("I am washing the dishes").camera_pose
     assert pose[:2, 3] == pytest.approx([1, 5.1], abs=0.4) and yaw_of(pose) == pytest.approx(

@@ -26,6 +26,7 @@ _DISTANT = re.compile(
     r"across(?: the)? room|other (?:side|end) of the room|"
     r"\bfar(?: away| from me|$| on| to| behind)|in the distance"
 )
+_WHICH_SIDE = re.compile(r"(?:on|to|at) the (?:far |very )?(left|right)(?: hand)?(?: side)?")
 _ROW = re.compile(rf"\b({_NTH}|front|back) row\b")
 _FROM_AN_END = re.compile(rf"\b({_NTH}) (?:\w+ ){{0,2}}from (?:the|my) (left|right|front|back|end)\b")
 _AT_AN_END = re.compile(rf"\b(?:({_NTH}) (?:\w+ ){{1,2}}(?:in|of)|end of) (?:the|a) (?:row|line)\b")
@@ -109,6 +110,9 @@ def _read(said: Said, style: Style) -> list[Constraint]:
     constraint = replace(constraint, relation=relation, metres=None if relation in _WITHOUT_GAP else metres)
     if said.mention.part_word == "side" and relation in _BESIDE and thing.noun != ROOM:
         constraint = _beside(constraint)
+    if relation is Relation.AT and (side := _WHICH_SIDE.fullmatch(direction)):
+        # Whoever goes to "the sink on the right" faces it. The side says which sink.
+        return [replace(constraint, thing=replace(thing, ordinals=thing.ordinals or (Ordinal(1, side[1]),)))]
     if metres is not None and relation is Relation.LEVEL_WITH:
         return [constraint, Constraint(Relation.NEAR, without_part(thing), metres=metres)]
     return [constraint] if relation in _AIMS or relation is Relation.ON else [constraint, *bearings]
