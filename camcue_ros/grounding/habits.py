@@ -6,12 +6,17 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+from scipy.special import expit, logit
+
+from camcue_ros.geometry.arrays import Array
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("habits.json")
 AIMS = (Relation.FACING, Relation.SQUARE_ON, Relation.ALONG)
 HEADINGS = (*AIMS, Relation.BEARING, Relation.IN_VIEW)  # the rest place the camera
+_BRIEF = 2  # constraints, as in the simulated viewpoints that a photo's sharpness and bias are fitted on
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,13 @@ class Habits:
     in_furniture: float  # how likely a place inside a box is for someone standing, against open floor
     outlook: float  # how much a heading gains by each metre of room ahead, where nothing aims it
     sharpness: float  # a confidence is the logistic function of this times the posterior's log odds,
-    bias: float  # plus this
+    bias: float  # plus this,
+    wordiness: float = 0.0  # less this times the logarithm of how many times `_BRIEF` constraints are stated
+
+    def probability(self, mass: Array | float, stated: Array | int) -> Array:
+        """Return the chance that a pose is right, from the posterior's mass close to it."""
+        doubt = self.wordiness * np.log(np.maximum(stated / _BRIEF, 1))  # each may be misread
+        return expit(self.sharpness * logit(mass) + self.bias - doubt)
 
     def of(self, use: str) -> Habit:
         """A use that has no numbers of its own has its relation's."""

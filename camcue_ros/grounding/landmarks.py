@@ -15,6 +15,7 @@ from camcue_ros.grounding import eyes
 from camcue_ros.grounding.absence import check_presence, never_seen
 from camcue_ros.grounding.aims import find_aims, turned_to
 from camcue_ros.grounding.candidates import Group, find_groups
+from camcue_ros.grounding.confidence import allowing_for_unused, credit_for
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import HEADINGS, Habits, read_habits
 from camcue_ros.grounding.modes import Mode, find_modes
@@ -32,12 +33,7 @@ from camcue_ros.views.scene import Scene
 
 _CPU = torch.device("cpu")
 _METHOD = "landmarks"
-# The scorer is calibrated on true boxes. Each pair is a range, and the share of a confidence that it leaves.
-_BY_LANDMARK = (0.3, 0.9), (0.6, 1.0)  # the confidence of the least sure one
-_BY_FIT = (-3.0, -1.0), (0.6, 1.0)  # the log likelihood ratio of the worst fitting constraint
 _BY_LOOSE_NAME = 0.49  # no robot is sent to a place that rests on such names alone
-# Confidences before and after allowing for unused words, as measured in SQA3D's training rooms.
-_WITH_UNUSED_WORDS = (0.0, 0.7, 1.0), (0.0, 0.7, 0.88)
 
 
 class LandmarkGrounder:
@@ -74,8 +70,9 @@ class LandmarkGrounder:
         scores = Scorer(description, habits, scene.camera.horizontal_fov / 2).score(groups, grid)
         modes = find_modes(scores, habits)
         meant, fits = scores.landmarks(modes[0].cell), scores.by_constraint(modes[0].cell)
+        detected = () if object_map.searched is None else meant.values()
         # At a named place, a thing that is farther off than usual casts no doubt on the pose.
-        credit = _credit(() if object_map.searched is None else meant.values(), () if stay else fits.values())
+        credit = credit_for(detected, () if stay else fits.values())
         loose = _loosely_named(meant, object_map)
         placing = [each for each in meant if each.relation not in HEADINGS and not stay] or list(meant)
         if loose and all(each in loose for each in placing):
@@ -83,7 +80,7 @@ class LandmarkGrounder:
         best, *others = (
             Alternative(
                 self._pose(mode, description, scores.landmarks(mode.cell), object_map),
-                _allowing_for_unused(description, credit * mode.probability),
+                allowing_for_unused(description, credit * mode.probability),
             )
             for mode in modes
         )
@@ -165,17 +162,6 @@ def _is_by_a_place(groups: Iterable[Group]) -> bool:
         for group in groups
         for constraint in group.readings
     )
-
-
-def _credit(detected: Iterable[MapObject], fits: Iterable[float]) -> float:
-    """Where a detected thing is doubtful, or the pose contradicts the words, something else was meant."""
-    least_sure = min((item.confidence for item in detected), default=1.0)
-    return float(np.interp(least_sure, *_BY_LANDMARK) * np.interp(min(fits, default=0.0), *_BY_FIT))
-
-
-def _allowing_for_unused(description: Description, confidence: float) -> float:
-    """A word that was not used may have moved the pose, however well the others fix it."""
-    return float(np.interp(confidence, *_WITH_UNUSED_WORDS)) if description.unused_words else confidence
 
 
 def _is_the_robots_own(description: Description) -> bool:

@@ -68,7 +68,7 @@ def _peaks(scores: Scores, habits: Habits) -> list[Mode]:
         close = np.ix_(distances[row] <= CLOSE_METRES, degrees[turn] <= CLOSE_DEGREES)
         # Held to the letter, one misread word would make a wrong pose certain. So habit has an equal say.
         mass = float(expit(logit(unclaimed[close].sum((0, 1), float).clip(1e-3, 1 - 1e-3)).mean()))
-        probability = float(expit(habits.sharpness * logit(mass) + habits.bias))
+        probability = float(habits.probability(mass, scores.stated))
         if modes and probability < PEAKS.least_alternative:
             break
         nearby = distances[row] <= PEAKS.core_metres

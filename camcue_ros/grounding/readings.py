@@ -60,6 +60,8 @@ def readings(
         return or_else(Relation.IN_VIEW)
     if relation is Relation.AT and not constraint.implied:
         return or_else(Relation.FACING)
+    if relation in (Relation.LEFT_OF, Relation.RIGHT_OF):  # "just left of the TV" often aims the camera
+        return or_else(Relation.IN_VIEW, CONFUSIONS.ambiguous)
     # "On the left" may be beside the viewer, or in the picture.
     if relation is Relation.BEARING and abs(degrees) == 90:
         return or_else(Relation.IN_VIEW, across=-math.copysign(CONFUSIONS.picture_edge, degrees))

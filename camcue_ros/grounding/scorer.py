@@ -46,6 +46,7 @@ class Scores:
     shares: dict[Group, Tensor]  # (instances, places, headings): how much each explains of its group
     fits: dict[Constraint, tuple[Group, Tensor]]  # (instances, places, headings) likelihood ratios
     usual: Tensor  # (places, headings): the probabilities by habit alone, which allow for misread words
+    stated: int  # how many constraints the words state
 
     def meant(self, cell: tuple[int, int]) -> dict[Group, int]:
         """The instance of each group that best explains one pose."""
@@ -118,7 +119,8 @@ class Scorer:
         total = total + prior[kept, None].log() + self._heading_prior(grid).log()
         log_posterior, log_usual = total - total.logsumexp((1, 2), keepdim=True)
         usual = log_usual.exp() * usual_belief[kept].sum()
-        return Scores(grid, log_posterior, float(belief[kept].sum()), shares, fits, usual)
+        coverage, stated = float(belief[kept].detach().sum()), len(self._description.stated)
+        return Scores(grid, log_posterior, coverage, shares, fits, usual, stated)
 
     def _place_prior(self, grid: PoseGrid) -> Tensor:
         description = self._description
@@ -215,7 +217,7 @@ class Scorer:
         The log likelihoods are (2, places, headings or 1): with the words held to, and by habit alone.
         """
         total, shares, fits = grid.tensor(np.zeros((2, 1, 1))), dict[Group, Tensor](), {}
-        untrue = meanings.STRICTNESS.untrue
+        untrue = meanings.left_to_untrue(self._description)
         for group in groups:
             weights = total.new_tensor([referent.weight for referent in group.referents])
             missed = self._scoring.missed / (weights.sum() + self._scoring.missed)

@@ -141,6 +141,10 @@ class Description:
     body: Body | None = None
     style: Style = Style.SITUATION
 
+    @property
+    def stated(self) -> tuple[Constraint, ...]:
+        return tuple(each for each in self.constraints if not each.implied)
+
 
 class ViewpointParser(Protocol):
     name: str

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 from camcue_ros.grounding.habits import read_habits
 from camcue_ros.language.schema import Style
-from camcue_ros.offline.training import scorer, usage
+from camcue_ros.offline.training import scorer, usage, wordiness
 from camcue_ros.offline.training.layouts import Faults, faulty_map, simulated_cases
 from camcue_ros.sim.room import furnish
 
@@ -36,6 +37,23 @@ def test_calibration_follows_its_table():
 def test_most_simulated_poses_are_found_and_the_surer_more_often(style):
     table = np.array(scorer.reliability(read_habits()[style], islice(simulated_cases(style, seed=7), 48)))
     assert table[:, 1].mean() > 0.55 and table[4:, 1].mean() > table[:4, 1].mean()
+
+
+@pytest.mark.slow
+def test_long_descriptions_are_doubted_as_far_as_they_mislead():
+    habits = read_habits()[Style.PHOTO]
+    cases = [
+        replace(case, description=replace(case.description, constraints=case.description.constraints * 3))
+        for case in islice(simulated_cases(Style.PHOTO, seed=7), 20)
+    ]
+    misleading = [replace(case, yaw=case.yaw + np.pi) for case in cases]
+    trusted, doubted = (wordiness.with_wordiness(habits, each).wordiness for each in (cases, misleading))
+    assert doubted > trusted + 2
+
+
+def test_a_folder_without_the_described_recordings_is_named(tmp_path, capsys):
+    assert wordiness.main([str(tmp_path), "--out", str(tmp_path / "new")]) == 1
+    assert "hololens_room" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -17,15 +17,11 @@ from tqdm import tqdm
 
 from camcue_ros.errors import CamCueError
 from camcue_ros.geometry.poses import wrap_angle
-from camcue_ros.grounding.absence import check_presence
-from camcue_ros.grounding.candidates import find_groups
-from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import Habits, read_habits, write_habits
-from camcue_ros.grounding.modes import CLOSE_DEGREES, CLOSE_METRES, find_modes
-from camcue_ros.grounding.scorer import Scorer, Scores
+from camcue_ros.grounding.modes import find_modes
 from camcue_ros.language.schema import Style
 from camcue_ros.language.viewpoint.tagged import TaggerParser
-from camcue_ros.offline.training import usage
+from camcue_ros.offline.training import trials, usage
 from camcue_ros.offline.training.layouts import simulated_cases
 from camcue_ros.offline.training.usage import Case
 
@@ -34,7 +30,6 @@ from camcue_ros.offline.training.usage import Case
 class Recipe:
     cases: int = 400  # simulated ones, of each style
     learning_rate: float = 0.04
-    half_fov: float = 0.55  # radians
     near_metres: float = 0.3  # how close to the truth a pose must be to count in the loss
     near_radians: float = 0.25
     bins: int = 8  # of the table that confidence is calibrated on
@@ -69,8 +64,8 @@ def with_trust(habits: Habits, cases: Iterable[Case], count: int) -> Habits:
         changes = dict(zip(_TRUST, values, strict=True))
         return replace(habits, uses={use: replace(each, **changes) for use, each in habits.uses.items()})
 
-    for case in tqdm(islice(filter(_is_accepted, cases), count), "Fitting", count, disable=None):
-        scores = _score(case, trusting(raw.sigmoid()))
+    for case in tqdm(islice(filter(trials.is_accepted, cases), count), "Fitting", count, disable=None):
+        scores = trials.score(case, trusting(raw.sigmoid()))
         metres = np.linalg.norm(scores.grid.places - case.place, axis=1) / RECIPE.near_metres
         turns = wrap_angle(scores.grid.yaws - case.yaw) / RECIPE.near_radians
         loss = -(scores.log_posterior - scores.grid.tensor(metres[:, None] ** 2 + turns**2) / 2).logsumexp(
@@ -88,12 +83,9 @@ def reliability(habits: Habits, cases: Iterable[Case]) -> list[list[float]]:
     """Rows of equal counts: the posterior's mass at its best pose, and how often that pose was right."""
     outcomes = []
     with torch.no_grad():
-        for case in tqdm(filter(_is_accepted, cases), "Calibrating", disable=None):
-            best = find_modes(_score(case, habits), habits)[0]
-            is_near = np.linalg.norm(best.place - case.place) <= CLOSE_METRES
-            outcomes.append(
-                (best.mass, is_near and abs(np.degrees(wrap_angle(best.yaw - case.yaw))) <= CLOSE_DEGREES)
-            )
+        for case in tqdm(filter(trials.is_accepted, cases), "Calibrating", disable=None):
+            best = find_modes(trials.score(case, habits), habits)[0]
+            outcomes.append((best.mass, trials.is_close(best, case)))
     bins = np.array_split(np.array(sorted(outcomes)), min(RECIPE.bins, len(outcomes)))
     return [each.mean(0).round(3).tolist() for each in bins]
 
@@ -121,23 +113,6 @@ def train(statistics: dict[str, Any], sqa3d: Path | None, count: int) -> dict[St
     photos = reliability(habits[Style.PHOTO], islice(simulated_cases(Style.PHOTO, seed=1), count))
     tables = {Style.SITUATION: statistics["reliability"], Style.PHOTO: photos}
     return {style: with_calibration(each, tables[style]) for style, each in habits.items()}
-
-
-def _is_accepted(case: Case) -> bool:
-    try:
-        check_presence(case.description, case.object_map)
-    except CamCueError:
-        return False
-    return len(case.object_map.levels) == 1
-
-
-def _score(case: Case, habits: Habits) -> Scores:
-    grid = PoseGrid.over(case.object_map.floor_plan, torch.device("cpu"))
-    truth = (
-        int(np.linalg.norm(grid.places - case.place, axis=1).argmin()) if torch.is_grad_enabled() else None
-    )
-    groups = find_groups(case.description, case.object_map)
-    return Scorer(case.description, habits, RECIPE.half_fov).score(groups, grid, truth)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -41,6 +41,7 @@ class Case:
     object_map: ObjectMap
     place: Array
     yaw: float
+    half_fov: float = 0.55  # radians
 
 
 def read_cases(folder: Path, parser: ViewpointParser) -> Iterator[Case]:
