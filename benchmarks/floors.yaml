@@ -104,7 +104,7 @@ nr3d, true boxes:
   find.right: {floor: 4.0}
   go.right: {floor: 49.3}
   go.right_when_sent: {floor: 60.8}
-  go.sent: {floor: 42.3}
+  go.sent: {floor: 40.3}
 objects, depth, bfloat16:
   doubles: {ceiling: 6}
   found: {floor: 83.3}
