@@ -91,9 +91,11 @@ def _by_instance(description: Description) -> list[list[Constraint]]:
 
 def _may_share(first: Constraint, second: Constraint) -> bool:
     """One chair is not on the left and on the right, nor sat on and faced."""
-    if whole_of(first.thing) != whole_of(second.thing) or 0 in (first.count, second.count):
+    relations, wholes = {first.relation, second.relation}, [whole_of(first.thing), whole_of(second.thing)]
+    if Relation.AT in relations and not all(whole.ordinals for whole in wholes):
+        wholes = [replace(whole, ordinals=()) for whole in wholes]  # "the desk on the left", and then "it"
+    if wholes[0] != wholes[1] or 0 in (first.count, second.count):
         return False
-    relations = {first.relation, second.relation}
     if first.thing.part or second.thing.part:
         return True
     if relations <= {Relation.FACING, Relation.BEARING}:

@@ -70,6 +70,12 @@ def ordinal_fit(ordinals: Sequence[Ordinal], boxes: Sightlines, peers: Tensor) -
     return fits
 
 
+def while_facing(fits: Tensor, boxes: Sightlines) -> Tensor:
+    """(boxes, places, 1): the (boxes, 1, headings) fits of someone who faces each box before any turn."""
+    toward = (boxes.to_centre @ boxes.grid.forward).argmax(-1)
+    return fits[:, 0].gather(1, toward)[..., None]
+
+
 def _lie_toward(offsets: Tensor, boxes: Sightlines, degrees: float) -> Tensor:
     """(..., headings): whether each of the (..., 2) offsets lies that far to the left of the heading."""
     forward, turn = boxes.grid.forward.T, math.radians(degrees)

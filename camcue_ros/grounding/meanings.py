@@ -16,27 +16,19 @@ from camcue_ros.grounding.candidates import Reading
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import HEADINGS
 from camcue_ros.grounding.sightlines import Sightlines, dot, to_left, unit
-from camcue_ros.language.schema import Description, Relation, Style
+from camcue_ros.language.schema import Relation
 from camcue_ros.language.viewpoint.phrases import PLACING
 
 
 @dataclass(frozen=True)
 class Strictness:
     untrue: float = 1e-6  # what is left to a pose of which a constraint is false; habits can gain about 1e5
-    outvoted: float = 0.01  # the same among a photo's many constraints, of which one is often misread
-    many: int = 4
     slack: float = math.radians(10)  # for the grid's step and the boxes' errors
     place_share: float = 0.02  # of the best place's fit, from which a place counts as the one stated
     abreast: float = 0.05  # the slack in the cosine between the way to a part and its stated side
 
 
 STRICTNESS = Strictness()
-
-
-def left_to_untrue(description: Description) -> float:
-    """Return the share of its likelihood that a pose keeps for each constraint that is false of it."""
-    is_long_photo = description.style is Style.PHOTO and len(description.stated) >= STRICTNESS.many
-    return STRICTNESS.outvoted if is_long_photo else STRICTNESS.untrue
 
 
 def place_holds(reading: Reading, fit: Tensor) -> Tensor:

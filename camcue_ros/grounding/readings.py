@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from camcue_ros.grounding.grid import SAMPLING
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style
 from camcue_ros.language.vocabulary import word_set
 from camcue_ros.object_map.names import ends_in, is_seat
@@ -15,7 +14,7 @@ from camcue_ros.object_map.objects import Kind, MapObject
 class Confusions:
     confused: float = 0.15  # the chance of a role that a parser mistakes for this one
     ambiguous: float = 0.4  # and of one that the same words may mean
-    worked_at: float = 0.95  # the share of those "on" furniture, with no posture, who are beside it
+    at_work: float = 0.95  # of those "on" a stove or the like, with no posture, the share who are before it
     out_of_reach: float = 1.5  # metres
     highest_seat: float = 0.75  # nobody is on a thing whose underside is higher
     picture_edge: float = 0.8  # across the picture, of a thing "on the left"
@@ -23,7 +22,9 @@ class Confusions:
 
 
 CONFUSIONS = Confusions()
-_GOT_ONTO = word_set("bathtub bed carpet ladder mat rug shower staircase stairs stall treadmill tub")
+_WORKED_ON = word_set("""
+    blackboard board computer cooker cooktop hob keyboard laptop oven piano sink stove vanity whiteboard
+""")
 
 
 def readings(
@@ -47,9 +48,8 @@ def readings(
     ):
         return {replace(constraint, relation=Relation.AT): 1.0}  # "in the microwave"
     if relation is Relation.ON and not is_seat(thing.name) and not is_photo and description.body is None:
-        # People work on a stove or a whiteboard. Those who climb on furniture say that they sit or stand.
-        is_worked_at = description.posture is None and not _holds_a_person(thing, floor_z)
-        return or_else(Relation.AT, CONFUSIONS.worked_at if is_worked_at else CONFUSIONS.confused)
+        is_at_work = description.posture is None and ends_in(thing.name, _WORKED_ON)
+        return or_else(Relation.AT, CONFUSIONS.at_work if is_at_work else CONFUSIONS.confused)
     if relation is Relation.AT and is_seat(thing.name) and (is_seated or thing.name == "toilet"):
         return or_else(Relation.ON, CONFUSIONS.ambiguous)
     if relation is Relation.NEAR and (constraint.metres or 0) >= CONFUSIONS.out_of_reach:
@@ -60,15 +60,9 @@ def readings(
         return or_else(Relation.IN_VIEW)
     if relation is Relation.AT and not constraint.implied:
         return or_else(Relation.FACING)
-    if relation in (Relation.LEFT_OF, Relation.RIGHT_OF):  # "just left of the TV" often aims the camera
-        return or_else(Relation.IN_VIEW, CONFUSIONS.ambiguous)
     # "On the left" may be beside the viewer, or in the picture.
     if relation is Relation.BEARING and abs(degrees) == 90:
         return or_else(Relation.IN_VIEW, across=-math.copysign(CONFUSIONS.picture_edge, degrees))
     if relation is Relation.IN_VIEW and 2 * abs(across) > 1:
         return or_else(Relation.BEARING, degrees=-math.copysign(CONFUSIONS.beside_degrees, across))
     return {constraint: 1.0}
-
-
-def _holds_a_person(thing: MapObject, floor_z: float) -> bool:
-    return thing.top - floor_z < SAMPLING.knee_height or ends_in(thing.name, _GOT_ONTO)

@@ -195,6 +195,8 @@ class Scorer:
             instances = grid.tensor([target.instance for target in reading.targets])
             peers = (instances[:, None] == instances) == (reading.constraint.thing.part is not None)
             ranked = counting.ordinal_fit(ordinals, cue.boxes, peers)
+            if reading.constraint.relation is Relation.AT:
+                ranked = counting.while_facing(ranked, cue.boxes)
         mass = by_place * prior + 1e-20
         mean = (fit.mean(-1) * mass).sum(1, keepdim=True) / mass.sum(1, keepdim=True)
         fit = fit * (by_place * cue.boxes.in_sight() / mean)[..., None]
@@ -217,7 +219,7 @@ class Scorer:
         The log likelihoods are (2, places, headings or 1): with the words held to, and by habit alone.
         """
         total, shares, fits = grid.tensor(np.zeros((2, 1, 1))), dict[Group, Tensor](), {}
-        untrue = meanings.left_to_untrue(self._description)
+        untrue = meanings.STRICTNESS.untrue
         for group in groups:
             weights = total.new_tensor([referent.weight for referent in group.referents])
             missed = self._scoring.missed / (weights.sum() + self._scoring.missed)

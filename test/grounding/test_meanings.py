@@ -7,7 +7,6 @@ from support.random_rooms import FURNITURE, RandomRoom, degrees_off
 from camcue_ros.config import Settings
 from camcue_ros.geometry.poses import wrap_angle, yaw_of
 from camcue_ros.grounding.landmarks import LandmarkGrounder
-from camcue_ros.grounding.meanings import left_to_untrue
 from camcue_ros.language.request import Request
 from camcue_ros.language.schema import Constraint, Description, Part, Posture, Relation, Style, Thing
 from camcue_ros.perception.supplied import SuppliedMap
@@ -115,30 +114,3 @@ def test_a_word_that_was_not_used_leaves_the_pose_and_lowers_a_high_confidence()
     whole, partial = ground(room, *said), ground(room, *said, unused_words=("askew",))
     assert np.array_equal(partial.camera_pose, whole.camera_pose)
     assert 0.7 < partial.confidence < min(0.9, whole.confidence - 0.05)
-
-
-def pictured_from_the_sofa(room):
-    """Return true constraints: on the sofa, facing the thing most nearly ahead, and where two others lie."""
-    place, (x, y) = room["sofa"].centre[:2], room["sofa"].front
-    ways = {name: np.angle(complex(*(room[name].centre[:2] - place))) for name in FURNITURE if name != "sofa"}
-    faced, *others = sorted(ways, key=lambda name: abs(wrap_angle(ways[name] - np.arctan2(y, x))))
-    bearings = [
-        Constraint(Relation.BEARING, Thing(name), degrees=np.degrees(wrap_angle(ways[name] - ways[faced])))
-        for name in others[:2]
-    ]
-    return Constraint(Relation.ON, Thing("sofa")), Constraint(Relation.FACING, Thing(faced)), *bearings
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_long_description_of_a_photograph_holds_to_its_true_words(seed):
-    room = RandomRoom(seed)
-    constraints = pictured_from_the_sofa(room)
-    pose = ground(room, *constraints, style=Style.PHOTO).camera_pose
-    assert room["sofa"].distance(pose[:2, 3]) < 0.1
-    assert degrees_off(room[constraints[1].thing.noun], pose[:2, 3], yaw_of(pose)) < 2
-
-
-def test_only_a_long_description_of_a_photograph_may_have_a_constraint_outvoted():
-    many = pictured_from_the_sofa(RandomRoom(0))
-    strict = left_to_untrue(Description(many[:2], style=Style.PHOTO))
-    assert left_to_untrue(Description(many, style=Style.PHOTO)) > strict == left_to_untrue(Description(many))

@@ -66,12 +66,15 @@ def test_counts_denials_and_places_in_a_row_pick_the_seat(ask, words, y):
 
 
 @pytest.mark.parametrize(("side", "y"), [("left", 3.6), ("right", 2.4)])
-def test_a_side_says_which_thing_to_go_to_and_the_goal_faces_it(side, y):
+@pytest.mark.parametrize(
+    ("then", "way"), [("", 1), (" and turn around", -1), (" and stand with your back to it", -1)]
+)
+def test_a_side_says_which_thing_to_go_to_as_it_is_approached(side, y, then, way):
     sinks = [{"name": "sink", "centre": (3.7, y, 0.85), "size": (0.5, 0.6, 0.2)} for y in (2.4, 3.6)]
     floor = {"name": "floor", "centre": (2, 3, -0.05), "size": (4, 6, 0.1)}
     pipeline = Pipeline(Settings(), parse_map(json.dumps({"floor_z": 0, "objects": [floor, *sinks]})))
-    goal = pipeline.ask(Query(f"go to the sink on the {side}")).nav_goal
-    assert goal[1, 3] == pytest.approx(y, abs=0.3) and goal[0, 0] > 0.9
+    goal = pipeline.ask(Query(f"go to the sink on the {side}{then}")).nav_goal
+    assert goal[1, 3] == pytest.approx(y, abs=0.3) and way * goal[0, 0] > 0.9
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,7 @@ def test_a_side_says_which_thing_to_go_to_and_the_goal_faces_it(side, y):
     [
         ("I am cooking on the stove.", False),
         ("I am sitting on the stove.", True),
+        ("I am on the treadmill.", True),
         ("I am running on the treadmill.", True),
     ],
 )

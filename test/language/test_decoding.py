@@ -45,6 +45,7 @@ MEANINGS = {
         "beside the desk, on its side away from the door"
     ),
     "go to the [sink|at] [on the right|dir<]": "at the sink (number 1 from the right)",
+    "go to the [third door|at] [on the right|dir<]": "at the door; the door on the right",
     "at the [sink|at] [on my right|dir<]": "at the sink; the sink on the right",
     "the [left side|near] of the [desk|of]": "left of the desk",
     "the [corner|near] by the [lamp|by] and the [bin|by]": (

@@ -110,9 +110,14 @@ def _read(said: Said, style: Style) -> list[Constraint]:
     constraint = replace(constraint, relation=relation, metres=None if relation in _WITHOUT_GAP else metres)
     if said.mention.part_word == "side" and relation in _BESIDE and thing.noun != ROOM:
         constraint = _beside(constraint)
-    if relation is Relation.AT and (side := _WHICH_SIDE.fullmatch(direction)):
+    is_narrowed = (
+        thing.part
+        or thing.ordinals
+        or (ORDINALS.keys() - {"first"}) & {*f"{said.before} {said.name}".split()}
+    )
+    if relation is Relation.AT and not is_narrowed and (side := _WHICH_SIDE.fullmatch(direction)):
         # Whoever goes to "the sink on the right" faces it. The side says which sink.
-        return [replace(constraint, thing=replace(thing, ordinals=thing.ordinals or (Ordinal(1, side[1]),)))]
+        return [replace(constraint, thing=replace(thing, ordinals=(Ordinal(1, side[1]),)))]
     if metres is not None and relation is Relation.LEVEL_WITH:
         return [constraint, Constraint(Relation.NEAR, without_part(thing), metres=metres)]
     return [constraint] if relation in _AIMS or relation is Relation.ON else [constraint, *bearings]
