@@ -102,9 +102,9 @@ map/arkit_living, RGB only, float32:
 nr3d, true boxes:
   find.from_a_view: {floor: 3.9}
   find.right: {floor: 4.0}
-  go.right: {floor: 49.3}
-  go.right_when_sent: {floor: 60.8}
-  go.sent: {floor: 40.3}
+  go.right: {floor: 50.6}
+  go.right_when_sent: {floor: 65.0}
+  go.sent: {floor: 40.7}
 objects, depth, bfloat16:
   doubles: {ceiling: 6}
   found: {floor: 83.3}
