@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from camcue_ros.grounding.grid import SAMPLING
-from camcue_ros.grounding.place import SIDES, Cue
+from camcue_ros.grounding.lying import toward_feet
+from camcue_ros.grounding.place import SIDES, Cue, upright
 from camcue_ros.grounding.sightlines import Sightlines, length, to_left, unit
 from camcue_ros.language.schema import ROBOT, ROOM, WALL, Relation
 from camcue_ros.object_map.names import is_seat
@@ -122,6 +123,18 @@ def _along(cue: Cue, camera: Camera) -> Tensor:
     return _axis(cue, camera, AIMING.along_width, 2)
 
 
+def _upon(cue: Cue, camera: Camera) -> Tensor:
+    """Toward the feet for those who are stretched out, and as the thing faces for the others."""
+    others = _as_it_faces(cue, camera)
+    if not cue.lying.any():
+        return others
+    feet, chances = toward_feet(cue.boxes)
+    peaks = [_peak(cue.boxes, camera.turn, (way[:, None], cue.habit.to_centre)) for way in feet.unbind(1)]
+    along = (chances[..., None] * torch.stack(peaks, 1)).sum(1)
+    share = cue.lying / (cue.lying + upright(cue)).clamp(min=1e-30)
+    return torch.lerp(others, _mixed((cue.habit.ahead, along)), share[..., None])
+
+
 def _as_it_faces(cue: Cue, camera: Camera) -> Tensor:
     """As a seat faces, or with the legs over the nearest edge of anything else."""
     boxes, habit = cue.boxes, cue.habit
@@ -167,4 +180,4 @@ _SAID: dict[Relation, _Fit] = {
     Relation.IN_VIEW: _in_view,
 }
 # How someone so placed faces, unless told otherwise.
-_IMPLIED: dict[Relation, _Fit] = {Relation.ON: _as_it_faces, Relation.ENTERING: _entering}
+_IMPLIED: dict[Relation, _Fit] = {Relation.ON: _upon, Relation.ENTERING: _entering}

@@ -58,6 +58,7 @@ class Cue:
     boxes: Sightlines
     others: Sightlines | None  # one for each box, where the relation takes two things
     is_seated: bool
+    lying: Tensor  # (boxes, 1): the share of those on each who are stretched out along it
 
     @property
     def is_of_a_place(self) -> bool:
@@ -150,10 +151,17 @@ def _upon(cue: Cue) -> Tensor:
     is_sat_in = boxes.flags([is_seat(box.name) for box in boxes.boxes])
     widths = SHAPES.upon_width + boxes.half * torch.where(is_sat_in, SHAPES.seat_share, 1.0)[..., None]
     fits = bell(boxes.gap, SHAPES.upon_width) * bell(length(boxes.local / widths), 1.0)
+    return fits * (cue.lying + upright(cue))
+
+
+def upright(cue: Cue) -> Tensor:
+    """How well each place on a thing suits those who are not stretched out. They sit at a bed's edge."""
+    boxes = cue.boxes
     if not cue.is_seated:
-        return fits
+        return 1 - cue.lying
+    is_sat_in = boxes.flags([is_seat(box.name) for box in boxes.boxes])
     depth = (boxes.half - boxes.local.abs()).amin(-1)
-    return fits * torch.where(is_sat_in, 1.0, bell(depth - SHAPES.perch_depth, SHAPES.perch_depth))
+    return (1 - cue.lying) * torch.where(is_sat_in, 1.0, bell(depth - SHAPES.perch_depth, SHAPES.perch_depth))
 
 
 def _far_from(cue: Cue) -> Tensor:

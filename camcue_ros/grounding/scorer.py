@@ -18,6 +18,7 @@ from camcue_ros.grounding import counting, heading, meanings, place
 from camcue_ros.grounding.candidates import ANY_SEAT, Group, Reading
 from camcue_ros.grounding.grid import PoseGrid
 from camcue_ros.grounding.habits import AIMS, HEADINGS, Habit, Habits
+from camcue_ros.grounding.lying import share_lying
 from camcue_ros.grounding.sightlines import Sightlines
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation
 from camcue_ros.object_map.objects import MapObject
@@ -157,12 +158,14 @@ class Scorer:
         constraint, stated = reading.constraint, [each.metres for each in group.readings if each.metres]
         if stated and constraint.metres is None and constraint.relation in HEADINGS:
             constraint = replace(constraint, metres=stated[0])
+        lying = [share_lying(constraint, self._description, target.box) for target in reading.targets]
         return place.Cue(
             constraint,
             habit,
             Sightlines([target.box for target in reading.targets], grid),
             Sightlines([other for other in others if other], grid) if all(others) else None,
             self._description.posture is Posture.SEATED,
+            grid.tensor(lying)[:, None],
         )
 
     def _place_fit(self, reading: Reading, group: Group, grid: PoseGrid, prior: Tensor) -> Tensor:

@@ -69,13 +69,18 @@ def map_of_boxes(boxes: Sequence[MapObject], floor_z: float | None = None) -> Ob
 
 def front_votes(centre: Array, size: Array, yaw: float, plan: FloorPlan) -> tuple[Array, Array]:
     """The (4, 2) outward directions of a box's sides, and the log odds that its shape and place give each."""
+    sides, by_place = openness_votes(centre, size, yaw, plan)
+    elongation = min(FRONT.most_by_aspect, FRONT.per_log_aspect * np.log(size[0] / size[1]))
+    return sides, by_place - elongation * np.array([1, 0, 1, 0])
+
+
+def openness_votes(centre: Array, size: Array, yaw: float, plan: FloorPlan) -> tuple[Array, Array]:
+    """The same directions, and the log odds for each from having the room ahead and a wall behind."""
     angles = yaw + np.arange(4) * np.pi / 2
     sides, reach = np.stack([np.cos(angles), np.sin(angles)], 1), size[[0, 1, 0, 1]] / 2
-    elongation = min(FRONT.most_by_aspect, FRONT.per_log_aspect * np.log(size[0] / size[1]))
     beyond = centre[:2] + sides[:, None] * (reach[:, None] + FRONT.probes)[..., None]
     openness = plan.inside[plan.cells(beyond)].mean(1)
-    by_place = FRONT.open_ahead * openness - FRONT.open_behind * np.roll(openness, 2)
-    return sides, by_place - elongation * np.array([1, 0, 1, 0])
+    return sides, FRONT.open_ahead * openness - FRONT.open_behind * np.roll(openness, 2)
 
 
 def _is_floor(item: MapObject) -> bool:
