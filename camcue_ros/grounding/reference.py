@@ -23,6 +23,10 @@ _CREDIBLE = 0.75  # the confidence from which one instance is as likely to be me
 _SPECIAL_SORT = 0.5
 _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
+_ITSELF = 5.0  # metres from a thing to itself, since nothing is next to itself
+_CLEAR_LEAD = 0.4  # metres by which an instance trails the best placed one, for its odds to fall by e
+_BY_CENTRE = 0.3  # the weight of the distance between centres, which decides where footprints touch
+_SIZE_POWER = 6  # so that an instance a tenth smaller is about half as likely to be "the large one"
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
 _SHAPES = {"round", "circular", "square", "rectangular", "oval"}  # which a box tells only in part
@@ -99,7 +103,8 @@ class Resolver:
                 *fits[1:],
             ]
         for word in sorted(_MEASURES.keys() & thing.modifiers):
-            fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** 2)
+            power = 2 if word in _SHAPES else _SIZE_POWER
+            fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** power)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
         credence = np.minimum(1, confidence / min(confidence.max(), _CREDIBLE)) ** 2
         # "The table" is seldom the pool table, where there is a plain one.
@@ -137,7 +142,9 @@ class Resolver:
             closeness = (gaps / (gaps.max() + 1e-9)) ** 2
         else:
             closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
-        return closeness @ _shares(others)
+        # An anchor is named to single a thing out, so the nearest or farthest wins even by a little.
+        leads = np.array([[_lead(each, other.landmark, anchor.link) for other in others] for each in landmarks])
+        return (closeness * np.exp((leads - leads.max(0)) / _CLEAR_LEAD)) @ _shares(others)
 
     def _toward(self, pieces: list[MapObject], anchors: list[Anchor]) -> Array:
         """For each reading of the anchors, the piece nearest them (or farthest) takes most of the vote."""
@@ -151,7 +158,7 @@ class Resolver:
             gaps = np.zeros(len(pieces))
             for anchor, other in zip(anchors, reading, strict=True):
                 to_centre = np.linalg.norm(centres - other.landmark.centre[:2], axis=1)
-                gaps += (other.landmark.distance(centres) + 0.3 * to_centre) * (
+                gaps += (other.landmark.distance(centres) + _BY_CENTRE * to_centre) * (
                     -1 if anchor.link is Link.FAR else 1
                 )
             votes += np.prod([other.weight for other in reading]) * softmax(-gaps / scale)
@@ -193,10 +200,24 @@ def _shares(referents: list[Referent]) -> Array:
     return weights / weights.sum()
 
 
+def _lead(thing: MapObject, other: MapObject, link: Link) -> float:
+    """Return how well a thing's place suits the link, in metres. Only differences between things count."""
+    if _is_same(thing, other):
+        return -_ITSELF
+    if link is Link.FAR:
+        return _gap(thing, other)
+    has_centres = thing.is_solid and other.is_solid  # the middle of a wall or an area means little
+    return -_gap(thing, other) - _BY_CENTRE * has_centres * float(np.linalg.norm(thing.centre - other.centre))
+
+
+def _is_same(first: MapObject, second: MapObject) -> bool:
+    return first is second or first.id == second.id != 0
+
+
 def _gap(first: MapObject, second: MapObject) -> float:
     """Between two footprints, 0 where they touch."""
-    if first is second or first.id == second.id != 0:
-        return 5.0  # nothing is next to itself
+    if _is_same(first, second):
+        return _ITSELF
     if first.name == WALL:
         # A wall that only ends near a thing is not the wall with that thing.
         return float(first.distance(np.vstack([second.corners, second.centre[:2]])).mean())
