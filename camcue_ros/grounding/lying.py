@@ -46,7 +46,7 @@ def is_bath(thing: MapObject) -> bool:
 
 
 def toward_feet(boxes: Sightlines) -> tuple[Tensor, Tensor]:
-    """Return each box's (4, 2) directions, and how likely each is with the eyes at each place: (4, places)."""
+    """Return (boxes, 4, 2) directions, and (boxes, 4, places) how likely each is with the eyes there."""
     directions, chances = [], []
     for box in boxes.boxes:
         sides, votes = openness_votes(box.centre, box.size, box.yaw, boxes.grid.plan)

@@ -25,6 +25,7 @@ class Strictness:
     untrue: float = 1e-6  # what is left to a pose of which a constraint is false; habits can gain about 1e5
     slack: float = math.radians(10)  # for the grid's step and the boxes' errors
     place_share: float = 0.02  # of the best place's fit, from which a place counts as the one stated
+    between_share: float = 0.25  # the same for "between", whose fit is its meaning and not a habit
     abreast: float = 0.05  # the slack in the cosine between the way to a part and its stated side
 
 
@@ -35,7 +36,10 @@ def place_holds(reading: Reading, fit: Tensor) -> Tensor:
     """`fit` is (targets, places), over the whole room. A heading with no distance holds anywhere."""
     if reading.constraint.relation in HEADINGS and reading.constraint.metres is None:
         return torch.ones_like(fit)
-    enough = STRICTNESS.place_share * fit.detach().amax(1, keepdim=True)
+    is_between = reading.constraint.relation is Relation.BETWEEN
+    enough = (STRICTNESS.between_share if is_between else STRICTNESS.place_share) * fit.detach().amax(
+        1, keepdim=True
+    )
     return (fit.detach() / (enough + 1e-30)).clamp(max=1) ** 2
 
 

@@ -26,7 +26,7 @@ _MAX_ANCHORS = 3
 _ITSELF = 5.0  # metres from a thing to itself, since nothing is next to itself
 _CLEAR_LEAD = 0.4  # metres by which an instance trails the best placed one, for its odds to fall by e
 _BY_CENTRE = 0.3  # the weight of the distance between centres, which decides where footprints touch
-_SIZE_POWER = 6  # so that an instance a tenth smaller is about half as likely to be "the large one"
+_RANKED_POWER = 6  # so that an instance a tenth smaller is about half as likely to be "the largest"
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
 _SHAPES = {"round", "circular", "square", "rectangular", "oval"}  # which a box tells only in part
@@ -103,7 +103,7 @@ class Resolver:
                 *fits[1:],
             ]
         for word in sorted(_MEASURES.keys() & thing.modifiers):
-            power = 2 if word in _SHAPES else _SIZE_POWER
+            power = _RANKED_POWER if word.endswith(("er", "est")) else 2
             fits.append(np.array([_MEASURES[word](landmark.size) for landmark in landmarks]) ** power)
         # Beside a sure instance, a doubtful one is likelier to be a mistake than to be meant.
         credence = np.minimum(1, confidence / min(confidence.max(), _CREDIBLE)) ** 2
@@ -143,7 +143,9 @@ class Resolver:
         else:
             closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
         # An anchor is named to single a thing out, so the nearest or farthest wins even by a little.
-        leads = np.array([[_lead(each, other.landmark, anchor.link) for other in others] for each in landmarks])
+        leads = np.array(
+            [[_lead(each, other.landmark, anchor.link) for other in others] for each in landmarks]
+        )
         return (closeness * np.exp((leads - leads.max(0)) / _CLEAR_LEAD)) @ _shares(others)
 
     def _toward(self, pieces: list[MapObject], anchors: list[Anchor]) -> Array:

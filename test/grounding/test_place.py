@@ -15,7 +15,8 @@ def fit(places, constraint, size):
     thing = box("thing", 1.0, np.zeros(3), np.array(size), 0.0, np.array([0.0, 1.0]), Kind.THING)
     ones = torch.ones(len(places))
     grid = PoseGrid(FloorPlan.blank(places, 0.0), places, np.zeros(1), 0.0, 0.01, ones, ones)
-    return place.fit(place.Cue(constraint, Habit(), Sightlines([thing], grid), None, False))[0].numpy()
+    cue = place.Cue(constraint, Habit(), Sightlines([thing], grid), None, False, torch.zeros(1, 1))
+    return place.fit(cue)[0].numpy()
 
 
 def test_level_with_a_flat_thing_is_out_from_it_and_not_along_its_wall():
