@@ -17,7 +17,7 @@ from camcue_ros.views.view import View
 class DepthTest:
     # Relative difference in depth within which two views see the same surface.
     measured_tolerance: float = 0.04
-    estimated_tolerance: float = 0.15
+    estimated_tolerance: float = 0.1
     same_surface: float = 0.06
     gap: float = 0.1  # of the width, that a guess may close in a measured surface
     peels: int = 3  # how many refuted surfaces may lie in front of the true one
