@@ -73,9 +73,9 @@ def test_someone_lying_down_still_faces_what_the_words_say():
 
 def test_the_habit_of_facing_along_the_walls_takes_nobody_out_from_between_two_things():
     boxes = [
-        ("lamp", (4.5, 4.2, 0.8), (0.3, 0.3, 1.6)),
-        ("stool", (4.0, 1.2, 0.3), (0.4, 0.4, 0.6)),
-        ("plant", (1.5, 1.3, 0.5), (0.4, 0.4, 1.0)),
+        ("lamp", (4.9, 3.0, 0.8), (0.3, 0.3, 1.6)),
+        ("stool", (3.1, 1.2, 0.3), (0.4, 0.4, 0.6)),
+        ("plant", (1.1, 0.9, 0.5), (0.4, 0.4, 1.0)),
     ]
     between = Constraint(Relation.BETWEEN, Thing("lamp"), Thing("stool"))
     place, _ = pose_in(boxes, between, Constraint(Relation.FACING, Thing("plant")))
