@@ -33,6 +33,7 @@ class Packed:
     data: Array  # (bytes,) uint8
     shape: tuple[int, ...]
     step: float = 0.0  # metres; 0 for an image
+    base: "Packed | None" = None  # another depth map, if `data` holds only the steps by which this differs
     _shrunk: dict[tuple[int, int], Array] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -41,8 +42,11 @@ class Packed:
         return cls(_compress(_row_differences(np.hstack([green, red - green, blue - green]))), image.shape)
 
     @classmethod
-    def depth(cls, depth: Depth, like: "Depth | Packed | None" = None) -> "Packed":
-        """To the millimetre, unless it is in finer units, as `like` may be, or reaches beyond 65 m."""
+    def depth(cls, depth: Depth, like: "Depth | Packed | None" = None, as_changes: bool = False) -> "Packed":
+        """To the millimetre, unless it is in finer units, as `like` may be, or reaches beyond 65 m.
+
+        `as_changes` keeps only what differs from `like`, if the two have the same shape and units.
+        """
         depth = np.asarray(depth, np.float32)
         if not cv2.checkRange(depth, minVal=0)[0]:
             depth = np.where(np.isfinite(depth) & (depth > 0), depth, np.float32(0))
@@ -53,25 +57,34 @@ class Packed:
             if step >= least and np.array_equal(np.rint(sample / step) * np.float32(step), sample)
         )
         step = next(exact, max(like.step if isinstance(like, Packed) else _MILLIMETRE, least))
-        rows = _row_differences(np.rint(depth * np.float32(1 / step)).astype(np.uint16)) + _CENTRE
-        return cls(
-            _compress(np.stack([rows.astype(np.uint8), (rows >> 8).astype(np.uint8)])), depth.shape, step
-        )
+        units = np.rint(depth * np.float32(1 / step)).astype(np.uint16)
+        base = None
+        if as_changes and isinstance(like, Packed) and (like.shape, like.step) == (depth.shape, step):
+            base = like
+        rows = _row_differences(units - base._units() if base else units) + _CENTRE
+        data = _compress(np.stack([rows.astype(np.uint8), (rows >> 8).astype(np.uint8)]))
+        return cls(data, depth.shape, step, base)
 
     def unpack(self) -> Array:
         """Raises ValueError if the data are not pixels of this shape."""
+        if self.step:
+            return np.multiply(self._units(), np.float32(self.step), dtype=np.float32)
         height, width = self.shape[:2]
-        size = height * width * (2 if self.step else 3)
+        green, red, blue = np.hsplit(_row_sums(self._bytes(3).reshape(height, 3 * width).copy()), 3)
+        return cv2.merge([red + green, green, blue + green])
+
+    def _units(self) -> Array:
+        """Return a depth map's whole steps, as uint16."""
+        low, high = self._bytes(2).reshape(2, *self.shape)
+        units = _row_sums((high.astype(np.uint16) << 8 | low) - _CENTRE)
+        return units + self.base._units() if self.base else units
+
+    def _bytes(self, per_pixel: int) -> Array:
+        size = self.shape[0] * self.shape[1] * per_pixel
         try:
-            plain = np.frombuffer(zstd.ZstdDecompressor().decompress(self.data.data, size + 1), np.uint8)
+            return np.frombuffer(zstd.ZstdDecompressor().decompress(self.data.data, size + 1), np.uint8)
         except zstd.ZstdError as error:
             raise ValueError(str(error)) from None
-        if self.step:
-            low, high = plain.reshape(2, height, width)
-            units = _row_sums((high.astype(np.uint16) << 8 | low) - _CENTRE)
-            return np.multiply(units, np.float32(self.step), dtype=np.float32)
-        green, red, blue = np.hsplit(_row_sums(plain.reshape(height, 3 * width).copy()), 3)
-        return cv2.merge([red + green, green, blue + green])
 
 
 _recently_unpacked = lru_cache(_UNPACKED)(Packed.unpack)

@@ -35,3 +35,20 @@ def test_data_of_another_size_are_refused():
     for shape in ((4, 8, 3), (16, 8, 3)):
         with pytest.raises(ValueError, match="reshape"):
             Packed(data, shape).unpack()
+
+
+@pytest.mark.parametrize("step", [0.001, 0.0002])
+def test_depth_that_is_kept_as_changes_comes_back_exactly_from_far_fewer_bytes(step):
+    readings = RANDOM.integers(1, 65536, (48, 65)).astype(np.float32) * np.float32(step)
+    mended = readings.copy()
+    mended[:3], mended[10, 10] = readings[-3:], 0
+    changes = Packed.depth(mended, like=Packed.depth(readings), as_changes=True)
+    np.testing.assert_array_equal(changes.unpack(), mended)
+    assert changes.data.nbytes < Packed.depth(mended).data.nbytes / 4
+
+
+def test_depth_in_other_units_is_kept_whole():
+    far = np.full((4, 5), 100, np.float32)
+    packed = Packed.depth(far, like=Packed.depth(far / 50), as_changes=True)
+    assert packed.base is None
+    assert packed.unpack() == pytest.approx(far, abs=0.001)

@@ -85,6 +85,23 @@ def test_a_saved_memory_opens_with_its_estimates_and_they_help_later_frames(swee
     assert accuracy(source.views(memory.snapshot().keyframes)[-1:]) > 0.8
 
 
+def test_a_saved_memory_opens_with_its_holes_filled_and_keeps_only_the_filling(monkeypatch, tmp_path):
+    frames, noise = walk(3, measured=True), np.random.default_rng(0)
+    for frame in frames:
+        frame.depth[:] += noise.normal(0, 0.005, frame.depth.shape)
+        frame.depth[10:20, 10:20] = 0
+    memory = Memory(Settings().memory)
+    memory.restore(frames)
+    before = new_source().views(memory.snapshot().keyframes)
+    save_memory(memory, tmp_path / "room.camcue", "map")
+    load_memory(memory, tmp_path / "room.camcue", "map")
+    monkeypatch.delattr(source_module, "inpaint")
+    for old, new in zip(before, new_source().views(memory.snapshot().keyframes), strict=True):
+        assert new.depth[10:20, 10:20].all()
+        np.testing.assert_array_equal(new.depth, old.depth)
+        assert new.stored_depth.data.nbytes < new.keyframe.stored_depth.data.nbytes / 3
+
+
 def test_measured_views_help_a_camera_of_another_kind(sweeps):
     other = Intrinsics(60, 70, 62, 66, 27, 37)
     keyframes = [*walk(2, measured=True), keyframe_at(9, camera_at((0, -0.1, 0.6), 0, -0.2), other)]

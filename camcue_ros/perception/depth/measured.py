@@ -11,7 +11,8 @@ from camcue_ros.memory.keyframe import Keyframe
 from camcue_ros.memory.packed import Packed
 from camcue_ros.perception.depth.pixels import reciprocal, spread
 
-_ATTACHMENT = "mended-depth/1"  # as saved memories name it
+# The attachments, as saved memories name them: a whole depth map, or its changes from the readings.
+_WHOLE, _CHANGES = "mended-depth/1", "mended-depth/2"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def keep_inpainted(keyframe: Keyframe, max_range: float, inpainted: Depth | Pack
     """Attach it to the keyframe, so that a saved memory opens with this work done."""
     readings = keyframe.stored_depth
     if isinstance(readings, Packed) and isinstance(inpainted, Packed):
-        keyframe.attachments[_ATTACHMENT] = {
+        name, other = (_CHANGES, _WHOLE) if inpainted.base else (_WHOLE, _CHANGES)
+        keyframe.attachments.pop(other, None)
+        keyframe.attachments[name] = {
             "inputs": _inputs(readings, max_range),
             "data": np.empty(0, np.uint8) if inpainted is readings else inpainted.data,
             "step": np.array(inpainted.step),
@@ -58,12 +61,15 @@ def keep_inpainted(keyframe: Keyframe, max_range: float, inpainted: Depth | Pack
 
 def inpainted_before(keyframe: Keyframe, max_range: float) -> Packed | None:
     """What `keep_inpainted` attached, if that was for the same readings and range."""
-    readings, kept = keyframe.stored_depth, keyframe.attachments.get(_ATTACHMENT)
+    readings, changes = keyframe.stored_depth, keyframe.attachments.get(_CHANGES)
+    kept = changes or keyframe.attachments.get(_WHOLE)
     if not (
         kept and isinstance(readings, Packed) and np.array_equal(kept["inputs"], _inputs(readings, max_range))
     ):
         return None
-    return Packed(kept["data"], readings.shape, float(kept["step"])) if len(kept["data"]) else readings
+    if not len(kept["data"]):
+        return readings
+    return Packed(kept["data"], readings.shape, float(kept["step"]), readings if changes else None)
 
 
 def _inputs(readings: Packed, max_range: float) -> Array:

@@ -259,7 +259,7 @@ class DepthSource:
         ):
             stored = keyframe.stored_depth
         elif isinstance(keyframe.stored_image, Packed):
-            stored = Packed.depth(depth, like=keyframe.stored_depth)
+            stored = Packed.depth(depth, like=keyframe.stored_depth, as_changes=entry.measured)
         if entry.view is None or not np.array_equal(unpacked(stored), entry.view.depth):
             entry.view = View(keyframe, stored, entry.measured).summarised()
             if entry.measured:
