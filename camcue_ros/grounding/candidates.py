@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from camcue_ros.grounding.borders import implied_borders
 from camcue_ros.grounding.habits import HEADINGS, use_of
 from camcue_ros.grounding.readings import readings
 from camcue_ros.grounding.reference import Referent, Resolver, whole_of
@@ -79,7 +78,7 @@ def _use(read: Constraint, said: Constraint, description: Description) -> str:
 
 def _by_instance(description: Description) -> list[list[Constraint]]:
     groups: list[list[Constraint]] = []
-    for constraint in (*description.constraints, *implied_borders(description.constraints)):
+    for constraint in description.constraints:
         fitting = [group for group in groups if all(_may_share(constraint, each) for each in group)]
         if fitting:
             fitting[0].append(constraint)

@@ -28,25 +28,18 @@ LYING = Lying()
 
 
 def share_lying(constraint: Constraint, description: Description, thing: MapObject) -> float:
-    """Return the share of those who say this of the thing that are stretched out along it."""
+    """Return the share of those who say this of the thing that face along it, as if stretched out."""
     is_long = thing.is_solid and thing.size[0] >= LYING.shortest
-    if constraint.relation is not Relation.ON or description.body is not None or not is_long:
+    is_on_the_whole = constraint.relation is Relation.ON and constraint.thing.part is None
+    if not (is_long and is_on_the_whole) or description.body is not None:
         return 0.0
-    if description.posture is Posture.LYING:
-        return 1.0
-    if constraint.thing.part is not None:  # "on the edge of the bath"
-        return 0.0
-    if is_bath(thing):
+    if description.posture is Posture.LYING or ends_in(thing.name, ["bathtub", "tub", "bath"]):
         return 1.0
     return LYING.sitting_up if description.posture is Posture.SEATED and ends_in(thing.name, ["bed"]) else 0.0
 
 
-def is_bath(thing: MapObject) -> bool:
-    return ends_in(thing.name, ["bathtub", "tub", "bath"])
-
-
 def toward_feet(boxes: Sightlines) -> tuple[Tensor, Tensor]:
-    """Return (boxes, 4, 2) directions, and (boxes, 4, places) how likely each is with the eyes there."""
+    """Return (boxes, 4, 2) directions, and (boxes, 4, places) how well each fits, with the eyes there."""
     directions, chances = [], []
     for box in boxes.boxes:
         sides, votes = openness_votes(box.centre, box.size, box.yaw, boxes.grid.plan)
@@ -55,4 +48,5 @@ def toward_feet(boxes: Sightlines) -> tuple[Tensor, Tensor]:
         chances.append(softmax(votes + LYING.at_front * sides @ box.front))
     feet = boxes.grid.tensor(directions)
     behind_middle = feet @ boxes.to_centre.transpose(1, 2)
-    return feet, boxes.grid.tensor(chances)[..., None] * torch.sigmoid(behind_middle / LYING.middle_width + 1)
+    has_eyes = torch.sigmoid(behind_middle / LYING.middle_width + 1)  # so that the middle itself fits well
+    return feet, boxes.grid.tensor(chances)[..., None] * has_eyes

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from camcue_ros.grounding.lying import is_bath
 from camcue_ros.language.schema import Constraint, Description, Posture, Relation, Style
 from camcue_ros.language.vocabulary import word_set
 from camcue_ros.object_map.names import ends_in, is_seat
@@ -52,8 +51,6 @@ def readings(
         is_at_work = description.posture is None and ends_in(thing.name, _WORKED_ON)
         return or_else(Relation.AT, CONFUSIONS.at_work if is_at_work else CONFUSIONS.confused)
     if relation is Relation.AT and is_seat(thing.name) and (is_seated or thing.name == "toilet"):
-        return or_else(Relation.ON, CONFUSIONS.ambiguous)
-    if relation is Relation.AT and is_bath(thing) and not is_photo:
         return or_else(Relation.ON, CONFUSIONS.ambiguous)
     if relation is Relation.NEAR and (constraint.metres or 0) >= CONFUSIONS.out_of_reach:
         return or_else(Relation.FACING, CONFUSIONS.ambiguous)  # so long a way is judged to what one looks at

@@ -25,7 +25,7 @@ _COMPARED = 6  # instances whose looks are compared
 _MAX_ANCHORS = 3
 _ITSELF = 5.0  # metres from a thing to itself, since nothing is next to itself
 _CLEAR_LEAD = 0.4  # metres by which an instance trails the best placed one, for its odds to fall by e
-_BY_CENTRE = 0.3  # the weight of the distance between centres, which decides where footprints touch
+_BY_CENTRE = 0.3  # the weight of a centre's distance beside an outline's, which ranks things that touch
 _RANKED_POWER = 6  # so that an instance a tenth smaller is about half as likely to be "the largest"
 _RELATIVE = {"other", "another", "second", "same", "near", "nearest", "nearer", "closest", "far", "farthest"}
 _RELATIVE |= {"opposite", "left", "right", "one", "two", "three", "both"}
@@ -37,7 +37,7 @@ _MEASURES: dict[str, Callable[[Array], float]] = {
     **dict.fromkeys(("small", "smaller", "smallest", "little"), lambda size: 1 / size.sum()),
     **dict.fromkeys(("long", "longer", "longest", "wide"), lambda size: size[0]),
     **dict.fromkeys(("tall", "taller", "tallest"), lambda size: size[2]),
-    **dict.fromkeys(("low", "short", "shorter"), lambda size: 1 / size[2]),
+    **dict.fromkeys(("low", "short", "shorter", "shortest"), lambda size: 1 / size[2]),
     **dict.fromkeys(("round", "circular", "square"), lambda size: (size[1] / size[0]) ** 2),
     **dict.fromkeys(("rectangular", "oval", "narrow"), lambda size: size[0] / size[1]),
 }
@@ -142,7 +142,7 @@ class Resolver:
             closeness = (gaps / (gaps.max() + 1e-9)) ** 2
         else:
             closeness = 1 / (1 + (gaps / 0.5) ** 2) ** 1.5
-        # An anchor is named to single a thing out, so the nearest or farthest wins even by a little.
+        # An anchor is named to single a thing out, so even "by the door" means the nearest to it.
         leads = np.array(
             [[_lead(each, other.landmark, anchor.link) for other in others] for each in landmarks]
         )
@@ -208,8 +208,10 @@ def _lead(thing: MapObject, other: MapObject, link: Link) -> float:
         return -_ITSELF
     if link is Link.FAR:
         return _gap(thing, other)
-    has_centres = thing.is_solid and other.is_solid  # the middle of a wall or an area means little
-    return -_gap(thing, other) - _BY_CENTRE * has_centres * float(np.linalg.norm(thing.centre - other.centre))
+    if not thing.is_solid:  # the middle of a wall or an area means little
+        return -_gap(thing, other)
+    above = thing.centre[2] - np.clip(thing.centre[2], other.bottom, other.top)
+    return -_gap(thing, other) - _BY_CENTRE * float(np.hypot(other.distance(thing.centre[:2]), above))
 
 
 def _is_same(first: MapObject, second: MapObject) -> bool:

@@ -19,7 +19,6 @@ from camcue_ros.language.schema import (
     Part,
     Posture,
     Relation,
-    Style,
     Thing,
 )
 from camcue_ros.object_map.file import parse_map
@@ -83,18 +82,6 @@ def test_the_habit_of_facing_along_the_walls_takes_nobody_out_from_between_two_t
     assert abs(np.angle(to_lamp / to_stool, deg=True)) > 135
 
 
-@pytest.mark.parametrize("floor", ["wooden floor", "tile"])
-def test_near_the_bare_floor_on_a_rug_is_at_the_rugs_edge(floor):
-    boxes = [("rug", (3, 2.5, 0.01), (4, 3, 0.02)), ("door", (5.95, 2.5, 1), (0.1, 0.9, 2))]
-    words = Constraint(Relation.ON, Thing("rug")), Constraint(Relation.FACING, Thing("door"))
-
-    def from_edge(*more):
-        place, _ = pose_in(boxes, *words, *more, style=Style.PHOTO)
-        return np.min((2, 1.5) - np.abs(place - (3, 2.5)))
-
-    assert from_edge(Constraint(Relation.NEAR, Thing(floor))) < 0.65 < from_edge()
-
-
 def odds_of_the_first(thing, *boxes):
     weights = {each.landmark.centre[0]: each.weight for each in Resolver(room(*boxes)).resolve(thing)}
     return weights[boxes[0][1][0]] / weights[boxes[1][1][0]]
@@ -105,6 +92,14 @@ def test_the_nearest_or_farthest_is_meant_even_across_the_room(link, first, seco
     plants = [("plant", (x, 1, 0.4), (0.3, 0.3, 0.8)) for x in (first, second)]
     fridge = ("fridge", (0.4, 1, 0.9), (0.7, 0.7, 1.8))
     assert odds_of_the_first(Thing("plant", anchors=(Anchor(Thing("fridge"), link),)), *plants, fridge) > 5
+
+
+def test_every_chair_along_a_table_is_as_much_by_it():
+    chairs = [("chair", (x, 3.0, 0.45), (0.5, 0.5, 0.9)) for x in (3.0, 1.5)]
+    table = ("table", (3, 2.2, 0.4), (4, 1, 0.8))
+    assert odds_of_the_first(
+        Thing("chair", anchors=(Anchor(Thing("table")),)), *chairs, table
+    ) == pytest.approx(1)
 
 
 def test_the_largest_is_meant_more_surely_than_the_large_one():
