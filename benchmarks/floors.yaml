@@ -103,8 +103,8 @@ nr3d, true boxes:
   find.from_a_view: {floor: 3.9}
   find.right: {floor: 4.0}
   go.right: {floor: 50.6}
-  go.right_when_sent: {floor: 65.0}
-  go.sent: {floor: 40.7}
+  go.right_when_sent: {floor: 66.1}
+  go.sent: {floor: 43.1}
 objects, depth, bfloat16:
   doubles: {ceiling: 6}
   found: {floor: 83.3}
@@ -197,17 +197,17 @@ sqa3d/true_pose, true boxes:
   answer.right_when_sure: {floor: 82.9}
   answer.sure: {floor: 22.9}
 sqa3d/words, true boxes:
-  answer.all: {floor: 49.4}
+  answer.all: {floor: 49.6}
   answer.given: {floor: 76.6}
   answer.right_when_sure: {floor: 80.1}
   answer.sure: {floor: 8.5}
   pose.0.5m: {floor: 68.8}
-  pose.15deg: {floor: 70.8}
+  pose.15deg: {floor: 71.1}
   pose.1m: {floor: 81.3}
-  pose.30deg: {floor: 74.0}
+  pose.30deg: {floor: 74.6}
   pose.accepted: {floor: 97.9}
-  pose.both: {floor: 67.9}
-  pose.right_when_sure: {floor: 88.8}
+  pose.both: {floor: 68.5}
+  pose.right_when_sure: {floor: 89.6}
 views/cases, depth:
   psnr: {floor: 27.41}
 views/hololens, RGB only:
