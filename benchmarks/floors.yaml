@@ -1,21 +1,21 @@
 # `make score` fails beyond these, and `make floors` raises them. See docs/benchmarks.md.
 cases, RGB only, float32:
   absent.refused: {floor: 93.7}
-  answer.all: {floor: 76.5}
+  answer.all: {floor: 77.2}
   answer.attribute: {floor: 71.4}
-  answer.count: {floor: 44.0}
-  answer.distance_order: {floor: 46.6}
+  answer.count: {floor: 56.0}
+  answer.distance_order: {floor: 56.6}
   answer.relative_relation: {floor: 65.3}
   answer.sure_and_wrong: {ceiling: 18}
   answer.visibility: {floor: 60.8}
   described.0.5m: {floor: 53.5}
-  described.15deg: {floor: 57.1}
+  described.15deg: {floor: 71.4}
   described.1m: {floor: 71.4}
   described.30deg: {floor: 82.1}
-  paper.R@20: {floor: 46.4}
+  paper.R@20: {floor: 60.7}
   paper.t@0.5: {floor: 35.7}
-  pose.0.5m: {floor: 47.7}
-  pose.15deg: {floor: 52.2}
+  pose.0.5m: {floor: 63.6}
+  pose.15deg: {floor: 61.3}
   pose.1m: {floor: 77.2}
   pose.30deg: {floor: 81.8}
   present.accepted: {floor: 90.9}
@@ -30,7 +30,7 @@ cases, depth, bfloat16:
   answer.count: {floor: 60.0}
   answer.distance_order: {floor: 46.6}
   answer.relative_relation: {floor: 65.3}
-  answer.sure_and_wrong: {ceiling: 24}
+  answer.sure_and_wrong: {ceiling: 11}
   answer.visibility: {floor: 60.8}
   described.0.5m: {floor: 46.4}
   described.15deg: {floor: 67.8}
@@ -38,7 +38,7 @@ cases, depth, bfloat16:
   described.30deg: {floor: 67.8}
   paper.R@20: {floor: 64.2}
   paper.t@0.5: {floor: 25.0}
-  pose.0.5m: {floor: 54.5}
+  pose.0.5m: {floor: 65.9}
   pose.15deg: {floor: 61.3}
   pose.1m: {floor: 84.0}
   pose.30deg: {floor: 86.3}
@@ -106,21 +106,21 @@ nr3d, true boxes:
   go.right_when_sent: {floor: 66.1}
   go.sent: {floor: 43.1}
 objects, depth, bfloat16:
-  doubles: {ceiling: 6}
-  found: {floor: 83.3}
+  doubles: {ceiling: 2}
+  found: {floor: 88.8}
   phantoms: {ceiling: 1}
 objects, depth, float32:
   doubles: {ceiling: 2}
   found: {floor: 94.4}
   phantoms: {ceiling: 1}
 requests/hololens, depth, bfloat16:
-  right: {floor: 79.5}
-  sure_and_wrong: {ceiling: 2}
+  right: {floor: 90.9}
+  sure_and_wrong: {ceiling: 1}
 requests/hololens, depth, float32:
   right: {floor: 93.1}
   sure_and_wrong: {ceiling: 1}
 requests/kitchen, depth, bfloat16:
-  right: {floor: 37.0}
+  right: {floor: 56.4}
   sure_and_wrong: {ceiling: 6}
 requests/kitchen, depth, float32:
   right: {floor: 66.1}
@@ -133,7 +133,7 @@ search, true boxes:
   unseen: {floor: 0.0}
 simulated, depth, bfloat16:
   absent.refused: {floor: 83.3}
-  answer.all: {floor: 87.5}
+  answer.all: {floor: 89.7}
   answer.attribute: {floor: 93.7}
   answer.count: {floor: 63.6}
   answer.distance_order: {floor: 76.1}
@@ -150,7 +150,7 @@ simulated, depth, bfloat16:
   paper.t@0.5: {floor: 55.5}
   pose.0.5m: {floor: 80.0}
   pose.15deg: {floor: 70.0}
-  pose.1m: {floor: 83.3}
+  pose.1m: {floor: 93.3}
   pose.30deg: {floor: 93.3}
   precision@0.25: {floor: 57.8}
   precision@0.5: {floor: 42.1}
@@ -211,8 +211,8 @@ sqa3d/words, true boxes:
 views/cases, depth:
   psnr: {floor: 27.41}
 views/hololens, RGB only:
-  psnr: {floor: 16.19}
-  ssim: {floor: 0.561}
+  psnr: {floor: 16.4}
+  ssim: {floor: 0.574}
   trust.rank: {floor: 0.88}
 views/hololens, depth:
   psnr: {floor: 17.4}
